@@ -1,1 +1,167 @@
-//! Whether a tool call may run.
+//! Whether a tool call may run: one pure function of the rules, the modes and the request.
+
+mod request;
+mod rule;
+mod shell;
+mod target;
+#[cfg(test)]
+mod tests;
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+
+pub use request::{Action, Request};
+pub use rule::Rules;
+use rule::{List, Matcher};
+
+/// What differs between releases.
+#[derive(Debug, Default, Clone, Copy)]
+pub struct Quirks {
+    /// The temp folder can be written without a rule, and not only read.
+    pub temp_is_writable: bool,
+    /// An allow rule with no command word, such as `command(time)`, allows every command.
+    pub wordless_rule_allows_all: bool,
+    /// `allowNonWorkspaceAccess` grants writing too.
+    pub outside_access_grants_writes: bool,
+    /// The default mode asks before it reads a file of the workspace.
+    pub workspace_reads_ask: bool,
+    /// The `always-proceed` setting also approves MCP calls and pages.
+    pub always_proceed_covers_mcp_and_urls: bool,
+    /// Reading a URL asks when no rule matches.
+    pub url_reads_ask: bool,
+    /// A command rule may span lines.
+    pub multiline_rules_match: bool,
+    /// `unsandboxed(...)` rules count as command rules.
+    pub unsandboxed_rules_apply: bool,
+    /// `strict` wins over the modes that approve by themselves.
+    pub strict_overrides_mode: bool,
+    /// On Windows, a command that starts PowerShell or `cmd` needs an exact rule.
+    pub windows_shells_need_exact_rule: bool,
+}
+
+/// The `toolPermission` setting.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Preset {
+    #[default]
+    RequestReview,
+    ProceedInSandbox,
+    AlwaysProceed,
+    Strict,
+}
+
+/// The `agentMode` setting, or `--mode`.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mode {
+    #[default]
+    #[serde(rename = "")]
+    Default,
+    AcceptEdits,
+    Auto,
+    Plan,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Decision {
+    Allow,
+    /// Nobody can answer in a headless run, so the call is refused and the turn ends.
+    Ask,
+    /// A deny rule matched: the call fails and the model goes on.
+    Deny,
+}
+
+/// Everything that a decision depends on.
+#[derive(Debug, Default, Clone)]
+pub struct Policy {
+    pub rules: Rules,
+    pub preset: Preset,
+    /// The mode in force, so never Auto where Auto is unavailable.
+    pub mode: Mode,
+    /// `--dangerously-skip-permissions`.
+    pub skip_permissions: bool,
+    /// `--sandbox` or `enableTerminalSandbox`.
+    pub sandbox: bool,
+    /// `allowNonWorkspaceAccess`.
+    pub outside_access: bool,
+    /// The roots of the workspace, absolute.
+    pub workspaces: Vec<PathBuf>,
+    pub temp: PathBuf,
+    /// agy's own folder, `antigravity-cli`.
+    pub app_data: PathBuf,
+    /// Whether paths and command lines follow Windows' rules.
+    pub windows: bool,
+    pub quirks: Quirks,
+}
+
+impl Policy {
+    /// Deny beats ask, and ask beats allow. The modes decide only what no rule does.
+    pub fn decide(&self, request: &Request) -> Decision {
+        let matcher = Matcher::new(self, request);
+        if matcher.matches(List::Deny) {
+            return Decision::Deny;
+        }
+        if matcher.matches(List::Ask) {
+            return Decision::Ask;
+        }
+        let allowed = if self.skip_permissions {
+            true
+        } else if self.preset == Preset::Strict {
+            !self.quirks.strict_overrides_mode && self.mode_approves(request)
+        } else {
+            self.mode_approves(request) || self.preset_approves(request) || matcher.matches(List::Allow)
+        };
+        if allowed { Decision::Allow } else { Decision::Ask }
+    }
+
+    /// The `permission_mode` of the `init` event.
+    pub fn name(&self) -> &'static str {
+        match if self.skip_permissions { Preset::AlwaysProceed } else { self.preset } {
+            Preset::RequestReview => "request-review",
+            Preset::ProceedInSandbox => "proceed-in-sandbox",
+            Preset::AlwaysProceed => "always-proceed",
+            Preset::Strict => "strict",
+        }
+    }
+
+    fn mode_approves(&self, request: &Request) -> bool {
+        match (self.mode, request.action) {
+            (Mode::Auto, Action::Command) => true,
+            (Mode::Auto | Mode::AcceptEdits, Action::ReadFile | Action::WriteFile) => self.in_workspace(request),
+            _ => false,
+        }
+    }
+
+    fn preset_approves(&self, request: &Request) -> bool {
+        let quirks = &self.quirks;
+        let proceeds = self.preset == Preset::AlwaysProceed;
+        let proceeds_remotely = proceeds && quirks.always_proceed_covers_mcp_and_urls;
+        let under = |folder: &PathBuf| target::contains(folder, &request.target, self.windows);
+        let own = |folders: &[&str]| folders.iter().any(|name| under(&self.app_data.join(name)));
+        let open_outside = || self.outside_access && !self.in_workspace(request);
+        match request.action {
+            Action::Command => proceeds || (self.preset == Preset::ProceedInSandbox && self.sandbox),
+            Action::Mcp | Action::ExecuteUrl => proceeds_remotely,
+            Action::ReadUrl => proceeds_remotely || !quirks.url_reads_ask,
+            Action::ReadFile => {
+                let asks = quirks.workspace_reads_ask && self.mode == Mode::Default;
+                proceeds
+                    || (self.in_workspace(request) && !asks)
+                    || under(&self.temp)
+                    || own(&["brain", "scratch", "mcp"])
+                    || open_outside()
+            }
+            Action::WriteFile => {
+                proceeds
+                    || (quirks.temp_is_writable && under(&self.temp))
+                    || own(&["brain", "scratch"])
+                    || (quirks.outside_access_grants_writes && open_outside())
+            }
+        }
+    }
+
+    fn in_workspace(&self, request: &Request) -> bool {
+        self.workspaces.iter().any(|root| target::contains(root, &request.target, self.windows))
+    }
+}

@@ -1,0 +1,205 @@
+//! `settings.json`, the `--settings` overlay, and the grants that other files add.
+
+mod keys;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use crate::files;
+use crate::permission::{Mode, Preset, Rules};
+
+type Object = Map<String, Value>;
+
+const BOM: &[u8] = b"\xef\xbb\xbf";
+
+/// What differs between releases.
+#[derive(Debug, Default, Clone, Copy)]
+pub struct Quirks {
+    /// A `settings.json` that does not parse is replaced at start-up.
+    pub overwrites_unparsable_file: bool,
+    /// A `settings.json` with an unknown value is rewritten without it.
+    pub overwrites_unknown_value: bool,
+    /// `config.json` may start with a byte order mark.
+    pub config_takes_bom: bool,
+    /// `settings.json` and a `--settings` file may start with a byte order mark.
+    pub settings_take_bom: bool,
+    /// `modelProvider` in a file with a byte order mark holds on the first run.
+    pub provider_holds_after_bom: bool,
+    /// `agentMode` defaults to `auto`.
+    pub auto_by_default: bool,
+}
+
+/// The settings of one run.
+#[derive(Debug, Clone)]
+pub struct Settings {
+    /// The known keys that were given a valid value.
+    values: Object,
+    /// Rules from the shared and the project scope.
+    grants: Rules,
+    /// What start-up should write to `settings.json`, when that differs from what it holds.
+    tidied: Option<(PathBuf, String)>,
+    quirks: Quirks,
+}
+
+impl Settings {
+    /// Reads the files, and changes none. One that is missing or broken counts as empty.
+    pub fn load(gemini_dir: &Path, app_data: &Path, project: Option<&str>, quirks: Quirks) -> Self {
+        let mut settings = Self { values: Object::new(), grants: Rules::default(), tidied: None, quirks };
+        let path = app_data.join("settings.json");
+        if let Ok(bytes) = std::fs::read(&path) {
+            settings.tidied = settings.take_file(&bytes).filter(|text| text.as_bytes() != bytes).map(|text| (path, text));
+        }
+        let project = format!("projects/{}.json", project.unwrap_or("default-cli-project"));
+        for (file, pointer) in
+            [("config.json", "/globalPermissionGrants"), (project.as_str(), "/permissionGrants/permissionGrants")]
+        {
+            if let Ok(bytes) = std::fs::read(gemini_dir.join("config").join(file))
+                && let Ok(object) = parse(&bytes, quirks.config_takes_bom)
+            {
+                add_rules(&mut settings.grants, Value::Object(object).pointer(pointer));
+            }
+        }
+        settings
+    }
+
+    /// Takes the file's valid values, and gives its tidy form unless it must be left alone.
+    fn take_file(&mut self, bytes: &[u8]) -> Option<String> {
+        let Ok(mut written) = parse(bytes, self.quirks.settings_take_bom) else {
+            return self.quirks.overwrites_unparsable_file.then(|| "{}\n".into());
+        };
+        let count = written.len();
+        written.retain(|key, value| keys::kind(key).is_none_or(|kind| kind.accepts(value)));
+        let rewritable = written.len() == count || self.quirks.overwrites_unknown_value;
+        written.retain(|key, value| key != "enableTelemetry" && self.default(key).as_ref() != Some(value));
+        self.values = written.clone();
+        self.drop_late_provider(bytes);
+        let mut tidy = Value::Object(written);
+        tidy.sort_all_objects();
+        rewritable.then(|| format!("{tidy:#}\n"))
+    }
+
+    fn drop_late_provider(&mut self, bytes: &[u8]) {
+        if bytes.starts_with(BOM) && !self.quirks.provider_holds_after_bom {
+            self.values.remove("modelProvider");
+        }
+    }
+
+    /// Rewrites `settings.json` as agy does at start-up: sorted, private, and without default values.
+    pub fn tidy_file(&self) {
+        // A read-only home does not stop a run.
+        if let Some((path, text)) = &self.tidied
+            && files::write_atomically(path, text.as_bytes()).is_ok()
+        {
+            #[cfg(unix)]
+            let _ = std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o600));
+        }
+    }
+
+    /// Lays the value of `--settings`, JSON or a path, over the file. An error follows `Error: ` and exits 1.
+    pub fn overlay(&mut self, argument: &str) -> Result<(), String> {
+        let bytes = if argument.trim_start().starts_with(['{', '[']) {
+            argument.into()
+        } else {
+            fs_err::read(argument).map_err(|error| format!("--settings: {error}"))?
+        };
+        let given = parse(&bytes, self.quirks.settings_take_bom)
+            .map_err(|why| format!("--settings must be a JSON object of settings.json keys: {why}"))?;
+        for (key, value) in given {
+            let kind = keys::kind(&key).ok_or_else(|| format!("--settings: unknown setting {key:?}"))?;
+            if !kind.accepts(&value) {
+                return Err(format!("--settings: invalid value {value} for setting {key:?}"));
+            }
+            let is_provider = key == "modelProvider";
+            match (self.values.get_mut(&key), value) {
+                // Each list of `permissions` is replaced when given, and kept when left out.
+                (Some(Value::Object(saved)), Value::Object(given)) => saved.extend(given),
+                (_, value) => drop(self.values.insert(key, value)),
+            }
+            if is_provider {
+                self.drop_late_provider(&bytes);
+            }
+        }
+        Ok(())
+    }
+
+    fn default(&self, key: &str) -> Option<Value> {
+        if key == "agentMode" && self.quirks.auto_by_default {
+            return Some("auto".into());
+        }
+        keys::kind(key).map(keys::Kind::default_value)
+    }
+
+    fn value(&self, key: &str) -> Value {
+        let given = self.values.get(key).filter(|value| !value.is_null());
+        given.cloned().or_else(|| self.default(key)).unwrap_or_default()
+    }
+
+    fn get<T: DeserializeOwned + Default>(&self, key: &str) -> T {
+        serde_json::from_value(self.value(key)).unwrap_or_default()
+    }
+
+    /// The saved mode or the default one, which is Auto even where Auto is unavailable.
+    pub fn mode(&self) -> Mode {
+        self.get("agentMode")
+    }
+
+    pub fn preset(&self) -> Preset {
+        self.get("toolPermission")
+    }
+
+    pub fn sandbox(&self) -> bool {
+        self.get("enableTerminalSandbox")
+    }
+
+    pub fn outside_access(&self) -> bool {
+        self.get("allowNonWorkspaceAccess")
+    }
+
+    pub fn slash_commands_disabled(&self) -> bool {
+        self.get("disableSlashCommands")
+    }
+
+    /// Whether the run goes to a Gemini endpoint with an API key, and not to an account.
+    pub fn uses_gemini_api(&self) -> bool {
+        self.value("modelProvider") == "gemini"
+    }
+
+    /// The label of the saved model.
+    pub fn model(&self) -> Option<String> {
+        Some(self.get::<String>("model")).filter(|label| !label.is_empty())
+    }
+
+    /// The rules of every scope.
+    pub fn rules(&self) -> Rules {
+        let mut rules = self.grants.clone();
+        add_rules(&mut rules, self.values.get("permissions"));
+        rules
+    }
+
+    /// The answer to `/config`: its rows of text, and the object at `command.data.config`.
+    pub fn config(&self) -> (String, Value) {
+        let config: Object = keys::KEYS.iter().map(|(key, _)| (key.to_string(), self.value(key))).collect();
+        let row = |(key, value): (&String, &Value)| match value {
+            Value::Null => format!("{key}\t\n"),
+            Value::String(text) => format!("{key}\t{text}\n"),
+            other => format!("{key}\t{other}\n"),
+        };
+        (config.iter().map(row).collect(), config.into())
+    }
+}
+
+fn parse(bytes: &[u8], takes_bom: bool) -> Result<Object, String> {
+    let bytes = bytes.strip_prefix(BOM).filter(|_| takes_bom).unwrap_or(bytes);
+    serde_json::from_slice(bytes).map_err(|error| error.to_string())
+}
+
+fn add_rules(rules: &mut Rules, lists: Option<&Value>) {
+    for (name, list) in [("allow", &mut rules.allow), ("ask", &mut rules.ask), ("deny", &mut rules.deny)] {
+        let written = lists.and_then(|lists| lists[name].as_array()).into_iter().flatten();
+        list.extend(written.filter_map(Value::as_str).map(String::from));
+    }
+}
