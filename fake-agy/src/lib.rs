@@ -9,6 +9,7 @@ pub mod mcp;
 pub mod permission;
 mod release;
 pub mod script;
+pub mod settings;
 
 use std::process::ExitCode;
 

@@ -1,0 +1,26 @@
+//! What a user's settings let a headless run of the newest release do with MCP tools.
+
+use std::path::Path;
+
+use crate::permission::{self, Decision, Policy, Request};
+use crate::settings::{self, Settings};
+
+pub struct Grants(Policy);
+
+impl Grants {
+    /// Reads `settings.json` and the shared grants, and changes neither.
+    pub fn load(gemini_dir: &Path, app_data: &Path) -> Self {
+        let lenient = settings::Quirks { config_takes_bom: true, settings_take_bom: true, ..Default::default() };
+        let settings = Settings::load(gemini_dir, app_data, None, lenient);
+        let quirks = permission::Quirks { always_proceed_covers_mcp_and_urls: true, ..Default::default() };
+        Self(Policy { rules: settings.rules(), preset: settings.preset(), quirks, ..Policy::default() })
+    }
+
+    pub fn allows(&self, server: &str, tool: &str) -> bool {
+        self.0.decide(&Request::mcp(server, tool)) == Decision::Allow
+    }
+
+    pub fn denies(&self, server: &str, tool: &str) -> bool {
+        self.0.decide(&Request::mcp(server, tool)) == Decision::Deny
+    }
+}

@@ -1,0 +1,240 @@
+//! The servers of one run of the fake: started together, called by name, ended together.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::Duration;
+
+use serde_json::{Map, Value, json};
+use url::{Host, Url};
+
+use super::client::Error;
+use super::config::{self, Server};
+use super::{Client, Quirks, Setup, Stop, Tool, cache};
+use crate::files::write_atomically;
+
+/// agy waits 300 s, which would only stall a test. `timeoutSeconds` overrides either.
+const CONNECT_LIMIT: Duration = Duration::from_secs(20);
+const CALL_LIMIT: Duration = Duration::from_secs(180);
+
+/// A tool that is declared to the model under a name of its own.
+#[derive(Debug, Clone)]
+pub struct Eager {
+    pub name: String,
+    pub server: String,
+    pub tool: String,
+    pub description: String,
+    pub schema: Value,
+    /// Whether permission rules have a say in calling it.
+    pub ruled: bool,
+}
+
+pub struct Call<'a> {
+    pub server: &'a str,
+    pub tool: &'a str,
+    pub arguments: Map<String, Value>,
+    pub conversation_id: &'a str,
+    /// The step's index, which names the file for a long result.
+    pub step: usize,
+}
+
+struct Connection {
+    name: String,
+    server: Server,
+    client: Client,
+}
+
+#[derive(Default)]
+pub struct Hub {
+    connections: Mutex<Vec<Connection>>,
+    closing: AtomicBool,
+    configured: bool,
+    eager: Vec<Eager>,
+    dropped: Vec<String>,
+    app_data: PathBuf,
+    quirks: Quirks,
+}
+
+impl Hub {
+    /// Starts every enabled server, and waits until each has connected or is dropped.
+    pub fn start(gemini_dir: &Path, app_data: &Path, workspaces: &[PathBuf], quirks: Quirks, stop: Stop) -> Self {
+        let mut hub = Self::default();
+        (hub.app_data, hub.quirks) = (app_data.into(), quirks);
+        let launch_folder = workspaces.first().map_or(app_data, PathBuf::as_path);
+        let mut servers = Vec::new();
+        hub.read(&config::global_file(gemini_dir), launch_folder, &mut servers);
+        for workspace in workspaces {
+            config::workspace_files(workspace).iter().for_each(|file| hub.read(file, workspace, &mut servers));
+        }
+        hub.configured = !servers.is_empty();
+        let clients: Vec<_> = thread::scope(|scope| {
+            let start = |(_, server, workspace): &(String, Server, &Path)| connect(server, workspace, quirks, stop);
+            let starting: Vec<_> = servers.iter().map(|server| scope.spawn(move || start(server))).collect();
+            starting.into_iter().map(|thread| thread.join().unwrap_or_else(|_| Err("the client failed".into()))).collect()
+        });
+        for ((name, server, _), client) in servers.into_iter().zip(clients) {
+            match client {
+                Ok(client) => hub.admit(Connection { name, server, client }),
+                Err(why) => hub.dropped.push(format!("MCP server {name:?}: {why}")),
+            }
+        }
+        hub
+    }
+
+    /// Adds a file's enabled servers. On a clash of names the first keeps its name.
+    fn read<'a>(&mut self, file: &Path, workspace: &'a Path, servers: &mut Vec<(String, Server, &'a Path)>) {
+        let entries = match config::open(file, self.quirks).and_then(|root| config::entries(&root)) {
+            Ok(entries) => entries,
+            Err(why) => return self.dropped.push(why),
+        };
+        let usable = self.quirks.skips_malformed_entry || entries.iter().all(|entry| entry.server.is_ok());
+        for config::Entry { name, server, .. } in entries {
+            match server {
+                Err(why) => self.dropped.push(format!("MCP server {name:?}: {why}")),
+                Ok(server) if !usable || server.disabled || servers.iter().any(|(taken, ..)| *taken == name) => {}
+                Ok(server) => servers.push((name, server, workspace)),
+            }
+        }
+    }
+
+    fn admit(&mut self, mut connection: Connection) {
+        let Connection { name, server, client } = &mut connection;
+        client.tools.retain(|tool| server.offers(&tool.name));
+        if let Err(error) = cache::write(&cache::cache_folder(&self.app_data, name), client) {
+            self.dropped.push(format!("MCP server {name:?}: {error}"));
+        }
+        let asks = |tool: &Tool| self.quirks.always_load_is_eager && tool.meta["antigravity/alwaysLoad"] == true;
+        let eager = client.tools.iter().filter(|tool| server.is_eager(&tool.name) || asks(tool));
+        self.eager.extend(eager.map(|tool| Eager {
+            name: format!("mcp_{name}_{}", tool.name),
+            server: name.clone(),
+            tool: tool.name.clone(),
+            description: tool.description.clone().unwrap_or_default(),
+            schema: with_summary(&tool.schema),
+            ruled: self.quirks.rules_govern_eager_tools,
+        }));
+        self.connections().push(connection);
+    }
+
+    /// Whether any server is enabled, connected or not.
+    pub fn is_configured(&self) -> bool {
+        self.configured
+    }
+
+    pub fn eager_tools(&self) -> &[Eager] {
+        &self.eager
+    }
+
+    /// What went wrong at the start. agy says none of it on stdout or stderr.
+    pub fn dropped(&self) -> &[String] {
+        &self.dropped
+    }
+
+    /// Calls a tool, and gives the text for the model: its output, or an error.
+    pub fn call(&self, call: Call, stop: Stop) -> Result<String, String> {
+        let Call { server: name, tool, mut arguments, conversation_id, step } = call;
+        let mut connections = self.connections();
+        let Some(Connection { server, client, .. }) = connections.iter_mut().find(|known| known.name == name) else {
+            return Err(format!("MCP server {name:?} is not connected"));
+        };
+        let declared = client.tools.iter().find(|declared| declared.name == tool);
+        let declared = declared.ok_or_else(|| format!("MCP server {name:?} has no tool {tool:?}"))?;
+        self.screen(&mut arguments, &declared.schema)?;
+
+        let mut meta = json!({ "antigravity.google/conversation_id": conversation_id });
+        if self.quirks.sends_root_conversation_id {
+            meta["antigravity.google/root_conversation_id"] = conversation_id.into();
+        }
+        let limit = server.limit(CALL_LIMIT);
+        let stop = || stop() || self.closing.load(Ordering::Relaxed);
+        let result = client.call(tool, arguments, meta, limit, &stop).map_err(|error| match (error, limit) {
+            (Error::TimedOut, Some(limit)) => format!("MCP tool call to server {name:?} timed out after {limit:?}"),
+            (error, _) => format!("MCP tool call to server {name:?} failed: {error}"),
+        })?;
+        let text = text_of(&result);
+        if result["isError"] == true { Err(text) } else { self.fit(text, conversation_id, step) }
+    }
+
+    /// Drops or rejects the arguments that the tool does not declare.
+    fn screen(&self, arguments: &mut Map<String, Value>, schema: &Value) -> Result<(), String> {
+        if self.quirks.open_schemas_take_any_argument && schema["additionalProperties"] != false {
+            return Ok(());
+        }
+        let is_declared = |key: &String| schema["properties"].get(key).is_some();
+        if let Some(key) = arguments.keys().find(|key| self.quirks.rejects_undeclared_arguments && !is_declared(key)) {
+            return Err(format!("additional properties '{key}' not allowed"));
+        }
+        arguments.retain(|key, _| is_declared(key));
+        Ok(())
+    }
+
+    /// A long result goes to a file, and the model gets its path.
+    fn fit(&self, text: String, conversation_id: &str, step: usize) -> Result<String, String> {
+        if text.len() <= if self.quirks.inlines_10_kb { 10 << 10 } else { 4 << 10 } {
+            return Ok(text);
+        }
+        let file = self.app_data.join(format!("brain/{conversation_id}/.system_generated/steps/{step}/output.txt"));
+        write_atomically(&file, text.as_bytes()).map_err(|error| error.to_string())?;
+        Ok(format!("The output was large and was saved to: {}", file.display()))
+    }
+
+    /// Ends every server. A call in progress on another thread fails.
+    pub fn shutdown(&self) {
+        self.closing.store(true, Ordering::Relaxed);
+        let mut connections = self.connections();
+        connections.iter_mut().for_each(|connection| connection.client.hang_up());
+        connections.clear();
+    }
+
+    fn connections(&self) -> MutexGuard<'_, Vec<Connection>> {
+        self.connections.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Hub {
+    fn drop(&mut self) {
+        self.shutdown();
+    }
+}
+
+fn connect(server: &Server, workspace: &Path, quirks: Quirks, stop: Stop) -> Result<Client, String> {
+    if server.address().is_some_and(|address| !is_loopback(address)) {
+        return Err("the emulator contacts nothing beyond loopback".into());
+    }
+    let agent = &|| ureq::Agent::config_builder().proxy(None).build().new_agent();
+    let setup = Setup { workspace, agent, limit: server.limit(CONNECT_LIMIT), let_go: quirks.servers_outlive_run, stop };
+    Client::connect(server, &setup).map_err(|failure| failure.why)
+}
+
+fn is_loopback(address: &str) -> bool {
+    Url::parse(address).is_ok_and(|url| match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(Host::Domain("localhost")),
+    })
+}
+
+/// The tool's own schema, with the summary that agy asks of every call.
+fn with_summary(schema: &Value) -> Value {
+    let mut properties = schema["properties"].as_object().cloned().unwrap_or_default();
+    properties.insert("toolSummary".into(), json!({ "type": "string" }));
+    let mut required = schema["required"].as_array().cloned().unwrap_or_default();
+    required.push("toolSummary".into());
+    let mut schema = schema.as_object().cloned().unwrap_or_default();
+    schema.insert("type".into(), "object".into());
+    schema.insert("properties".into(), properties.into());
+    schema.insert("required".into(), required.into());
+    schema.into()
+}
+
+fn text_of(result: &Value) -> String {
+    let text = |block: &Value| match block["text"].as_str().or(block["resource"]["text"].as_str()) {
+        Some(text) => text.to_owned(),
+        None => format!("[{}]", block["type"].as_str().unwrap_or("content")),
+    };
+    match (result["content"].as_array().filter(|blocks| !blocks.is_empty()), result.get("structuredContent")) {
+        (Some(blocks), _) => blocks.iter().map(text).collect::<Vec<_>>().join("\n"),
+        (None, structured) => structured.map(Value::to_string).unwrap_or_default(),
+    }
+}
