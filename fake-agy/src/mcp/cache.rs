@@ -28,5 +28,9 @@ pub(super) fn write(folder: &Path, client: &Client) -> io::Result<()> {
 
 /// Names come from servers and from shared files, so none may lead out of the folder.
 fn file_name(name: &str) -> String {
-    if name.chars().all(|character| character == '.') { format!("_{name}") } else { name.replace(['/', '\\', ':'], "_") }
+    if name.chars().all(|character| character == '.') {
+        format!("_{name}")
+    } else {
+        name.replace(['/', '\\', ':'], "_")
+    }
 }

@@ -151,7 +151,8 @@ impl Client {
 
     fn initialize(&mut self, patience: Patience) -> Result<Value, Error> {
         self.stateless = false;
-        let params = json!({ "clientInfo": client_info(), "protocolVersion": PROTOCOL, "capabilities": capabilities() });
+        let params =
+            json!({ "clientInfo": client_info(), "protocolVersion": PROTOCOL, "capabilities": capabilities() });
         let greeting = self.request("initialize", params, patience)?;
         let version = greeting["protocolVersion"].as_str();
         let version = version.ok_or_else(|| Error::Broken("the answer names no protocol version".into()))?;

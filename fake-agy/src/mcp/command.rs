@@ -194,6 +194,9 @@ impl GlobalFile<'_> {
         rows.sort();
         rows.insert(0, ["NAME", "TYPE", "STATUS", "COMMAND/URL"].map(String::from));
         let [a, b, c] = [0, 1, 2].map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
-        Ok(rows.iter().map(|[name, kind, status, target]| format!("{name:a$}  {kind:b$}  {status:c$}  {target}\n")).collect())
+        Ok(rows
+            .iter()
+            .map(|[name, kind, status, target]| format!("{name:a$}  {kind:b$}  {status:c$}  {target}\n"))
+            .collect())
     }
 }

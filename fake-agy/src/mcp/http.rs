@@ -48,7 +48,11 @@ impl Http {
             let key = HeaderName::try_from(name).map_err(|_| "one of its headers has an invalid name")?;
             headers.insert(key, value.parse().map_err(|_| format!("its header {name} has an invalid value"))?);
         }
-        Ok(Self { endpoint: Arc::new(Endpoint { agent, url, headers, session: OnceLock::new() }), events, protocol: None })
+        Ok(Self {
+            endpoint: Arc::new(Endpoint { agent, url, headers, session: OnceLock::new() }),
+            events,
+            protocol: None,
+        })
     }
 
     /// Posts on a thread of its own. The receiver is disconnected once that is over.
@@ -152,7 +156,10 @@ fn relay(response: Response<Body>, id: &Value, events: &SyncSender<Event>) -> Re
             let line = line.map_err(lost)?;
             if let Some(part) = line.strip_prefix(b"data:") {
                 data.extend(part);
-            } else if line.trim_ascii().is_empty() && !data.trim_ascii().is_empty() && pass_on(&std::mem::take(&mut data))? {
+            } else if line.trim_ascii().is_empty()
+                && !data.trim_ascii().is_empty()
+                && pass_on(&std::mem::take(&mut data))?
+            {
                 return Ok(());
             }
         }

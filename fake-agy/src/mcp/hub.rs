@@ -71,7 +71,10 @@ impl Hub {
         let clients: Vec<_> = thread::scope(|scope| {
             let start = |(_, server, workspace): &(String, Server, &Path)| connect(server, workspace, quirks, stop);
             let starting: Vec<_> = servers.iter().map(|server| scope.spawn(move || start(server))).collect();
-            starting.into_iter().map(|thread| thread.join().unwrap_or_else(|_| Err("the client failed".into()))).collect()
+            starting
+                .into_iter()
+                .map(|thread| thread.join().unwrap_or_else(|_| Err("the client failed".into())))
+                .collect()
         });
         for ((name, server, _), client) in servers.into_iter().zip(clients) {
             match client {
@@ -203,7 +206,8 @@ fn connect(server: &Server, workspace: &Path, quirks: Quirks, stop: Stop) -> Res
         return Err("the emulator contacts nothing beyond loopback".into());
     }
     let agent = &|| ureq::Agent::config_builder().proxy(None).build().new_agent();
-    let setup = Setup { workspace, agent, limit: server.limit(CONNECT_LIMIT), let_go: quirks.servers_outlive_run, stop };
+    let setup =
+        Setup { workspace, agent, limit: server.limit(CONNECT_LIMIT), let_go: quirks.servers_outlive_run, stop };
     Client::connect(server, &setup).map_err(|failure| failure.why)
 }
 

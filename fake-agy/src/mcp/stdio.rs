@@ -49,7 +49,8 @@ impl Stdio {
             Tree::spawn(&mut command).map(|(child, tree)| (child, Some(tree)))
         };
         let (mut child, tree) = started.map_err(|error| format!("cannot start \"{name}\": {error}"))?;
-        let (Some(mut stdin), Some(stdout), Some(stderr)) = (child.stdin.take(), child.stdout.take(), child.stderr.take())
+        let (Some(mut stdin), Some(stdout), Some(stderr)) =
+            (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
             unreachable!("all three streams are pipes");
         };

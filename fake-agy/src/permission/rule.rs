@@ -41,7 +41,9 @@ impl<'a> Matcher<'a> {
         let any = |covers: &dyn Fn(&str) -> bool| targets.iter().any(|rule| covers(rule));
         match self.request.action {
             Action::Command => self.matches_command(&targets, list),
-            Action::ReadFile | Action::WriteFile => any(&|rule| target::covers_path(rule, workspaces, wanted, *windows)),
+            Action::ReadFile | Action::WriteFile => {
+                any(&|rule| target::covers_path(rule, workspaces, wanted, *windows))
+            }
             Action::ExecuteUrl if list == List::Allow => any(&|rule| target::opens_url(rule, wanted)),
             Action::ReadUrl | Action::ExecuteUrl => any(&|rule| target::covers_url(rule, wanted)),
             Action::Mcp => any(&|rule| target::covers_tool(rule, wanted)),
@@ -91,7 +93,8 @@ impl<'a> Matcher<'a> {
             return false;
         }
         let nested_shell = *windows && quirks.windows_shells_need_exact_rule && line.starts_windows_shell();
-        targets.contains(&text) || if line.opaque || nested_shell { covered() } else { line.commands.iter().all(matched) }
+        targets.contains(&text)
+            || if line.opaque || nested_shell { covered() } else { line.commands.iter().all(matched) }
     }
 }
 

@@ -51,7 +51,8 @@ impl Settings {
         let mut settings = Self { values: Object::new(), grants: Rules::default(), tidied: None, quirks };
         let path = app_data.join("settings.json");
         if let Ok(bytes) = std::fs::read(&path) {
-            settings.tidied = settings.take_file(&bytes).filter(|text| text.as_bytes() != bytes).map(|text| (path, text));
+            settings.tidied =
+                settings.take_file(&bytes).filter(|text| text.as_bytes() != bytes).map(|text| (path, text));
         }
         let project = format!("projects/{}.json", project.unwrap_or("default-cli-project"));
         for (file, pointer) in

@@ -21,7 +21,10 @@ fn load(files: &[(&str, &str)]) -> (Settings, TempDir) {
 }
 
 #[rstest]
-#[case::sorted_without_defaults(r#"{"zz":1,"showTips":true,"agentMode":""}"#, "{\n  \"agentMode\": \"\",\n  \"zz\": 1\n}\n")]
+#[case::sorted_without_defaults(
+    r#"{"zz":1,"showTips":true,"agentMode":""}"#,
+    "{\n  \"agentMode\": \"\",\n  \"zz\": 1\n}\n"
+)]
 #[case::bom("\u{feff}{\"model\":\"모델\"}", "{\n  \"model\": \"모델\"\n}\n")]
 #[case::unparsable("{\"model\":", "{\"model\":")]
 #[case::not_an_object("[1]", "[1]")]
