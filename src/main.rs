@@ -1,1 +1,5 @@
-fn main() {}
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    if agy_conform::shim::is_current_program() { fake_agy::main() } else { agy_conform::cli::main() }
+}

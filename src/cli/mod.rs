@@ -1,0 +1,127 @@
+//! The command line: a file per command.
+
+mod diff;
+mod list;
+mod run;
+mod selection;
+mod show;
+mod sign_in;
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::report::text::inert;
+
+const EXAMPLES: &str = "\
+Examples:
+  agy-conform run fake@1.2.14 fake@1.3.3      try it without agy
+  agy-conform diff agy release@latest         what will an upgrade break?
+  agy-conform exec --as 1.3.3 -- pytest       test a wrapper against the fake
+  agy-conform guard -- agy -p \"...\"           make a silent failure exit non-zero
+
+Exit codes: 0 all is well; 1 findings; 2 bad input, or could not run.";
+
+/// The behaviour conformance suite for Google's Antigravity CLI (agy) in headless mode.
+#[derive(Parser)]
+#[command(name = "agy-conform", version, after_help = EXAMPLES, max_term_width = 120)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Args),
+    Diff(diff::Args),
+    List(list::Args),
+    Show(show::Args),
+    SignIn(sign_in::Args),
+    /// Print the JSON Schema of scenario files, for editors
+    Schema(Destination),
+    /// Print a completion script for a shell
+    #[command(
+        after_help = "Example:\n  agy-conform completions bash --out ~/.local/share/bash-completion/completions/agy-conform"
+    )]
+    Completions {
+        shell: clap_complete::Shell,
+        #[command(flatten)]
+        destination: Destination,
+    },
+    #[command(hide = true)]
+    LabMcp(crate::lab::mcp::Options),
+    #[command(hide = true, name = crate::process::janitor::SUBCOMMAND)]
+    Janitor,
+}
+
+/// Exit 0, and exit 1.
+const ALL_IS_WELL: ExitCode = ExitCode::SUCCESS;
+const FINDINGS: ExitCode = ExitCode::FAILURE;
+
+pub fn main() -> ExitCode {
+    const COULD_NOT_RUN: u8 = 2;
+    dispatch(Cli::parse().command).unwrap_or_else(|error| {
+        note(&format!("error: {error:#}"));
+        ExitCode::from(COULD_NOT_RUN)
+    })
+}
+
+fn dispatch(command: Command) -> Result<ExitCode> {
+    match command {
+        Command::Run(args) => run::main(args),
+        Command::Diff(args) => diff::main(args),
+        Command::List(args) => list::main(args),
+        Command::Show(args) => show::main(args),
+        Command::SignIn(args) => sign_in::main(args),
+        Command::Schema(destination) => destination.write(&crate::scenario::json_schema()).map(|()| ALL_IS_WELL),
+        Command::Completions { shell, destination } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "agy-conform", &mut script);
+            destination.write(&String::from_utf8(script)?).map(|()| ALL_IS_WELL)
+        }
+        Command::LabMcp(options) => crate::lab::mcp::serve_stdio(options).map(|()| ALL_IS_WELL),
+        Command::Janitor => {
+            crate::process::janitor::serve();
+            Ok(ALL_IS_WELL)
+        }
+    }
+}
+
+#[derive(clap::Args)]
+struct Destination {
+    /// Write to this file, as UTF-8, in place of standard output
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
+
+impl Destination {
+    fn write(&self, text: &str) -> Result<()> {
+        self.out.as_deref().map_or_else(|| print(text), |path| save(path, text))
+    }
+}
+
+/// Writes to stdout. A reader that has had enough, such as `head`, is no error.
+fn print(text: &str) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
+    }
+}
+
+fn save(path: &Path, text: &str) -> Result<()> {
+    let text = console::strip_ansi_codes(text);
+    Ok(crate::process::janitor::uninterrupted(|| fake_agy::files::write_atomically(path, text.as_bytes()))?)
+}
+
+/// Writes a line to stderr, if anyone is listening.
+fn note(line: &str) {
+    let _ = writeln!(io::stderr(), "{}", inert(line));
+}
+
+fn own_exe() -> Result<PathBuf> {
+    Ok(dunce::simplified(&std::env::current_exe().context("cannot find this program's own file")?).to_owned())
+}

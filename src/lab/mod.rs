@@ -1,0 +1,54 @@
+//! The servers that a subject talks to, on free loopback ports.
+
+pub mod mcp;
+mod model;
+mod proxy;
+
+use std::net::{Ipv4Addr, SocketAddr};
+
+use anyhow::{Context, Result};
+use axum::Router;
+use axum::routing::get;
+use axum::serve::ListenerExt;
+use tokio::net::TcpListener;
+use tokio::runtime::Runtime;
+
+pub use model::{REQUEST_CAP, Script, Traffic};
+
+/// Stops its servers on drop.
+pub struct Lab {
+    models: model::Models,
+    address: SocketAddr,
+    proxy: SocketAddr,
+    _runtime: Runtime,
+}
+
+impl Lab {
+    pub fn start() -> Result<Self> {
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+        let listen =
+            || runtime.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))).context("cannot listen on loopback");
+        let (server, refuser) = (listen()?, listen()?);
+        let (address, proxy) = (server.local_addr()?, refuser.local_addr()?);
+        let models = model::Models::default();
+        let routes = Router::new().route("/page", get("lab page")).merge(models.router()).merge(mcp::router());
+        // Without this, an event that follows its headers waits 40 ms for an acknowledgement.
+        let server = server.tap_io(|connection| drop(connection.set_nodelay(true)));
+        runtime.spawn(axum::serve(server, routes).into_future());
+        runtime.spawn(axum::serve(refuser, proxy::router()).into_future());
+        Ok(Self { models, address, proxy, _runtime: runtime })
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://{}", self.address)
+    }
+
+    pub fn proxy_url(&self) -> String {
+        format!("http://{}", self.proxy)
+    }
+
+    /// Plays `player` to whoever presents the returned script's key, and reports each request of a turn.
+    pub fn play(&self, player: fake_agy::script::Player, on_request: impl Fn() + Send + 'static) -> Script {
+        self.models.add(player, Box::new(on_request))
+    }
+}

@@ -1,0 +1,167 @@
+//! The scripted Gemini API. Each invocation has an API key of its own, which selects its script.
+
+use std::collections::HashMap;
+use std::convert::Infallible;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use axum::Router;
+use axum::body::{Body, Bytes};
+use axum::extract::{DefaultBodyLimit, Path, State};
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::IntoResponse;
+use axum::routing::post;
+use fake_agy::script::{ApiError, Player, Response, StreamEnd};
+use futures_util::{StreamExt, stream};
+use serde_json::{Value, json};
+
+use crate::observe::ModelUse;
+
+/// agy asks again at once after an empty reply, without end.
+pub const REQUEST_CAP: usize = 50;
+const BODY_LIMIT: usize = 256 << 20;
+
+/// What a script was asked.
+#[derive(Default, Clone)]
+pub struct Traffic {
+    pub usage: ModelUse,
+    pub first_request_bytes: Option<usize>,
+    /// The last request of a turn: its path, a line break, its body.
+    pub last_request: Option<String>,
+}
+
+struct Playing {
+    player: Player,
+    on_request: Box<dyn Fn() + Send>,
+    traffic: Traffic,
+    side_requests: usize,
+}
+
+#[derive(Default, Clone)]
+pub(super) struct Models(Arc<Mutex<Table>>);
+
+#[derive(Default)]
+struct Table {
+    by_key: HashMap<String, Playing>,
+    issued: u64,
+}
+
+/// A script that is being served, until this is dropped.
+pub struct Script {
+    key: String,
+    models: Models,
+}
+
+impl Script {
+    pub fn api_key(&self) -> &str {
+        &self.key
+    }
+
+    pub fn traffic(&self) -> Traffic {
+        self.models.table().by_key.get(&self.key).map(|playing| playing.traffic.clone()).unwrap_or_default()
+    }
+}
+
+impl Drop for Script {
+    fn drop(&mut self) {
+        self.models.table().by_key.remove(&self.key);
+    }
+}
+
+impl Models {
+    pub(super) fn add(&self, player: Player, on_request: Box<dyn Fn() + Send>) -> Script {
+        let mut table = self.table();
+        table.issued += 1;
+        let key = format!("scripted-key-{}", table.issued);
+        table.by_key.insert(key.clone(), Playing { player, on_request, traffic: Traffic::default(), side_requests: 0 });
+        Script { key, models: self.clone() }
+    }
+
+    pub(super) fn router(&self) -> Router {
+        let routes = Router::new().route("/v1beta/models/{call}", post(generate));
+        routes.layer(DefaultBodyLimit::max(BODY_LIMIT)).with_state(self.clone())
+    }
+
+    fn table(&self) -> MutexGuard<'_, Table> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Playing {
+    fn respond(&mut self, call: &str, request: &Value, body: &[u8]) -> Response {
+        let count = if Player::is_main(request) {
+            let mut tools: Vec<_> = Player::declared_tools(request).collect();
+            tools.sort_unstable();
+            let usage = &mut self.traffic.usage;
+            (usage.name, usage.tools) = (call.split(':').next().unwrap_or_default().into(), tools.join(" "));
+            self.traffic.first_request_bytes.get_or_insert(body.len());
+            self.traffic.last_request = Some(format!("/v1beta/models/{call}\n{}", String::from_utf8_lossy(body)));
+            (self.on_request)();
+            &mut usage.requests
+        } else {
+            &mut self.side_requests
+        };
+        *count += 1;
+        if *count > REQUEST_CAP {
+            return refusal(
+                400,
+                "INVALID_ARGUMENT",
+                &format!("the scripted model answers {REQUEST_CAP} requests at most"),
+            );
+        }
+        self.player.respond(request)
+    }
+}
+
+fn refusal(code: u16, status: &str, message: &str) -> Response {
+    Response::Error(ApiError {
+        code,
+        message: message.into(),
+        status: status.into(),
+        retry_delay: None,
+        retry_after: None,
+    })
+}
+
+async fn generate(
+    State(models): State<Models>,
+    Path(call): Path<String>,
+    headers: HeaderMap,
+    body: Bytes,
+) -> axum::response::Response {
+    if call.ends_with(":countTokens") {
+        return json_response(StatusCode::OK, &json!({"totalTokens": body.len() / 4}));
+    }
+    let key = headers.get("x-goog-api-key").and_then(|key| key.to_str().ok()).unwrap_or_default();
+    let response = match (serde_json::from_slice(&body), models.table().by_key.get_mut(key)) {
+        (Ok(request), Some(playing)) => playing.respond(&call, &request, &body),
+        (Err(error), _) => refusal(400, "INVALID_ARGUMENT", &format!("the request is not JSON: {error}")),
+        (_, None) => refusal(403, "PERMISSION_DENIED", "this API key belongs to no running scenario"),
+    };
+    match response {
+        Response::Silence => std::future::pending().await,
+        Response::Error(error) => {
+            let mut response =
+                json_response(StatusCode::from_u16(error.code).unwrap_or(StatusCode::BAD_REQUEST), &error.body());
+            response.headers_mut().extend(error.retry_after.map(|seconds| (header::RETRY_AFTER, seconds.into())));
+            response
+        }
+        Response::Stream { events, .. } if call.ends_with(":generateContent") => {
+            json_response(StatusCode::OK, events.last().unwrap_or(&json!({})))
+        }
+        Response::Stream { events, end } => {
+            let text: String = events.iter().map(|event| format!("data: {event}\n\n")).collect();
+            let body = match end {
+                StreamEnd::Complete => Body::from(text),
+                StreamEnd::Broken => Body::from(text + Response::BROKEN_RECORD),
+                StreamEnd::Stalled => {
+                    Body::from_stream(stream::iter([Ok::<_, Infallible>(text)]).chain(stream::pending()))
+                }
+            };
+            ([(header::CONTENT_TYPE, "text/event-stream")], body).into_response()
+        }
+    }
+}
+
+fn json_response(status: StatusCode, body: &Value) -> axum::response::Response {
+    (status, [(header::CONTENT_TYPE, "application/json")], body.to_string()).into_response()
+}

@@ -1,0 +1,184 @@
+//! Runs a program to its end or a deadline, and captures what it prints.
+
+use std::io::{self, Read, Write};
+use std::process::{Command, Stdio};
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::time::{Duration, Instant};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Signal, Tree, system};
+use crate::observe::Ending;
+
+/// The most that is captured of each stream, in bytes. A program that prints more is killed.
+pub const OUTPUT_LIMIT: usize = 16 << 20;
+
+/// How long after the program's end its streams may stay open, before a descendant is blamed.
+const PIPE_GRACE: Duration = Duration::from_secs(1);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum StdinMode {
+    /// The null device.
+    Null,
+    /// A pipe, closed after the input.
+    Pipe,
+    /// A pipe that is never closed.
+    Open,
+    /// A pseudo-terminal, which takes stdout and stderr too.
+    Terminal,
+}
+
+/// A signal, sent once all its conditions hold. Events, not timers, so that load changes nothing.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Trigger {
+    pub send: Signal,
+    /// The scripted model has had this many requests.
+    #[serde(default)]
+    pub after_requests: usize,
+    /// Stdout holds this text.
+    #[serde(default)]
+    pub after_stdout: String,
+    /// Stderr holds this text.
+    #[serde(default)]
+    pub after_stderr: String,
+}
+
+pub struct Plan {
+    pub stdin_mode: StdinMode,
+    pub stdin: Vec<u8>,
+    pub deadline: Duration,
+    pub trigger: Option<Trigger>,
+}
+
+impl Plan {
+    pub fn without_input(deadline: Duration) -> Self {
+        Self { stdin_mode: StdinMode::Null, stdin: Vec::new(), deadline, trigger: None }
+    }
+}
+
+pub struct Finished {
+    pub ending: Ending,
+    pub stdout: String,
+    pub stderr: String,
+    pub pipe_held: bool,
+    /// The time from the start to the first request that [`Running::request_reporter`] reported.
+    pub first_request: Option<Duration>,
+}
+
+type Input = Box<dyn Write + Send>;
+type Output = Box<dyn Read + Send>;
+
+enum Event {
+    Printed(usize, Vec<u8>),
+    Closed,
+    Ended(Ending),
+    Requested,
+}
+
+/// A run that can be told of model requests from before its start.
+pub struct Running {
+    sender: SyncSender<Event>,
+    events: Receiver<Event>,
+}
+
+impl Default for Running {
+    fn default() -> Self {
+        let (sender, events) = sync_channel(256);
+        Self { sender, events }
+    }
+}
+
+impl Running {
+    pub fn request_reporter(&self) -> impl Fn() + Send + 'static {
+        let sender = self.sender.clone();
+        move || drop(sender.try_send(Event::Requested))
+    }
+
+    /// Runs `command`. Its whole tree is dead when this returns.
+    pub fn finish(self, mut command: Command, plan: Plan) -> io::Result<Finished> {
+        let started = Instant::now();
+        let (tree, mut child, input, outputs): (_, _, Option<Input>, Vec<Output>);
+        if plan.stdin_mode == StdinMode::Terminal {
+            let terminal;
+            (tree, child, terminal) = Tree::spawn_on_terminal(command)?;
+            input = Some(Box::new(terminal.try_clone()?));
+            outputs = vec![Box::new(terminal)];
+        } else {
+            let ((stdout, stdout_end), (stderr, stderr_end)) = (io::pipe()?, io::pipe()?);
+            let stdin = if plan.stdin_mode == StdinMode::Null { Stdio::null() } else { Stdio::piped() };
+            command.stdin(stdin).stdout(stdout_end).stderr(stderr_end);
+            (tree, child) = Tree::spawn(command)?;
+            input = child.stdin.take().map(|pipe| Box::new(pipe) as _);
+            outputs = vec![Box::new(stdout), Box::new(stderr)];
+        }
+
+        let mut open_streams = outputs.len();
+        for (index, output) in outputs.into_iter().enumerate() {
+            self.in_background(move |sender| forward(index, output, sender))?;
+        }
+        self.in_background(move |sender| {
+            let ending = child.wait().map_or(Ending::Exit(-1), system::ending_of);
+            let _ = sender.send(Event::Ended(ending));
+        })?;
+        // The handle keeps what the thread returns, and so an open pipe lives as long as this call.
+        let feed = |mut input: Input| {
+            std::thread::Builder::new().spawn(move || {
+                let _ = input.write_all(&plan.stdin);
+                (plan.stdin_mode != StdinMode::Pipe).then_some(input)
+            })
+        };
+        let _input = input.map(feed).transpose()?;
+
+        let (mut printed, mut requests, mut first_request) = ([Vec::new(), Vec::new()], 0, None);
+        let (mut ending, mut trigger, mut deadline) = (None, plan.trigger, started + plan.deadline);
+        while ending.is_none() || open_streams > 0 {
+            match self.events.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+                Ok(Event::Printed(index, bytes)) => printed[index].extend(bytes),
+                Ok(Event::Closed) => open_streams -= 1,
+                Ok(Event::Ended(how)) => (ending, deadline) = (Some(how), Instant::now() + PIPE_GRACE),
+                Ok(Event::Requested) => {
+                    requests += 1;
+                    first_request.get_or_insert(started.elapsed());
+                }
+                Err(_) => break,
+            }
+            if printed.iter().any(|bytes| bytes.len() > OUTPUT_LIMIT) {
+                (ending, open_streams) = (Some(Ending::Flooded), 0);
+            }
+            if let Some(due) = trigger.take_if(|trigger| ending.is_none() && trigger.is_due(requests, &printed)) {
+                // It may have ended this very moment, which the next event tells.
+                let _ = tree.signal(due.send);
+            }
+        }
+        let [stdout, stderr] = printed.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let pipe_held = ending.is_some() && open_streams > 0;
+        Ok(Finished { ending: ending.unwrap_or(Ending::Hung), stdout, stderr, pipe_held, first_request })
+    }
+
+    fn in_background(&self, work: impl FnOnce(&SyncSender<Event>) + Send + 'static) -> io::Result<()> {
+        let sender = self.sender.clone();
+        std::thread::Builder::new().stack_size(256 << 10).spawn(move || work(&sender)).map(drop)
+    }
+}
+
+impl Trigger {
+    fn is_due(&self, requests: usize, [stdout, stderr]: &[Vec<u8>; 2]) -> bool {
+        let holds = |bytes: &[u8], text: &str| String::from_utf8_lossy(bytes).contains(text);
+        requests >= self.after_requests && holds(stdout, &self.after_stdout) && holds(stderr, &self.after_stderr)
+    }
+}
+
+fn forward(index: usize, mut stream: impl Read, sender: &SyncSender<Event>) {
+    let mut buffer = [0; 16 << 10];
+    loop {
+        match stream.read(&mut buffer) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Ok(count @ 1..) if sender.send(Event::Printed(index, buffer[..count].to_vec())).is_ok() => {}
+            // A terminal reports its closing as an error.
+            _ => return drop(sender.send(Event::Closed)),
+        }
+    }
+}

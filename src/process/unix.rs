@@ -1,0 +1,96 @@
+use std::fs::File;
+use std::io;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, ExitStatus};
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use nix::fcntl::{FcntlArg, FdFlag, fcntl};
+use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::signal::{self, Signal::SIGKILL};
+use nix::sys::time::TimeValLike;
+use nix::unistd::Pid;
+
+use super::Signal;
+use crate::observe::Ending;
+
+/// A process group, killed on drop.
+pub struct Group(u32);
+
+impl Group {
+    pub fn of(child: &Child) -> io::Result<Self> {
+        Ok(Self(child.id()))
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        kill_group(self.0);
+    }
+}
+
+pub fn kill_group(leader: u32) {
+    let _ = signal::killpg(Pid::from_raw(leader.cast_signed()), SIGKILL);
+}
+
+/// Puts the child in a group of its own, out of reach of the user's terminal and its Ctrl+C.
+pub fn detach(command: &mut Command) {
+    static HAS_TERMINAL: LazyLock<bool> = LazyLock::new(|| File::open("/dev/tty").is_ok());
+    // A new session costs a fork, where a new group can use the much faster posix_spawn.
+    if *HAS_TERMINAL {
+        #[expect(unsafe_code)]
+        // SAFETY: setsid is async-signal-safe, and the closure allocates nothing.
+        unsafe {
+            command.pre_exec(|| Ok(nix::unistd::setsid().map(drop)?))
+        };
+    } else {
+        command.process_group(0);
+    }
+}
+
+/// Puts the three streams on a new terminal, in a session of its own, and returns our end.
+pub fn attach_terminal(command: &mut Command) -> io::Result<File> {
+    let terminal = nix::pty::openpty(None, None)?;
+    for end in [&terminal.master, &terminal.slave] {
+        fcntl(end, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC))?;
+    }
+    command.stdin(terminal.slave.try_clone()?).stdout(terminal.slave.try_clone()?).stderr(terminal.slave);
+    #[expect(unsafe_code)]
+    // SAFETY: setsid and ioctl are async-signal-safe, and descriptor 0 is the terminal by now.
+    unsafe {
+        command.pre_exec(|| {
+            nix::unistd::setsid()?;
+            Ok(nix::errno::Errno::result(nix::libc::ioctl(0, nix::libc::TIOCSCTTY as _, 0)).map(drop)?)
+        })
+    };
+    Ok(terminal.master.into())
+}
+
+pub fn send(process: u32, which: Signal) -> io::Result<()> {
+    let which = match which {
+        Signal::Int => signal::SIGINT,
+        Signal::Term => signal::SIGTERM,
+    };
+    Ok(signal::kill(Pid::from_raw(process.cast_signed()), which)?)
+}
+
+pub fn ending_of(status: ExitStatus) -> Ending {
+    status.code().map_or_else(|| Ending::Signal(status.signal().unwrap_or(0)), Ending::Exit)
+}
+
+/// Kills what has left its group but still has `variable` in its environment. Only Linux can tell.
+pub fn kill_marked(variable: &[u8]) {
+    for process in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
+        let Some(id) = process.file_name().to_str().and_then(|name| name.parse().ok()) else { continue };
+        let environment = std::fs::read(process.path().join("environ")).unwrap_or_default();
+        if environment.split(|byte| *byte == 0).any(|entry| entry == variable) {
+            let _ = signal::kill(Pid::from_raw(id), SIGKILL);
+        }
+    }
+}
+
+/// The processor time that this process's finished children have used.
+pub fn children_cpu_time() -> Option<Duration> {
+    let usage = getrusage(UsageWho::RUSAGE_CHILDREN).ok()?;
+    Some(Duration::from_micros((usage.user_time() + usage.system_time()).num_microseconds().try_into().ok()?))
+}

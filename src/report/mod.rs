@@ -1,0 +1,14 @@
+//! Records and drift, for people and for other programs.
+
+/// Appends a formatted line to a string.
+macro_rules! add_line {
+    ($text:expr, $($format:tt)*) => {
+        $text.extend([format!($($format)*).as_str(), "\n"])
+    };
+}
+
+pub mod junit;
+pub mod markdown;
+pub mod terminal;
+pub mod text;
+pub mod verdict;

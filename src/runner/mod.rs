@@ -1,0 +1,81 @@
+//! Runs scenarios against subjects and makes records.
+
+mod invoke;
+mod pacer;
+mod play;
+mod probe;
+mod schedule;
+mod skip;
+mod stray;
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicUsize;
+use std::time::Duration;
+
+use anyhow::Result;
+
+pub use skip::planned_turns;
+
+use crate::lab::Lab;
+use crate::process::Scratch;
+use crate::sandbox::account::AccountFolder;
+use crate::scope::Route;
+
+#[derive(Debug, Clone)]
+pub struct Options {
+    pub route: Route,
+    /// Run on a real agy the scenarios that take it minutes.
+    pub slow: bool,
+    /// On a real account, run more than the core scenarios.
+    pub beyond_core: bool,
+    /// Leave the sandboxes in place.
+    pub keep: bool,
+    /// The most scenarios at a time.
+    pub jobs: Option<usize>,
+    /// Replaces the deadline that is scaled from the subject's start-up.
+    pub deadline: Option<Duration>,
+}
+
+impl Options {
+    pub fn on(route: Route) -> Self {
+        Self { route, slow: false, beyond_core: false, keep: false, jobs: None, deadline: None }
+    }
+}
+
+pub struct Runner {
+    options: Options,
+    own_exe: PathBuf,
+    /// The copy of `own_exe` that is named `agy`, and its hash.
+    fake: OnceLock<(PathBuf, String)>,
+    account: OnceLock<AccountFolder>,
+    sandboxes: AtomicUsize,
+    lab: Lab,
+    scratch: Scratch,
+}
+
+impl Runner {
+    /// `own_exe` is the `agy-conform` binary, which under `cargo test` is not the current one.
+    pub fn new(own_exe: &Path, options: Options) -> Result<Self> {
+        let scratch = Scratch::create(own_exe, options.keep)?;
+        crate::sandbox::write_stubs(&scratch)?;
+        Ok(Self {
+            options,
+            own_exe: own_exe.into(),
+            fake: OnceLock::new(),
+            account: OnceLock::new(),
+            sandboxes: AtomicUsize::new(0),
+            lab: Lab::start()?,
+            scratch,
+        })
+    }
+
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    /// The folder of the sandboxes, if they are kept.
+    pub fn kept_folder(&self) -> Option<&Path> {
+        self.scratch.is_kept().then(|| self.scratch.path())
+    }
+}

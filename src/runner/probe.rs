@@ -1,0 +1,128 @@
+//! Meeting a program: its version, whether it is the fake, and how long it takes to start.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use fake_agy::launch::{JOURNAL_VARIABLE, VERSION_VARIABLE};
+use fake_agy::script::Reply;
+use semver::Version;
+
+use super::{Runner, skip};
+use crate::process::{Finished, children_cpu_time};
+use crate::record::{Identity, Kind};
+use crate::sandbox::account::AccountFolder;
+use crate::scenario::Invocation;
+use crate::scope::{Route, Setting, System};
+use crate::subject::{Program, Startup, Subject, file_hash};
+
+/// A real agy has been seen to take 28 s to start.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+impl Runner {
+    pub fn probe(&self, program: &Program) -> Result<Subject> {
+        let ((path, sha256), env) = match program {
+            Program::Fake(version) => (self.fake()?.clone(), vec![(VERSION_VARIABLE.into(), version.to_string())]),
+            Program::File { path, .. } => ((path.clone(), file_hash(path)?), Vec::new()),
+        };
+        let setting = Setting { version: Version::new(0, 0, 0), route: self.options.route, system: System::CURRENT };
+        let mut subject = Subject {
+            label: program.label(),
+            path,
+            env,
+            is_bundled: matches!(program, Program::Fake(_)),
+            identity: Identity { setting, kind: Kind::Real, sha256 },
+            startup: None,
+            handicap: None,
+        };
+        if self.uses_account(&subject) && self.account.get().is_none() {
+            let _ = self.account.set(AccountFolder::open()?);
+        }
+        (subject.identity.setting.version, subject.identity.kind) = self.identify(&subject)?;
+        match self.options.route {
+            Route::Scripted if skip::has_scripted_route(&subject.identity.setting.version) => {
+                match self.time_a_turn(&subject)? {
+                    Ok(startup) => subject.startup = Some(startup),
+                    Err(handicap) => subject.handicap = Some(handicap),
+                }
+            }
+            Route::Account if self.uses_account(&subject) => self.ensure_signed_in(&subject)?,
+            _ => {}
+        }
+        Ok(subject)
+    }
+
+    fn fake(&self) -> Result<&(PathBuf, String)> {
+        if let Some(fake) = self.fake.get() {
+            return Ok(fake);
+        }
+        let path = crate::shim::copy_as_agy(&self.own_exe, &self.scratch.path().join("fake"))?;
+        let hash = file_hash(&path)?;
+        Ok(self.fake.get_or_init(|| (path, hash)))
+    }
+
+    fn patience(&self) -> Duration {
+        self.options.deadline.unwrap_or(PATIENCE)
+    }
+
+    /// Only the fake writes a journal, however it is wrapped or named.
+    fn identify(&self, subject: &Subject) -> Result<(Version, Kind)> {
+        let session = self.session(subject, "version")?;
+        let env = [(JOURNAL_VARIABLE.into(), "{temp}/journal".into())].into();
+        let (finished, _) = session
+            .invoke(&Invocation { args: vec!["--version".into()], env, ..Default::default() }, self.patience())?;
+        let version = finished.stdout.split_whitespace().find_map(|word| word.trim_start_matches('v').parse().ok());
+        let version = version.with_context(|| {
+            format!(
+                "`{} --version` printed no version such as 1.3.3, so it is not a working agy ({})",
+                subject.label,
+                in_brief(&finished)
+            )
+        })?;
+        Ok((version, if session.sandbox.temp.join("journal").exists() { Kind::Emulated } else { Kind::Real }))
+    }
+
+    fn time_a_turn(&self, subject: &Subject) -> Result<Result<Startup, String>> {
+        let args = ["-p", "Say ok", "--output-format", "json"].map(String::from).into();
+        let turn = Invocation { args, model: vec![Reply::say("ok")], ..Default::default() };
+        let cpu_before = children_cpu_time();
+        let (finished, traffic) = self.session(subject, "start-up")?.invoke(&turn, self.patience())?;
+        let (Some(until_request), Some(request_bytes)) =
+            (finished.first_request, traffic.and_then(|seen| seen.first_request_bytes))
+        else {
+            return Ok(Err(format!(
+                "{} never reached the scripted model ({}). It must honour modelProvider in settings.json, GEMINI_API_KEY and \
+                 GOOGLE_GEMINI_BASE_URL; a wrapper must pass on HOME and these variables",
+                subject.label,
+                in_brief(&finished),
+            )));
+        };
+        let cpu = children_cpu_time()
+            .zip(cpu_before)
+            .map_or(until_request / 4, |(after, before)| after.saturating_sub(before));
+        Ok(Ok(Startup { until_request, cpu, request_bytes }))
+    }
+
+    /// Listing the models needs the sign-in and costs no tokens.
+    fn ensure_signed_in(&self, subject: &Subject) -> Result<()> {
+        let listing = Invocation { args: vec!["models".into()], ..Default::default() };
+        let (finished, _) = self.session(subject, "sign-in")?.invoke(&listing, self.patience())?;
+        if finished.ending.exit_code() != Some(0) || finished.stderr.contains("sign in") {
+            bail!(
+                "{0} is not signed in here ({1}); run `agy-conform sign-in {0}` once",
+                subject.label,
+                in_brief(&finished)
+            );
+        }
+        Ok(())
+    }
+}
+
+fn in_brief(finished: &Finished) -> String {
+    let printed = [("stdout", &finished.stdout), ("stderr", &finished.stderr)]
+        .into_iter()
+        .filter(|(_, text)| !text.trim().is_empty());
+    let starts =
+        printed.map(|(name, text)| format!("; {name} {:?}", text.trim().chars().take(200).collect::<String>()));
+    [finished.ending.to_string()].into_iter().chain(starts).collect()
+}

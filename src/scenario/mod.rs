@@ -1,0 +1,79 @@
+//! Scenarios: what to run, and what each release is expected to do.
+
+mod assertion;
+mod expect;
+mod format;
+mod invocation;
+mod lint;
+mod load;
+mod select;
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+pub use assertion::{Assertion, Field, Test};
+pub use invocation::Invocation;
+pub use select::Filter;
+
+use crate::evidence::{Evidence, Sources};
+use crate::scope::Scope;
+
+pub struct Suite {
+    /// Sorted by id.
+    pub scenarios: Vec<Scenario>,
+    pub sources: Sources,
+    /// The folder that the user named; `None` for the bundled scenarios.
+    pub folder: Option<PathBuf>,
+    /// A filter has left some out.
+    pub is_partial: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Scenario {
+    pub id: String,
+    /// The file, as shown to the user.
+    pub file: String,
+    pub title: String,
+    pub about: Option<String>,
+    pub scope: Scope,
+    pub slow: bool,
+    pub core: bool,
+    pub runs: Vec<Run>,
+    /// A digest of all that is given to the subject, and of none of the expectations.
+    pub inputs_hash: String,
+}
+
+#[derive(Debug, Clone)]
+pub struct Run {
+    pub invocation: Invocation,
+    pub expectations: Vec<Expectation>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Expectation {
+    pub basis: Basis,
+    pub assertions: Vec<Assertion>,
+}
+
+/// Where an expectation holds, and why we think so.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Basis {
+    #[serde(flatten)]
+    pub scope: Scope,
+    pub evidence: Evidence,
+    /// What Google's documentation claims instead.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub docs_say: Option<String>,
+}
+
+impl Scenario {
+    pub fn invocations(&self) -> impl Iterator<Item = &Invocation> {
+        self.runs.iter().map(|run| &run.invocation)
+    }
+}
+
+/// The JSON Schema of a scenario file, for editors.
+pub fn json_schema() -> String {
+    format!("{:#}\n", schemars::schema_for!(format::File).as_value())
+}

@@ -1,0 +1,62 @@
+//! The programs under test.
+
+mod spec;
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use sha2::{Digest, Sha256};
+
+pub use spec::{Program, Spec};
+
+use crate::record::Identity;
+
+/// A program that has told us its version.
+#[derive(Debug, Clone)]
+pub struct Subject {
+    /// How the user names it.
+    pub label: String,
+    pub path: PathBuf,
+    /// Variables on top of the sandbox's.
+    pub env: Vec<(String, String)>,
+    /// It is `fake@…`. Whatever else calls itself the fake is still treated with a real agy's care.
+    pub is_bundled: bool,
+    pub identity: Identity,
+    pub startup: Option<Startup>,
+    /// Why it cannot be given a turn, found once instead of in every scenario.
+    pub handicap: Option<String>,
+}
+
+/// One trivial turn, from which deadlines and concurrency are scaled.
+#[derive(Debug, Clone, Copy)]
+pub struct Startup {
+    pub until_request: Duration,
+    pub cpu: Duration,
+    pub request_bytes: usize,
+}
+
+impl Subject {
+    /// Fails if the program has changed since it was probed, as after an update of its own.
+    pub fn ensure_unchanged(&self) -> Result<()> {
+        let now = file_hash(&self.path).unwrap_or_else(|_| "unreadable".into());
+        ensure!(
+            now == self.identity.sha256,
+            "{} replaced its own file during the run (SHA-256 {:.12} became {now:.12}), so the results may mix two \
+             releases and are discarded; stop whatever updates it, and run again",
+            self.label,
+            self.identity.sha256,
+        );
+        Ok(())
+    }
+}
+
+/// The SHA-256 of a file, in hexadecimal.
+pub fn file_hash(path: &Path) -> Result<String> {
+    let (mut file, mut hasher, mut buffer) = (fs_err::File::open(path)?, Sha256::new(), vec![0; 256 << 10]);
+    while let count @ 1.. = file.read(&mut buffer)? {
+        hasher.update(&buffer[..count]);
+    }
+    Ok(hex::encode(hasher.finalize()))
+}

@@ -1,0 +1,54 @@
+//! A subject as the command line names it.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow, ensure};
+use semver::Version;
+
+pub enum Spec {
+    Programs(Vec<Program>),
+    /// A record made earlier.
+    Record(PathBuf),
+}
+
+#[derive(Debug, Clone)]
+pub enum Program {
+    Fake(Version),
+    File { label: String, path: PathBuf },
+}
+
+impl Spec {
+    pub fn resolve(text: &str) -> Result<Self> {
+        if let Some(releases) = text.strip_prefix("fake@") {
+            Ok(Self::Programs(crate::releases::choose(releases)?.into_iter().map(Program::Fake).collect()))
+        } else if Path::new(text).extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json")) {
+            Ok(Self::Record(text.into()))
+        } else {
+            Ok(Self::Programs(vec![Program::File { label: text.into(), path: find_program(text)? }]))
+        }
+    }
+}
+
+impl Program {
+    pub fn label(&self) -> String {
+        match self {
+            Self::Fake(version) => format!("fake@{version}"),
+            Self::File { label, .. } => label.clone(),
+        }
+    }
+}
+
+fn find_program(name: &str) -> Result<PathBuf> {
+    let cure = "give the path of an agy, or try release@latest (a download) or fake@latest (the emulator)";
+    ensure!(!Path::new(name).is_dir() || which::which(name).is_ok(), "{name} is a folder; {cure}");
+    let found = which::which(name).or_else(|_| which::which(Path::new(".").join(name))).map_err(|_| {
+        if Path::new(name).exists() {
+            anyhow!("{name} is not executable; allow it with chmod +x")
+        } else if name.contains(['/', '\\']) {
+            anyhow!("there is no file {name}; {cure}")
+        } else {
+            anyhow!("there is no `{name}` on PATH; {cure}")
+        }
+    })?;
+    Ok(std::path::absolute(found)?)
+}

@@ -1,0 +1,127 @@
+//! A throw-away folder in which to run the commands.
+
+#![allow(dead_code, reason = "each test file uses a part")]
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Output;
+
+use assert_cmd::Command;
+use tempfile::TempDir;
+
+pub const OWN_EXE: &str = env!("CARGO_BIN_EXE_agy-conform");
+
+/// The working folder of the commands, with a HOME and a cache of its own. Its name has a space and Korean in it.
+pub struct Bench(TempDir);
+
+pub struct Ran {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Self {
+        let text = |bytes: Vec<u8>| String::from_utf8(bytes).expect("our output is UTF-8");
+        Self { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+}
+
+impl Ran {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "\n--- stdout\n{}--- stderr\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    /// On stdout or stderr.
+    #[track_caller]
+    pub fn says(self, words: &str) -> Self {
+        assert!(
+            self.stdout.contains(words) || self.stderr.contains(words),
+            "no {words:?} in\n{}{}",
+            self.stdout,
+            self.stderr
+        );
+        self
+    }
+
+    #[track_caller]
+    pub fn never_says(self, words: &str) -> Self {
+        assert!(
+            !self.stdout.contains(words) && !self.stderr.contains(words),
+            "{words:?} in\n{}{}",
+            self.stdout,
+            self.stderr
+        );
+        self
+    }
+
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_str(&self.stdout).expect("stdout is JSON")
+    }
+}
+
+impl Bench {
+    pub fn new() -> Self {
+        let bench =
+            Self(tempfile::Builder::new().prefix("시험 bench").tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap());
+        fs::create_dir(bench.path("home")).unwrap();
+        bench
+    }
+
+    pub fn root(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.root().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        path
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// `agy-conform`, for a test that must spawn it itself.
+    pub fn process(&self, args: &[&str]) -> std::process::Command {
+        let mut command = std::process::Command::new(OWN_EXE);
+        command.args(args).current_dir(self.root()).env("AGY_CONFORM_CACHE", self.path("cache"));
+        command.env("HOME", self.path("home")).env("USERPROFILE", self.path("home")).env_remove("CLICOLOR_FORCE");
+        command
+    }
+
+    pub fn command(&self, args: &[&str]) -> Command {
+        Command::from_std(self.process(args))
+    }
+
+    pub fn run(&self, args: &[&str]) -> Ran {
+        self.command(args).output().unwrap().into()
+    }
+
+    /// An executable shell script, in which `fake "$@"` runs the fake as `version`.
+    #[cfg(unix)]
+    pub fn wrapper(&self, name: &str, version: &str, body: &str) -> PathBuf {
+        let mut fake = self.path("wrapped/agy");
+        if !fake.exists() {
+            fake = agy_conform::shim::copy_as_agy(OWN_EXE.as_ref(), &self.path("wrapped")).unwrap();
+        }
+        let (fake, root) = (fake.display(), self.root().display());
+        let script =
+            format!("#!/bin/sh\nBENCH='{root}'\nfake() {{ FAKE_AGY_VERSION={version} '{fake}' \"$@\"; }}\n{body}\n");
+        let path = self.write(name, script);
+        fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+        path
+    }
+
+    /// Whether every sandbox has been removed.
+    pub fn is_clean(&self) -> bool {
+        fs::read_dir(self.path("cache/sandboxes")).into_iter().flatten().next().is_none()
+    }
+}

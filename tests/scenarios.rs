@@ -1,0 +1,61 @@
+//! Each scenario is a test case: against the fake, or against the binary named by `AGY_CONFORM_SUBJECT`.
+
+mod common;
+
+use std::sync::Arc;
+
+use agy_conform::record::Grade;
+use agy_conform::report::text::failure_details;
+use agy_conform::runner::{Options, Runner};
+use agy_conform::scenario::{Scenario, Suite};
+use agy_conform::scope::Route;
+use agy_conform::subject::{Spec, Subject};
+use anyhow::{Result, bail};
+use libtest_mimic::{Arguments, Failed, Trial};
+
+/// One release of each series; `tests/releases.rs` runs the rest.
+const FAKES: &str = "fake@1.1.18,1.2.14,1.3.3,1.4.7,latest";
+
+fn main() -> Result<std::process::ExitCode> {
+    let mut arguments = Arguments::from_args();
+    // Scenarios mostly wait.
+    arguments.test_threads.get_or_insert(8);
+    let chosen = std::env::var("AGY_CONFORM_SUBJECT").ok();
+    let Spec::Programs(programs) = Spec::resolve(chosen.as_deref().unwrap_or(FAKES))? else {
+        bail!("a record cannot be run")
+    };
+    // A test never spends a real account's tokens.
+    let routes = if chosen.is_some() { &[Route::Scripted][..] } else { &[Route::Scripted, Route::Account] };
+
+    let (suite, mut trials) = (Suite::load(None)?, Vec::new());
+    for &route in routes {
+        let runner = Arc::new(Runner::new(
+            common::OWN_EXE.as_ref(),
+            Options { slow: arguments.include_ignored, ..Options::on(route) },
+        )?);
+        let subjects: Vec<_> = programs.iter().map(|program| runner.probe(program)).collect::<Result<_>>()?;
+        for scenario in &suite.scenarios {
+            let able: Vec<_> =
+                subjects.iter().filter(|subject| runner.reason_to_skip(subject, scenario).is_none()).cloned().collect();
+            if !able.is_empty() {
+                let (runner, scenario) = (runner.clone(), scenario.clone());
+                trials.push(Trial::test(format!("{route}::{}", scenario.id), move || {
+                    able.iter().try_for_each(|subject| holds(&runner, subject, &scenario))
+                }));
+            }
+        }
+    }
+    Ok(libtest_mimic::run(&arguments, trials).exit_code())
+}
+
+fn holds(runner: &Runner, subject: &Subject, scenario: &Scenario) -> Result<(), Failed> {
+    let entry = runner.play(subject, scenario);
+    if !subject.is_bundled {
+        subject.ensure_unchanged()?;
+    }
+    match entry.result {
+        Grade::Fail => Err(format!("on {}:\n{}", subject.label, failure_details(&entry, subject.identity.kind)).into()),
+        Grade::Error => Err(subject.handicap.clone().or(entry.note).unwrap_or_default().into()),
+        Grade::Pass | Grade::Observed | Grade::Skipped => Ok(()),
+    }
+}
