@@ -1,7 +1,9 @@
 //! The command line: a file per command.
 
 mod diff;
+mod guard;
 mod list;
+mod mcp_check;
 mod run;
 mod selection;
 mod show;
@@ -39,6 +41,8 @@ enum Command {
     Diff(diff::Args),
     List(list::Args),
     Show(show::Args),
+    Guard(guard::Args),
+    McpCheck(mcp_check::Args),
     SignIn(sign_in::Args),
     /// Print the JSON Schema of scenario files, for editors
     Schema(Destination),
@@ -75,6 +79,8 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Diff(args) => diff::main(args),
         Command::List(args) => list::main(args),
         Command::Show(args) => show::main(args),
+        Command::Guard(args) => guard::main(args),
+        Command::McpCheck(args) => mcp_check::main(args),
         Command::SignIn(args) => sign_in::main(args),
         Command::Schema(destination) => destination.write(&crate::scenario::json_schema()).map(|()| ALL_IS_WELL),
         Command::Completions { shell, destination } => {

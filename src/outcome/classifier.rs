@@ -28,12 +28,15 @@ impl Classifier {
         Self { call, ..Self::default() }
     }
 
-    pub fn stdout_line(&mut self, line: &str) {
-        // Under a terminal, stderr arrives on the same stream.
-        if self.read_notice(line) {
-            return;
+    /// A line of a terminal, where stderr arrives on the same stream.
+    pub fn terminal_line(&mut self, line: &str) {
+        if !self.read_notice(line) {
+            self.stdout_line(line);
         }
-        if line.starts_with("CLI error: bubbletea") {
+    }
+
+    pub fn stdout_line(&mut self, line: &str) {
+        if !self.has_answer && line.starts_with("CLI error: bubbletea") {
             self.failed_turn.get_or_insert((Outcome::Empty, "no prompt was given, and there is no terminal".into()));
         } else if self.call.format == Format::Text {
             self.has_answer |= !line.trim().is_empty();
@@ -172,6 +175,8 @@ mod tests {
     #[rstest]
     #[case::text("-p hi", 0, "Blue\n", "", Answered)]
     #[case::text_that_looks_like_a_result("-p hi", 0, r#"{"status":"ERROR"}"#, "", Answered)]
+    #[case::quoted_notice("-p hi", 0, "It said:\n[agy] print timeout after 1s\n", "", Answered)]
+    #[case::notice_on_a_terminal("-p hi", 0, "Half\r\n[agy] print timeout after 1s\r\n", "", TimedOut)]
     #[case::blank_text("-p hi", 0, " \n", "", Empty)]
     #[case::help("--help", 0, "", "Usage of agy:", Answered)]
     #[case::json(JSON, 0, BLUE, "", Answered)]

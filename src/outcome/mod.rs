@@ -49,7 +49,10 @@ pub fn noticed_action(line: &str) -> Option<&str> {
 
 pub fn classify(call: Call, ending: Ending, stdout: &str, stderr: &str) -> Verdict {
     let mut classifier = Classifier::new(call);
-    stdout.lines().for_each(|line| classifier.stdout_line(line));
+    // Only a terminal ends agy's own lines with CRLF.
+    let is_terminal = stderr.is_empty() && stdout.ends_with("\r\n");
+    let read = if is_terminal { Classifier::terminal_line } else { Classifier::stdout_line };
+    stdout.lines().for_each(|line| read(&mut classifier, line));
     stderr.lines().for_each(|line| classifier.stderr_line(line));
     classifier.finish(ending)
 }

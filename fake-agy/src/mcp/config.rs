@@ -9,6 +9,7 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::CstRootNode;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
+use url::{Host, Url};
 
 use super::Quirks;
 
@@ -73,6 +74,16 @@ impl Server {
     pub fn address(&self) -> Option<&str> {
         let address = [&self.server_url, &self.url].into_iter().find(|address| !address.is_empty())?;
         self.command.is_empty().then_some(address)
+    }
+
+    /// Whether reaching the server stays on this machine.
+    pub fn is_local(&self) -> bool {
+        let is_loopback = |url: Url| match url.host() {
+            Some(Host::Ipv4(address)) => address.is_loopback(),
+            Some(Host::Ipv6(address)) => address.is_loopback(),
+            host => host == Some(Host::Domain("localhost")),
+        };
+        self.address().is_none_or(|address| Url::parse(address).is_ok_and(is_loopback))
     }
 
     /// Whether the tool passes both `enabledTools` and `disabledTools`.

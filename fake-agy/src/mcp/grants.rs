@@ -5,7 +5,11 @@ use std::path::Path;
 use crate::permission::{self, Decision, Policy, Request};
 use crate::settings::{self, Settings};
 
-pub struct Grants(Policy);
+pub struct Grants {
+    policy: Policy,
+    /// `settings.json` exists, and agy cannot parse it.
+    pub settings_are_broken: bool,
+}
 
 impl Grants {
     /// Reads `settings.json` and the shared grants, and changes neither.
@@ -13,14 +17,15 @@ impl Grants {
         let lenient = settings::Quirks { config_takes_bom: true, settings_take_bom: true, ..Default::default() };
         let settings = Settings::load(gemini_dir, app_data, None, lenient);
         let quirks = permission::Quirks { always_proceed_covers_mcp_and_urls: true, ..Default::default() };
-        Self(Policy { rules: settings.rules(), preset: settings.preset(), quirks, ..Policy::default() })
+        let policy = Policy { rules: settings.rules(), preset: settings.preset(), quirks, ..Policy::default() };
+        Self { policy, settings_are_broken: settings.is_broken }
     }
 
     pub fn allows(&self, server: &str, tool: &str) -> bool {
-        self.0.decide(&Request::mcp(server, tool)) == Decision::Allow
+        self.policy.decide(&Request::mcp(server, tool)) == Decision::Allow
     }
 
     pub fn denies(&self, server: &str, tool: &str) -> bool {
-        self.0.decide(&Request::mcp(server, tool)) == Decision::Deny
+        self.policy.decide(&Request::mcp(server, tool)) == Decision::Deny
     }
 }

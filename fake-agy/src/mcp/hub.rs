@@ -7,7 +7,6 @@ use std::thread;
 use std::time::Duration;
 
 use serde_json::{Map, Value, json};
-use url::{Host, Url};
 
 use super::client::Error;
 use super::config::{self, Server};
@@ -202,21 +201,13 @@ impl Drop for Hub {
 }
 
 fn connect(server: &Server, workspace: &Path, quirks: Quirks, stop: Stop) -> Result<Client, String> {
-    if server.address().is_some_and(|address| !is_loopback(address)) {
+    if !server.is_local() {
         return Err("the emulator contacts nothing beyond loopback".into());
     }
     let agent = &|| ureq::Agent::config_builder().proxy(None).build().new_agent();
     let setup =
         Setup { workspace, agent, limit: server.limit(CONNECT_LIMIT), let_go: quirks.servers_outlive_run, stop };
     Client::connect(server, &setup).map_err(|failure| failure.why)
-}
-
-fn is_loopback(address: &str) -> bool {
-    Url::parse(address).is_ok_and(|url| match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    })
 }
 
 /// The tool's own schema, with the summary that agy asks of every call.

@@ -42,13 +42,16 @@ pub struct Settings {
     grants: Rules,
     /// What start-up should write to `settings.json`, when that differs from what it holds.
     tidied: Option<(PathBuf, String)>,
+    /// `settings.json` does not parse.
+    pub is_broken: bool,
     quirks: Quirks,
 }
 
 impl Settings {
     /// Reads the files, and changes none. One that is missing or broken counts as empty.
     pub fn load(gemini_dir: &Path, app_data: &Path, project: Option<&str>, quirks: Quirks) -> Self {
-        let mut settings = Self { values: Object::new(), grants: Rules::default(), tidied: None, quirks };
+        let mut settings =
+            Self { values: Object::new(), grants: Rules::default(), tidied: None, is_broken: false, quirks };
         let path = app_data.join("settings.json");
         if let Ok(bytes) = std::fs::read(&path) {
             settings.tidied =
@@ -70,6 +73,7 @@ impl Settings {
     /// Takes the file's valid values, and gives its tidy form unless it must be left alone.
     fn take_file(&mut self, bytes: &[u8]) -> Option<String> {
         let Ok(mut written) = parse(bytes, self.quirks.settings_take_bom) else {
+            self.is_broken = true;
             return self.quirks.overwrites_unparsable_file.then(|| "{}\n".into());
         };
         let count = written.len();

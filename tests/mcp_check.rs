@@ -1,0 +1,174 @@
+//! `mcp-check` against the lab server, sound and faulty.
+
+mod common;
+
+use std::path::PathBuf;
+
+use agy_conform::lab::Lab;
+use common::{Bench, OWN_EXE};
+use rstest::rstest;
+use serde_json::{Value, json};
+
+const GLOBAL: &str = "home/.gemini/config/mcp_config.json";
+const WORKSPACE: &str = ".agents/mcp_config.json";
+const SETTINGS: &str = "home/.gemini/antigravity-cli/settings.json";
+
+fn lab(options: &[&str]) -> Value {
+    json!({ "command": OWN_EXE, "args": ([&["lab-mcp"], options].concat()) })
+}
+
+fn bench_with(file: &str, servers: Value) -> Bench {
+    let bench = Bench::new();
+    bench.write(".git/HEAD", "");
+    bench.write(file, json!({ "mcpServers": servers }).to_string());
+    bench
+}
+
+fn contents(bench: &Bench) -> Vec<(PathBuf, Option<Vec<u8>>)> {
+    let paths =
+        walkdir::WalkDir::new(bench.root()).sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
+    paths.map(|path| (path.clone(), std::fs::read(path).ok())).collect()
+}
+
+#[test]
+fn a_sound_server_passes_and_no_file_changes() {
+    let bench = bench_with(WORKSPACE, json!({ "lab": lab(&[]) }));
+    bench.write(SETTINGS, r#"{"showTips":true,"permissions":{"allow":["mcp(lab/*)"]}}"#);
+    let before = contents(&bench);
+    let ran = bench.run(&["mcp-check"]).exits(0).says("Starting lab: ").never_says("warning");
+    ran.says("✓ lab: connected: lab_add, lab_secret_word");
+    assert_eq!(contents(&bench), before);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_report_names_each_fault_and_its_cure() {
+    let bench = bench_with(
+        GLOBAL,
+        json!({
+            "relative": lab(&["--needs", "server.mjs"]),
+            "off": { "command": "never-started", "disabled": true },
+            "legacy": { "httpUrl": "http://127.0.0.1/mcp" },
+        }),
+    );
+    let servers = json!({ "lab": lab(&[]), "ghost": { "command": "does-not-exist-mcp" }, "typo": { "args": "x" } });
+    bench.write(WORKSPACE, json!({ "mcpServers": servers }).to_string());
+    bench.write(SETTINGS, r#"{"permissions":{"allow":["mcp(lab/lab_add)"]}}"#);
+    bench.write("home/.gemini/antigravity-cli/mcp/removed/tool.json", "{}");
+    bench.write(".mcp.json", r#"{"mcpServers":{}}"#);
+    let ran = bench.run(&["mcp-check"]).exits(1).says("1 connected, 4 broken, 1 disabled").says("stale cache folder");
+    let ran =
+        ran.says("\"httpUrl\" is an old key").says("is a relative path").says("no allow rule covers lab_secret_word");
+    insta::assert_snapshot!(ran.stdout.replace(bench.root().to_str().unwrap(), "{bench}"));
+}
+
+#[rstest]
+#[case::hangs(&["--fault", "hang"], "200ms", "no answer in time")]
+#[case::prints_text(&["--fault", "garbage"], "5m", "not JSON-RPC")]
+#[case::dies(&["--fault", "initialize-first"], "5m", "| error: expected an initialize request")]
+fn a_faulty_server_is_broken(#[case] options: &[&str], #[case] timeout: &str, #[case] cause: &str) {
+    bench_with(GLOBAL, json!({ "lab": lab(options) })).run(&["mcp-check", "--timeout", timeout]).exits(1).says(cause);
+}
+
+#[cfg(unix)]
+#[rstest]
+#[case::endless_line("cat /dev/zero", "5m", "over the limit")]
+#[case::endless_stderr("yes log >&2", "300ms", "no answer in time")]
+#[case::endless_requests(r#"yes '{"jsonrpc":"2.0","id":1,"method":"ping"}'"#, "300ms", "no answer in time")]
+fn a_flood_is_cut_off(#[case] script: &str, #[case] timeout: &str, #[case] cause: &str) {
+    let bench = bench_with(GLOBAL, json!({ "flood": { "command": "sh", "args": ["flood.sh"] } }));
+    bench.write("flood.sh", script);
+    assert!(bench.run(&["mcp-check", "--timeout", timeout]).exits(1).says(cause).stdout.len() < 4096);
+}
+
+#[rstest]
+#[case("/mcp", "5m", 0, "connected")]
+#[case("/mcp/sse", "5m", 0, "connected")]
+#[case("/mcp/moved", "5m", 0, "connected")]
+#[case("/mcp/private", "5m", 1, "HTTP 401")]
+#[case("/mcp/garbage", "5m", 1, "not JSON-RPC")]
+#[case("/mcp/hang", "200ms", 1, "no answer in time")]
+#[case("/nowhere", "5m", 1, "initialize: HTTP 4")]
+fn over_http(#[case] path: &str, #[case] timeout: &str, #[case] code: i32, #[case] words: &str) {
+    let lab = Lab::start().unwrap();
+    let bench = bench_with(GLOBAL, json!({ "web": { "serverUrl": lab.url() + path } }));
+    let ran: common::Ran =
+        bench.command(&["mcp-check", "--timeout", timeout]).env("ALL_PROXY", lab.proxy_url()).output().unwrap().into();
+    ran.exits(code).says("Contacting web: ").says(words);
+}
+
+#[test]
+fn headers_are_sent_and_a_sign_in_is_not_a_fault() {
+    let lab = Lab::start().unwrap();
+    let url = lab.url() + "/mcp/private";
+    let with_token = json!({ "serverUrl": url, "headers": { "Authorization": "Bearer lab-token" } });
+    let bench = bench_with(GLOBAL, json!({ "token": with_token, "oauth": { "serverUrl": url, "oauth": {} } }));
+    let report = bench.run(&["mcp-check", "--json"]).exits(0).never_says("lab-token").json();
+    assert_eq!([&report["servers"][0]["state"], &report["servers"][1]["state"]], ["connected", "not-checked"]);
+}
+
+#[cfg(unix)]
+#[rstest]
+fn no_secret_is_printed(#[values(&["mcp-check"][..], &["mcp-check", "--json"][..])] command: &[&str]) {
+    let server = json!({ "command": "sh", "args": ["leak.sh", "--key", "hunter-1"], "env": { "ANY": "hunter-2" } });
+    let bench = bench_with(GLOBAL, json!({ "leaky": server, "typo": { "command": "x", "env": "hunter-3" } }));
+    bench.write("leak.sh", r#"printf 'refused \033[2J%s %s %s\n' "$2" "$ANY" "$MY_TOKEN" >&2; exit 1"#);
+    let ran: common::Ran = bench.command(command).env("MY_TOKEN", "hunter-4").output().unwrap().into();
+    ran.exits(1).says("*** *** ***").never_says("hunter").never_says("\x1b");
+}
+
+#[rstest]
+#[case::bom(|text: &str| format!("\u{feff}{text}").into_bytes(), 0)]
+#[case::comments(|text: &str| format!("// 메모\r\n{text}\r\n").into_bytes(), 0)]
+#[case::utf16_which_agy_cannot_read(|text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(), 1)]
+fn a_file_is_read_however_it_was_saved(#[case] save: fn(&str) -> Vec<u8>, #[case] code: i32) {
+    let bench = bench_with(GLOBAL, json!({ "실험실": lab(&[]) }));
+    bench.write(GLOBAL, save(&bench.read(GLOBAL)));
+    bench.run(&["mcp-check"]).exits(code).says("✓ 실험실: connected");
+}
+
+#[test]
+fn a_file_that_does_not_parse_is_named_and_the_other_is_still_checked() {
+    let bench = bench_with(WORKSPACE, json!({ "lab": lab(&[]) }));
+    bench.write(GLOBAL, "{\n\"mcpServers\": {\"a\": {\"env\": {\"K\": hunter}}");
+    bench.run(&["mcp-check"]).exits(1).says("on line 2").says("✓ lab").never_says("hunter");
+    assert!(bench.read(GLOBAL).ends_with("hunter}}"));
+}
+
+#[test]
+fn checking_nothing_is_not_a_pass() {
+    bench_with(GLOBAL, json!({})).run(&["mcp-check"]).exits(2).says("no MCP server is configured");
+    let bench = bench_with(GLOBAL, json!({ "lab": lab(&["--mark", "started"]) }));
+    bench.run(&["mcp-check", "--dry-run"]).exits(2).says("Would start lab");
+    assert!(!bench.path("started").exists());
+    bench.run(&["mcp-check", "--workspace", "nowhere"]).exits(2).says("nowhere is not a folder");
+}
+
+/// The server and its child keep the FIFO open, so reading it ends only when both are gone.
+#[cfg(unix)]
+#[rstest]
+#[case::after_a_check(false, "exec \"$0\" lab-mcp --linger 1h", false)]
+#[case::after_an_interrupted_check(false, "wait", true)]
+#[case::after_the_fake(true, "exec \"$0\" lab-mcp --linger 1h", false)]
+#[case::after_the_fake_is_interrupted(true, "wait", true)]
+fn no_process_is_left(#[case] by_fake: bool, #[case] ending: &str, #[case] interrupts: bool) {
+    use std::io::{BufRead, BufReader};
+    use std::process::Stdio;
+
+    use nix::sys::signal::{Signal, kill};
+
+    let script = format!("exec 3>alive; sleep 3600 & echo up >&3; {ending}");
+    let bench = bench_with(GLOBAL, json!({ "lab": { "command": "sh", "args": ["-c", script, OWN_EXE] } }));
+    nix::unistd::mkfifo(&bench.path("alive"), nix::sys::stat::Mode::S_IRWXU).unwrap();
+    let agy = bench.wrapper("agy", "1.3.3", "fake \"$@\"").with_file_name("wrapped/agy");
+    let guarded = ["guard", agy.to_str().unwrap(), "-p", "hi"];
+    let mut command = bench.process(if by_fake { &guarded } else { &["mcp-check"] });
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let mut alive = BufReader::new(std::fs::File::open(bench.path("alive")).unwrap()).lines();
+    assert_eq!(alive.next().unwrap().unwrap(), "up");
+    if interrupts {
+        kill(nix::unistd::Pid::from_raw(child.id().cast_signed()), Signal::SIGINT).unwrap();
+    }
+    assert_eq!(child.wait().unwrap().success(), !interrupts);
+    assert!(alive.next().is_none());
+}
