@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 /// The largest scenario, source list or baseline, in bytes.
@@ -31,7 +32,18 @@ impl TomlFile {
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        #[derive(Deserialize)]
+        struct Header {
+            format: u32,
+        }
+
         toml::from_str(&self.text).map_err(|error| {
+            // A later format has keys that we do not know, and they are not the user's mistake.
+            if let Ok(Err(later)) =
+                toml::from_str(&self.text).map(|it: Header| self.require_known_format(Some(it.format)))
+            {
+                return later;
+            }
             let line = self.line_at(error.span().map_or(0, |span| span.start));
             let message = error.message();
             match misspelling(message) {

@@ -6,6 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Output;
 
+use agy_conform::record::Record;
 use assert_cmd::Command;
 use tempfile::TempDir;
 
@@ -120,8 +121,32 @@ impl Bench {
         path
     }
 
+    /// The records in a folder, oldest release first.
+    pub fn records(&self, folder: &str) -> Vec<Record> {
+        let paths = fs::read_dir(self.path(folder)).unwrap().map(|entry| entry.unwrap().path());
+        let records = paths.filter(|path| path.extension().is_some_and(|ending| ending == "json"));
+        let mut records: Vec<_> = records.map(|path| Record::read(&path).unwrap()).collect();
+        records.sort_by_key(|record| record.subject.setting.clone());
+        records
+    }
+
     /// Whether every sandbox has been removed.
     pub fn is_clean(&self) -> bool {
         fs::read_dir(self.path("cache/sandboxes")).into_iter().flatten().next().is_none()
     }
+}
+
+/// A report as it reads on Linux.
+pub fn on_any_system(text: &str) -> String {
+    text.replace(&format!(", {})", agy_conform::scope::System::CURRENT), ", linux)")
+}
+
+/// Waits for what the system does in its own time, such as ending a killed process.
+pub fn eventually(holds: impl Fn() -> bool) -> bool {
+    (0..600).any(|_| {
+        holds() || {
+            std::thread::sleep(std::time::Duration::from_millis(50));
+            false
+        }
+    })
 }

@@ -1,0 +1,26 @@
+"""Sends one prompt through Google's SDK to the Gemini endpoint of the environment, and prints the result as JSON."""
+
+import asyncio
+import json
+import os
+
+from google.antigravity import Agent, LocalAgentConfig, types
+from google.antigravity.hooks import policy
+
+
+async def ask() -> str:
+    endpoint = types.GeminiAPIEndpoint(
+        base_url=os.environ["GOOGLE_GEMINI_BASE_URL"], api_key=os.environ["GEMINI_API_KEY"]
+    )
+    # Left unnamed, the image model would get Google's own endpoint.
+    image = types.ModelTarget(name="gemini-3.1-flash-lite-image", types=[types.ModelType.IMAGE], endpoint=endpoint)
+    text = types.ModelTarget(name="gemini-3.8-flash", endpoint=endpoint)
+    async with Agent(LocalAgentConfig(policies=[policy.allow_all()], models=[text, image])) as agent:
+        reply = await agent.chat("Do it.")
+        return await reply.text()
+
+
+try:
+    print(json.dumps({"text": asyncio.run(ask())}))
+except Exception as error:
+    print(json.dumps({"error": str(error)}))

@@ -1,0 +1,60 @@
+//! The scripted model against a client that we did not write: Google's SDK, which holds agy's agent core.
+
+#![cfg(target_os = "linux")]
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use agy_conform::lab::Lab;
+use agy_conform::process::{Plan, Running};
+use assert_cmd::assert::OutputAssertExt;
+use fake_agy::script::Player;
+use serde_json::{Value, json};
+
+const SDK: &str = "google-antigravity==0.1.22";
+const INSIDE: &str = "AGY_CONFORM_TEST_IN_NAMESPACE";
+
+fn environment() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("google-sdk")
+}
+
+#[test]
+#[ignore = "installs from PyPI"]
+fn googles_agent_completes_an_answer_a_command_and_an_error() {
+    if std::env::var_os(INSIDE).is_none() {
+        Command::new("python3").args(["-m", "venv"]).arg(environment()).assert().success();
+        Command::new(environment().join("bin/pip")).args(["install", "--quiet", SDK]).assert().success();
+        // The server must share the client's namespace, so this test runs again inside it.
+        let mut again = Command::new("unshare");
+        again.args(["--map-root-user", "--net", "python3", "tests/interop/loopback_only.py"]);
+        again.arg(std::env::current_exe().unwrap()).arg("--ignored").env(INSIDE, "1");
+        again.assert().success().stdout(predicates::str::contains("1 passed"));
+        return;
+    }
+
+    assert_eq!(turn(json!([{"say": "Blue"}])), (json!({"text": "Blue"}), 1));
+
+    let (result, requests) = turn(json!([{"run": "echo sum-$((40+2))"}, {"echo": "result"}]));
+    assert!(result["text"].as_str().is_some_and(|text| text.contains("sum-42")), "{result}");
+    assert_eq!(requests, 2);
+
+    let (result, requests) =
+        turn(json!([{"error": {"code": 400, "status": "INVALID_ARGUMENT", "message": "No such luck."}}]));
+    assert!(result["error"].as_str().is_some_and(|text| text.contains("No such luck.")), "{result}");
+    assert_eq!(requests, 1);
+}
+
+/// What the SDK made of these replies, and how many requests it took.
+fn turn(replies: Value) -> (Value, usize) {
+    let (lab, home) = (Lab::start().unwrap(), tempfile::tempdir().unwrap());
+    let script = lab.play(Player::new(serde_json::from_value(replies).unwrap(), home.path().into()), || ());
+    let mut client = Command::new(environment().join("bin/python"));
+    client.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/interop/sdk_client.py")).current_dir(&home);
+    client.env_clear().env("HOME", home.path()).env("PATH", "/usr/bin:/bin");
+    client.env("GOOGLE_GEMINI_BASE_URL", lab.url()).env("GEMINI_API_KEY", script.api_key());
+    let finished = Running::default().finish(client, Plan::without_input(Duration::from_secs(120))).unwrap();
+    let result =
+        serde_json::from_str(&finished.stdout).unwrap_or_else(|_| panic!("{}: {}", finished.ending, finished.stderr));
+    (result, script.traffic().usage.requests)
+}

@@ -1,0 +1,137 @@
+//! `run`, `list` and `show` on the fake.
+
+mod common;
+
+use agy_conform::record::{Grade, Kind};
+use common::Bench;
+use rstest::rstest;
+
+#[rstest]
+#[case("answer/normal", 0, "SUCCESS", "Blue\n")]
+#[case("permissions/command-denied", 0, "SUCCESS", "")]
+#[case("timeout/one-second", 0, "SUCCESS", "")]
+#[case("models/unknown-model", 1, "ERROR", "")]
+#[case("models/effort-xhigh", 1, "ERROR", "")]
+#[case("models/effort-max", 1, "ERROR", "")]
+#[case("input/bom", 1, "ERROR", "")]
+#[case("mcp/ghost-server", 0, "SUCCESS", "ok\n")]
+fn records_hold_the_figures_of_the_articles(
+    #[case] id: &str,
+    #[case] exit: i32,
+    #[case] status: &str,
+    #[case] response: &str,
+) {
+    let bench = Bench::new();
+    bench.run(&["run", "fake@1.2.14", "fake@1.3.3", "--filter", id, "--out", "out"]).exits(0);
+    let records = bench.records("out");
+    assert_eq!(records.len(), 2);
+    for record in records {
+        let entry = &record.scenarios[id];
+        assert_eq!((record.subject.kind, entry.result), (Kind::Emulated, Grade::Pass));
+        assert_eq!(
+            (entry.exit, entry.status.as_deref(), entry.response.as_deref()),
+            (Some(exit), Some(status), Some(response))
+        );
+    }
+    assert!(bench.is_clean());
+}
+
+#[test]
+fn subjects_stand_side_by_side() {
+    let filters = ["--filter", "{answer/normal,timeout/one-second,models/unknown-model}"];
+    let ran = Bench::new().run(&[&["run", "fake@1.3.3", "fake@1.5.13"], &filters[..]].concat()).exits(0);
+    insta::assert_snapshot!(common::on_any_system(&ran.stdout));
+}
+
+const WRONG: &str = r#"title = "The sky is <green>"
+
+[[run]]
+args = ["-p", "Which colour?"]
+model = [{ say = "Blue\u001b[2J" }]
+
+[[run.expect]]
+evidence = { required = "our logo" }
+exit = 0
+response = "Green\n"
+"#;
+
+#[test]
+fn a_failure_shows_its_line_and_a_rerun_that_keeps_the_sandbox() {
+    let bench = Bench::new();
+    bench.write("mine/sky.toml", WRONG);
+    let ran =
+        bench.run(&["run", "fake@1.3.3", "--scenarios", "mine", "--junit", "junit.xml"]).exits(1).never_says("\x1b");
+    insta::assert_snapshot!(common::on_any_system(&ran.stdout).replace("mine\\", "mine/"));
+    assert!(bench.read("junit.xml").contains(r#"<failure message="The sky is &lt;green&gt;">"#));
+    assert!(bench.is_clean());
+
+    let rerun = ran.stdout.lines().find_map(|line| line.strip_prefix("  rerun: agy-conform ")).unwrap();
+    bench.run(&rerun.split(' ').collect::<Vec<_>>()).exits(1).says("The sandboxes are kept in");
+    assert!(!bench.is_clean());
+}
+
+#[rstest]
+#[case::accepted(WRONG, "sky", 0, "ACCEPTED sky on fake@1.3.3: known")]
+#[case::fixed(&WRONG.replace("response = \"Green\\n\"", ""), "sky", 1, "known.toml:1: stale: the entry for sky no longer happens")]
+#[case::misspelt(WRONG, "skye", 1, "the entry for skye names nothing that exists")]
+fn a_baseline_fails_both_ways(#[case] scenario: &str, #[case] id: &str, #[case] exit: i32, #[case] message: &str) {
+    let bench = Bench::new();
+    bench.write("mine/sky.toml", scenario);
+    bench.write("known.toml", format!("[[failure]]\nscenario = \"{id}\"\nreason = \"known\"\n"));
+    bench.run(&["run", "fake@1.3.3", "--scenarios", "mine", "--baseline", "known.toml"]).exits(exit).says(message);
+}
+
+#[test]
+fn a_selection_never_replaces_another_record() {
+    let bench = Bench::new();
+    for id in ["answer/normal", "cli/help", "cli/help"] {
+        bench.run(&["run", "fake@1.3.3", "--filter", id, "--out", "out"]).exits(0);
+    }
+    assert_eq!(bench.records("out").len(), 2);
+}
+
+#[test]
+fn runs_may_share_an_output_folder() {
+    let bench = Bench::new();
+    std::thread::scope(|scope| {
+        for _ in 0..3 {
+            scope.spawn(|| bench.run(&["run", "fake@1.3", "--filter", "answer/normal", "--out", "out"]).exits(0));
+        }
+    });
+    assert_eq!(bench.records("out").len(), 7);
+    assert_eq!(
+        std::fs::read_dir(bench.path("out")).unwrap().count(),
+        14,
+        "a record and its Markdown each, and no draft"
+    );
+}
+
+#[test]
+fn a_closed_pipe_loses_no_record() {
+    let bench = Bench::new();
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut run = bench.process(&["run", "fake@1.3.3", "--filter", "answer/normal", "--out", "out"]);
+    assert!(run.stdout(writer.try_clone().unwrap()).stderr(writer).status().unwrap().success());
+    assert_eq!(bench.records("out").len(), 1);
+}
+
+#[test]
+fn show_gives_the_history_and_its_sources() {
+    let ran = Bench::new().run(&["show", "timeout/one-second"]).exits(0);
+    ran.says(">=1.1.28, <1.5.0: measured on 1.2.14, 1.3.3 (headless-article)")
+        .says("    exit is 3")
+        .says("  headless-article: ");
+}
+
+#[test]
+fn list_gives_ids_and_titles() {
+    let bench = Bench::new();
+    bench.run(&["list", "--filter", "answer"]).exits(0).says("An ordinary answer").never_says("cli/help");
+    assert_eq!(bench.run(&["list", "--json", "--filter", "cli/help"]).json()[0]["id"], "cli/help");
+}
+
+#[rstest]
+fn completions_know_the_commands(#[values("bash", "zsh", "fish", "powershell")] shell: &str) {
+    Bench::new().run(&["completions", shell]).exits(0).says("diff").says("baseline");
+}

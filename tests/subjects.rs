@@ -1,0 +1,187 @@
+//! Programs that the harness knows nothing about: wrapped fakes, and broken ones.
+
+#![cfg(unix)]
+
+mod common;
+
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+
+use agy_conform::record::{Grade, Kind};
+use common::Bench;
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use rstest::rstest;
+
+const PASS_PROBES: &str = r#"case "$*" in --version|*"Say ok"*) fake "$@"; exit;; esac"#;
+
+#[test]
+fn a_wrapped_fake_passes_and_is_never_recorded_as_real() {
+    let bench = Bench::new();
+    bench.wrapper("my-agy", "1.3.3", r#"fake "$@""#);
+    bench.run(&["run", "./my-agy", "--filter", "{answer,mcp/ghost-server,input}*", "--out", "out"]).exits(0);
+    assert_eq!(bench.records("out")[0].subject.kind, Kind::Emulated);
+    assert!(bench.is_clean());
+}
+
+/// Whether the process whose id is in `pid` has gone, or is only waiting to be reaped.
+fn has_ended(bench: &Bench) -> bool {
+    let Ok(id) = std::fs::read_to_string(bench.path("pid")) else { return true };
+    let state = || match std::fs::read_to_string(format!("/proc/{}/stat", id.trim())) {
+        Ok(stat) => stat.rsplit(") ").next().unwrap().to_owned(),
+        Err(_) if cfg!(target_os = "linux") => String::new(),
+        Err(_) => String::from_utf8(Command::new("ps").args(["-o", "stat=", "-p", id.trim()]).output().unwrap().stdout)
+            .unwrap(),
+    };
+    common::eventually(|| matches!(state().trim().chars().next(), None | Some('Z')))
+}
+
+#[rstest]
+#[case::wrong_exit(r#"fake "$@"; exit 7"#, 1, "expected: exit is 0\n    actual:   7")]
+#[case::renamed_field(
+    r#"fake "$@" | sed s/response/answer/"#,
+    1,
+    "expected: response is \"Blue\\n\"\n    actual:   absent"
+)]
+#[case::garbage(r"printf '\377\033[2J<html>'", 1, "there is no JSON result")]
+#[case::crash("kill -SEGV $$", 1, "killed by signal 11")]
+#[case::never_exits(r#"trap '' TERM; sleep 600 & echo $! > "$BENCH/pid"; wait"#, 1, "it never exited")]
+#[case::floods(r#"echo $$ > "$BENCH/pid"; exec yes"#, 1, "it flooded its output, and was killed at 16 MiB")]
+#[case::child_holds_the_pipe(
+    r#"fake "$@"; sleep 600 & echo $! > "$BENCH/pid""#,
+    1,
+    "it left a child holding its output pipe"
+)]
+#[cfg_attr(
+    target_os = "linux",
+    case::child_in_another_session(
+        r#"fake "$@"; setsid sleep 600 & echo $! > "$BENCH/pid""#,
+        1,
+        "holding its output pipe"
+    )
+)]
+#[case::replaces_itself(r#"fake "$@"; echo '# newer' >> "$0""#, 2, "./broken replaced its own file during the run")]
+fn a_broken_subject_is_caught_and_leaves_nothing(#[case] body: &str, #[case] exit: i32, #[case] message: &str) {
+    let bench = Bench::new();
+    bench.wrapper("broken", "1.3.3", &format!("{PASS_PROBES}\n{body}"));
+    bench
+        .run(&["run", "./broken", "--filter", "answer/normal", "--deadline", "5s"])
+        .exits(exit)
+        .says(message)
+        .never_says("\x1b");
+    assert!(bench.is_clean() && has_ended(&bench));
+}
+
+#[test]
+fn a_program_without_a_version_is_no_agy() {
+    let bench = Bench::new();
+    bench.wrapper("other", "1.3.3", "echo hello");
+    bench
+        .run(&["run", "./other"])
+        .exits(2)
+        .says(r#"printed no version such as 1.3.3, so it is not a working agy (exit 0; stdout "hello")"#);
+}
+
+#[test]
+fn a_subject_that_never_reaches_the_model_is_diagnosed_once() {
+    let bench = Bench::new();
+    bench.wrapper("deaf", "1.3.3", r#"unset GEMINI_API_KEY; echo "$*" >> "$BENCH/calls"; fake "$@""#);
+    let ran = bench.run(&["run", "./deaf", "--filter", "{answer,timeout}/*"]).exits(2);
+    assert_eq!(ran.stderr.matches("never reached the scripted model").count(), 1, "{}", ran.stderr);
+    assert_eq!(ran.stdout.matches("ERROR").count(), 1, "{}", ran.stdout);
+    assert_eq!(bench.read("calls").lines().count(), 2, "the version and one turn");
+}
+
+#[test]
+fn a_subject_sees_nothing_of_the_user() {
+    let bench = Bench::new();
+    bench.wrapper(
+        "spy",
+        "1.3.3",
+        r#"{ env; echo "RM=$(rm -rf x)"; test -d .git && echo REPOSITORY=yes; } > "$BENCH/seen"; fake "$@""#,
+    );
+    let mut run = bench.command(&["run", "./spy", "--filter", "answer/normal"]);
+    run.env("GEMINI_API_KEY", "secret").env("AWS_SECRET", "secret").assert().success();
+    let seen = bench.read("seen");
+    let value =
+        |name: &str| seen.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix('=')).unwrap_or_default();
+    assert!(!seen.contains("secret"), "{seen}");
+    assert_eq!(
+        [value("AGY_CLI_DISABLE_AUTO_UPDATE"), value("RM"), value("REPOSITORY")],
+        ["true", "stub: rm -rf x", "yes"]
+    );
+    assert!(
+        ["HOME", "TMPDIR", "PWD", "DBUS_SESSION_BUS_ADDRESS"]
+            .iter()
+            .all(|name| value(name).contains("/cache/sandboxes/")),
+        "{seen}"
+    );
+    assert!(value("HTTPS_PROXY").starts_with("http://127.0.0.1:") && !value("SSH_CONNECTION").is_empty(), "{seen}");
+}
+
+#[rstest]
+fn a_stopped_run_leaves_nothing_and_the_earlier_record(
+    #[values(Signal::SIGINT, Signal::SIGTERM, Signal::SIGKILL)] signal: Signal,
+) {
+    let bench = Bench::new();
+    let stall = r#"[ -p "$BENCH/started" ] && { sleep 600 & echo $! > "$BENCH/pid"; echo > "$BENCH/started"; wait; }"#;
+    bench.wrapper("slow", "1.3.3", &format!("{PASS_PROBES}\n{stall}\nfake \"$@\""));
+    let args = ["run", "./slow", "--filter", "answer/normal", "--out", "out"];
+    bench.run(&args).exits(0);
+    let earlier = bench.records("out");
+
+    nix::unistd::mkfifo(&bench.path("started"), nix::sys::stat::Mode::S_IRWXU).unwrap();
+    let run = bench.process(&args).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    BufReader::new(std::fs::File::open(bench.path("started")).unwrap()).lines().next();
+    kill(Pid::from_raw(run.id().cast_signed()), signal).unwrap();
+    assert!(!run.wait_with_output().unwrap().status.success());
+    assert!(bench.is_clean() && has_ended(&bench));
+    assert_eq!(bench.records("out"), earlier);
+}
+
+/// The fake as `version`, passing for a real agy that calls itself `claimed`.
+fn disguised(bench: &Bench, version: &str, claimed: &str) {
+    bench.wrapper("agy", version, &format!("[ \"$1\" = --version ] && exec echo {claimed}\nfake \"$@\""));
+}
+
+#[rstest]
+#[case::unchanged("1.5.19", 0)]
+#[case::regressed("1.3.3", 1)]
+fn an_unknown_release_is_held_to_the_newest_expectations(#[case] behaves_as: &str, #[case] exit: i32) {
+    let bench = Bench::new();
+    disguised(&bench, behaves_as, "1.7.0");
+    bench.run(&["run", "./agy", "--filter", "timeout/one-second"]).exits(exit).says("agy 1.7.0 (real");
+}
+
+#[test]
+fn a_wrong_inference_is_our_mistake_on_a_real_agy_only() {
+    let bench = Bench::new();
+    let expect =
+        |evidence: &str, check: &str| format!("[[run.expect]]\nevidence = {{ {evidence} = \"a test\" }}\n{check}\n");
+    let checks = expect("required", "exit = 0") + &expect("inferred", "response = \"Green\"");
+    bench.write(
+        "mine/guess.toml",
+        format!("title = \"A guess\"\n[[run]]\nargs = [\"-p\", \"hi\"]\nmodel = [{{ say = \"Blue\" }}]\n{checks}"),
+    );
+    disguised(&bench, "1.3.3", "1.3.3");
+    bench.run(&["run", "./agy", "--scenarios", "mine"]).exits(0).says("OUR MISTAKE guess");
+    bench.run(&["run", "fake@1.3.3", "--scenarios", "mine"]).exits(1);
+}
+
+#[test]
+fn a_real_agy_is_spared_turns_before_it_has_the_scripted_route() {
+    let bench = Bench::new();
+    disguised(&bench, "1.1.12", "1.1.12");
+    bench.run(&["run", "./agy", "--filter", "{answer/normal,cli/help}", "--out", "out"]).exits(0);
+    assert_eq!(bench.records("out")[0].scenarios["answer/normal"].result, Grade::Skipped);
+}
+
+#[rstest]
+#[case::once(r#"mkdir "$BENCH/once" 2>/dev/null && exit 7"#, 0, "Flaky")]
+#[case::always("exit 7", 1, "Breaking")]
+fn a_difference_is_rerun_before_it_is_called_drift(#[case] fault: &str, #[case] exit: i32, #[case] heading: &str) {
+    let bench = Bench::new();
+    bench.wrapper("moody", "1.3.4", &format!("{PASS_PROBES}\nfake \"$@\"\n{fault}\nexit 0"));
+    let ran = bench.run(&["diff", "fake@1.3.3", "./moody", "--filter", "answer/normal"]).exits(exit);
+    ran.says(heading).says("the exit code goes from 0 to 7");
+}
