@@ -3,19 +3,36 @@
 //! The library exports its entry point, its releases, the model script and the MCP client. How a
 //! release behaves stays private, so that no scenario can take its expectations from here.
 
+mod agent;
+mod args;
+mod clock;
+mod command;
+mod event;
 pub mod files;
+mod go;
+mod home;
+pub mod journal;
 pub mod launch;
 pub mod mcp;
-pub mod permission;
+mod model;
+mod output;
+mod permission;
+mod refusal;
 mod release;
+mod schema;
 pub mod script;
-pub mod settings;
+mod settings;
+mod stamp;
+mod sys;
+mod tools;
 
 use std::process::ExitCode;
 
+#[cfg(feature = "mutation")]
+pub use release::mutation;
 pub use release::{distinct_releases, releases};
 
 /// Acts as `agy` with this process's arguments, environment and standard streams.
 pub fn main() -> ExitCode {
-    ExitCode::SUCCESS
+    command::run().into()
 }

@@ -123,7 +123,7 @@ impl Player {
             Action::Say { text, then: Some(Then::Break) } => Response::unfinished(text, StreamEnd::Broken),
             Action::Say { text, then: Some(Then::Safety) } => Response::part(json!({"text": text}), "SAFETY"),
             Action::Say { text, then: Some(Then::MaxTokens) } => Response::part(json!({"text": text}), "MAX_TOKENS"),
-            Action::Echo(Echo::Prompt) => Response::text(prompts(request).last().unwrap_or_default()),
+            Action::Echo(Echo::Prompt) => Response::text(prompts(request).next_back().unwrap_or_default()),
             Action::Echo(Echo::Prompts) => Response::text(&prompts(request).collect::<Vec<_>>().join("\n")),
             Action::Echo(Echo::Result) => Response::text(latest_result(request).unwrap_or("No tool result.")),
             Action::Run { command, background } => {
@@ -148,21 +148,26 @@ impl Player {
                 call(&[("ask_question", json!({"questions": [{"question": question, "options": ["Yes", "No"]}]}))])
             }
             Action::Call { name, arguments } => function_call(name, arguments.clone()),
-            Action::Finish(object) => {
-                // The object goes out as written, so that a script can break the caller's schema.
-                let mut arguments = object.clone();
-                let schema = parameters(request, "finish").unwrap_or(&Value::Null);
-                for (key, text) in [("toolAction", "Completing task"), ("toolSummary", "Task completion")] {
-                    if required(schema).any(|name| name == key) {
-                        arguments.entry(key).or_insert(text.into());
-                    }
-                }
-                function_call("finish", arguments)
-            }
+            Action::Finish(object) => finish(request, object.clone()),
             Action::Fail(error) => Response::Error(error.clone()),
             Action::Hang => Response::Silence,
         }
     }
+}
+
+/// The two fields that agy adds to a caller's schema, with what a model writes in them.
+pub(crate) const FINISH_NOTES: [(&str, &str); 2] =
+    [("toolAction", "Completing task"), ("toolSummary", "Task completion")];
+
+/// The object goes out as written, so that a script can break the caller's schema.
+pub(crate) fn finish(request: &Value, mut object: Map<String, Value>) -> Response {
+    let schema = parameters(request, "finish").unwrap_or(&Value::Null);
+    for (key, text) in FINISH_NOTES {
+        if required(schema).any(|name| name == key) {
+            object.entry(key).or_insert(text.into());
+        }
+    }
+    function_call("finish", object)
 }
 
 /// Calls the first spelling that the request declares, or else the last, with the declared fields.
@@ -191,7 +196,7 @@ fn function_call(name: &str, arguments: Map<String, Value>) -> Response {
     Response::part(json!({"functionCall": {"name": name, "args": arguments}}), "STOP")
 }
 
-fn items(value: &Value) -> impl Iterator<Item = &Value> {
+fn items(value: &Value) -> impl DoubleEndedIterator<Item = &Value> {
     value.as_array().into_iter().flatten()
 }
 
@@ -200,7 +205,7 @@ fn declarations(request: &Value) -> impl Iterator<Item = &Value> {
 }
 
 /// The schema of a declared tool, in either spelling.
-fn parameters<'a>(request: &'a Value, name: &str) -> Option<&'a Value> {
+pub(crate) fn parameters<'a>(request: &'a Value, name: &str) -> Option<&'a Value> {
     let tool = declarations(request).find(|tool| tool["name"] == name)?;
     Some(tool.get("parametersJsonSchema").unwrap_or(&tool["parameters"]))
 }
@@ -209,21 +214,21 @@ fn required(schema: &Value) -> impl Iterator<Item = &str> {
     items(&schema["required"]).filter_map(Value::as_str)
 }
 
-fn parts(request: &Value) -> impl Iterator<Item = &Value> {
+fn parts(request: &Value) -> impl DoubleEndedIterator<Item = &Value> {
     items(&request["contents"]).flat_map(|content| items(&content["parts"]))
 }
 
-fn texts(request: &Value) -> impl Iterator<Item = &str> {
+fn texts(request: &Value) -> impl DoubleEndedIterator<Item = &str> {
     parts(request).filter_map(|part| part["text"].as_str())
 }
 
 /// The user's prompts, oldest first. Notices travel as user text too, but without the wrapping.
-pub(crate) fn prompts(request: &Value) -> impl Iterator<Item = &str> {
+pub(crate) fn prompts(request: &Value) -> impl DoubleEndedIterator<Item = &str> {
     texts(request).filter_map(|text| Some(text.split_once("<USER_REQUEST>\n")?.1.rsplit_once("\n</USER_REQUEST>")?.0))
 }
 
 fn latest_result(request: &Value) -> Option<&str> {
-    let response = &parts(request).filter_map(|part| part.get("functionResponse")).last()?["response"];
+    let response = &parts(request).filter_map(|part| part.get("functionResponse")).next_back()?["response"];
     let text = response["output"].as_str().or(response["error"].as_str())?;
     let untimed = text.split_once("Completed At: ").and_then(|(_, rest)| rest.split_once('\n'));
     Some(untimed.map_or(text, |(_, rest)| rest).trim()).filter(|text| !text.is_empty())

@@ -22,6 +22,11 @@ impl Reply {
         let written = Box::new(Written { say: Some(text.clone()), ..Written::default() });
         Self { action: Action::Say { text, then: None }, written }
     }
+
+    pub(crate) fn finish(object: Map<String, Value>) -> Self {
+        let written = Box::new(Written { finish: Some(object.clone()), ..Written::default() });
+        Self { action: Action::Finish(object), written }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -48,6 +53,11 @@ impl Action {
             Self::Fail(_) | Self::Hang => true,
             _ => false,
         }
+    }
+
+    /// Whether the reply never ends.
+    pub fn hangs(&self) -> bool {
+        matches!(self, Self::Hang | Self::Say { then: Some(Then::Hang), .. })
     }
 
     pub fn calls_a_tool(&self) -> bool {

@@ -1,0 +1,28 @@
+//! Usage text, in agy's layout.
+
+use super::table;
+use crate::go::duration;
+use crate::release::Release;
+
+fn columns(rows: impl Iterator<Item = (String, &'static str)>) -> String {
+    let rows: Vec<_> = rows.collect();
+    let width = rows.iter().map(|(name, _)| name.len()).max().unwrap_or_default();
+    rows.iter().map(|(name, words)| format!("  {name:width$}  {words}")).collect::<Vec<_>>().join("\n")
+}
+
+pub fn root(program: &str, release: Release) -> String {
+    let dashed = |name: &str| format!("{}{name}", if name.len() == 1 { "-" } else { "--" });
+    let flags = columns(table::listed_flags(release).map(|(name, words)| (dashed(name), words)))
+        .replace("{efforts}", &table::efforts(release).join("|"))
+        .replace("{modes}", &table::modes(release).join(", "))
+        .replace("{timeout}", &duration::format(table::default_timeout(release)));
+    let subcommands = columns(table::subcommands(release).map(|(name, words)| (name.into(), words)));
+    format!("Usage of {program}:\n{flags}\n\nAvailable subcommands:\n{subcommands}")
+}
+
+/// The help of a subcommand that has no flags of its own, if the release has that subcommand.
+pub fn subcommand(program: &str, name: &str, release: Release) -> Option<String> {
+    let (_, words) = table::subcommands(release).find(|(known, _)| *known == name)?;
+    let flags = columns(["-h", "--help"].into_iter().map(|flag| (flag.into(), "Print this text")));
+    Some(format!("Usage: {program} {name} [flags]\n\n{words}\n\nFlags:\n{flags}"))
+}

@@ -1,0 +1,169 @@
+//! Go's `json.Decoder`: values one after another, whatever the line breaks, and Go's syntax errors.
+
+use std::io::BufRead;
+
+use serde_json::Value;
+
+/// Deeper values are refused, where Go allows 10,000 levels.
+const DEPTH_LIMIT: usize = 120;
+const CUT_SHORT: &str = "unexpected EOF";
+
+type Scan<T = ()> = Result<T, String>;
+
+pub struct Decoder<R> {
+    input: R,
+    /// The text of the value being read.
+    text: Vec<u8>,
+}
+
+/// Go's `json.Unmarshal`: exactly one value.
+pub fn parse(bytes: &[u8]) -> Scan<Value> {
+    let mut decoder = Decoder::new(bytes);
+    let value = match decoder.next() {
+        Some(Err(error)) if error != CUT_SHORT => return Err(error),
+        Some(Ok(value)) => value,
+        _ => return Err("unexpected end of JSON input".into()),
+    };
+    match decoder.skip_space() {
+        Some(_) => Err(decoder.unexpected("after top-level value")),
+        None => Ok(value),
+    }
+}
+
+impl<R: BufRead> Iterator for Decoder<R> {
+    type Item = Scan<Value>;
+
+    /// Reads no further than the end of the value, so it never waits for the next line.
+    fn next(&mut self) -> Option<Self::Item> {
+        self.skip_space()?;
+        self.text.clear();
+        let scanned = self.value(0);
+        let text = String::from_utf8_lossy(&self.text);
+        Some(scanned.and_then(|()| serde_json::from_str(&text).map_err(|error| error.to_string())))
+    }
+}
+
+impl<R: BufRead> Decoder<R> {
+    pub fn new(input: R) -> Self {
+        Self { input, text: Vec::new() }
+    }
+
+    fn peek(&mut self) -> Option<u8> {
+        self.input.fill_buf().ok()?.first().copied()
+    }
+
+    fn accept(&mut self, wanted: impl Fn(u8) -> bool) -> bool {
+        let byte = self.peek().filter(|&byte| wanted(byte));
+        self.text.extend(byte);
+        self.input.consume(usize::from(byte.is_some()));
+        byte.is_some()
+    }
+
+    fn require(&mut self, wanted: impl Fn(u8) -> bool, context: &str) -> Scan {
+        if self.accept(wanted) { Ok(()) } else { Err(self.unexpected(context)) }
+    }
+
+    fn skip_space(&mut self) -> Option<u8> {
+        while self.accept(|byte| b" \t\r\n".contains(&byte)) {}
+        self.peek()
+    }
+
+    fn unexpected(&mut self, context: &str) -> String {
+        let rest = self.input.fill_buf().unwrap_or_default();
+        let Some(chunk) = rest[..rest.len().min(4)].utf8_chunks().next() else { return CUT_SHORT.into() };
+        let shown = match chunk.valid().chars().next() {
+            Some(character) => super::escape(character, '\''),
+            None => format!("\\x{:02x}", rest[0]),
+        };
+        format!("invalid character '{shown}' {context}")
+    }
+
+    fn value(&mut self, depth: usize) -> Scan {
+        match self.skip_space() {
+            Some(b'{' | b'[') if depth == DEPTH_LIMIT => Err("exceeded max depth".into()),
+            Some(b'{') => self.sequence(b'}', "after object key:value pair", |this| this.member(depth + 1)),
+            Some(b'[') => self.sequence(b']', "after array element", |this| this.value(depth + 1)),
+            Some(b'"') => self.string("looking for beginning of value"),
+            Some(b'-' | b'0'..=b'9') => self.number(),
+            Some(b't') => self.literal("true"),
+            Some(b'f') => self.literal("false"),
+            Some(b'n') => self.literal("null"),
+            _ => Err(self.unexpected("looking for beginning of value")),
+        }
+    }
+
+    fn sequence(&mut self, close: u8, context: &str, item: impl Fn(&mut Self) -> Scan) -> Scan {
+        self.accept(|_| true);
+        let mut more = self.skip_space() != Some(close);
+        while more {
+            item(self)?;
+            self.skip_space();
+            more = self.accept(|byte| byte == b',');
+        }
+        self.require(|byte| byte == close, context)
+    }
+
+    fn member(&mut self, depth: usize) -> Scan {
+        self.skip_space();
+        self.string("looking for beginning of object key string")?;
+        self.skip_space();
+        self.require(|byte| byte == b':', "after object key")?;
+        self.value(depth)
+    }
+
+    fn string(&mut self, context: &str) -> Scan {
+        self.require(|byte| byte == b'"', context)?;
+        // Where the digits of each escaped surrogate start, and whether it is the first of a pair.
+        let mut surrogates = Vec::new();
+        while !self.accept(|byte| byte == b'"') {
+            if !self.accept(|byte| byte == b'\\') {
+                self.require(|byte| byte >= b' ', "in string literal")?;
+            } else if self.accept(|byte| byte == b'u') {
+                let at = self.text.len();
+                for _ in 0..4 {
+                    self.require(|byte| byte.is_ascii_hexdigit(), "in \\u hexadecimal character escape")?;
+                }
+                if self.text[at].eq_ignore_ascii_case(&b'd') && self.text[at + 1] >= b'8' {
+                    let leads = self.text[at + 1].to_ascii_lowercase() <= b'b';
+                    if leads || surrogates.pop_if(|last| *last == (at.wrapping_sub(6), true)).is_none() {
+                        surrogates.push((at, leads));
+                    }
+                }
+            } else {
+                self.require(|byte| b"bfnrt\\/\"".contains(&byte), "in string escape code")?;
+            }
+        }
+        // Go reads half a pair as U+FFFD.
+        for (at, _) in surrogates {
+            self.text[at..at + 4].copy_from_slice(b"fffd");
+        }
+        Ok(())
+    }
+
+    fn number(&mut self) -> Scan {
+        self.accept(|byte| byte == b'-');
+        if !self.accept(|byte| byte == b'0') {
+            self.digits("in numeric literal")?;
+        }
+        if self.accept(|byte| byte == b'.') {
+            self.digits("after decimal point in numeric literal")?;
+        }
+        if self.accept(|byte| byte == b'e' || byte == b'E') {
+            self.accept(|byte| byte == b'+' || byte == b'-');
+            self.digits("in exponent of numeric literal")?;
+        }
+        Ok(())
+    }
+
+    fn digits(&mut self, context: &str) -> Scan {
+        self.require(|byte| byte.is_ascii_digit(), context)?;
+        while self.accept(|byte| byte.is_ascii_digit()) {}
+        Ok(())
+    }
+
+    fn literal(&mut self, word: &str) -> Scan {
+        word.bytes().try_for_each(|letter| {
+            self.require(|byte| byte == letter, &format!("in literal {word} (expecting '{}')", char::from(letter)))
+        })
+    }
+}

@@ -1,0 +1,42 @@
+//! agy's log, in glog's format. Wrappers read the conversation id and errors from it.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
+
+use super::{Home, append_to};
+use crate::{stamp, sys};
+
+/// A log that cannot be written does not stop a run.
+#[derive(Debug)]
+pub struct Log(Option<File>);
+
+impl Log {
+    pub fn open(home: &Home, flag: &str) -> Self {
+        if !flag.is_empty() {
+            return Self(append_to(Path::new(flag)).ok());
+        }
+        let path = home.app_data.join("log").join(stamp::time("cli-%Y%m%d_%H%M%S.log"));
+        let (file, latest) = (append_to(&path).ok(), home.app_data.join("cli.log"));
+        if std::fs::read_link(&latest).ok().as_ref() != Some(&path) {
+            let _ = std::fs::remove_file(&latest);
+            let _ = sys::link(&path, &latest);
+        }
+        Self(file)
+    }
+
+    pub fn info(&self, place: &str, message: &str) {
+        self.write('I', place, message);
+    }
+
+    pub fn error(&self, message: &str) {
+        self.write('E', "log.go:398", message);
+    }
+
+    fn write(&self, level: char, place: &str, message: &str) {
+        let line = format!("{level}{} {} {place}] {message}\n", stamp::time("%m%d %H:%M:%S%.6f"), std::process::id());
+        if let Some(mut file) = self.0.as_ref() {
+            let _ = file.write_all(line.as_bytes());
+        }
+    }
+}

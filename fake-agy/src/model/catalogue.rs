@@ -1,0 +1,148 @@
+//! The models of each release and route, and the rules that combine `--model` with `--effort`.
+
+use crate::args;
+use crate::go::quote;
+use crate::release::Behaviour::*;
+use crate::release::{Release, Route};
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Entry {
+    pub id: String,
+    pub label: String,
+    pub base: &'static str,
+    /// Empty for a model without levels.
+    pub effort: &'static str,
+}
+
+/// A base id, its name, and its levels in the order listed.
+type Family = (&'static str, &'static str, &'static [&'static str]);
+
+const FALLING: &[&str] = &["high", "medium", "low"];
+const RISING: &[&str] = &["low", "medium", "high"];
+const MEDIUM_FIRST: &[&str] = &["medium", "high", "low"];
+const WITH_XHIGH: &[&str] = &["high", "xhigh", "medium", "low"];
+
+#[rustfmt::skip]
+fn families(release: Release) -> impl Iterator<Item = Family> {
+    let has = |behaviour| release.has(behaviour);
+    let (account, family) = (release.route == Route::Account, has(Gemini4Family));
+    let (older, claude_55) = (!has(OlderGeminiRetired), has(ArgonAndClaude55));
+    let all: [(bool, Family); 17] = [
+        (family || has(NeonByKey), ("gemini-4-neon", "Gemini 4 Neon", WITH_XHIGH)),
+        (family || has(HydrogenAndCarbonByKey), ("gemini-4-carbon", "Gemini 4 Carbon", MEDIUM_FIRST)),
+        (claude_55 || has(ArgonByKey), ("gemini-4-argon", "Gemini 4 Argon", MEDIUM_FIRST)),
+        (family || has(HydrogenAndCarbonByKey), ("gemini-4-hydrogen", "Gemini 4 Hydrogen", WITH_XHIGH)),
+        (family, ("gemini-pro-orchestrator-neon", "Orchestrator (Neon)", &[])),
+        (family, ("gemini-pro-orchestrator", "Orchestrator (Carbon)", &[])),
+        (family, ("gemini-pro-orchestrator-argon", "Orchestrator (Argon)", &[])),
+        (has(Flash38), ("gemini-3.8-flash", "Gemini 3.8 Flash", FALLING)),
+        (older, ("gemini-3.7-flash", "Gemini 3.7 Flash", FALLING)),
+        (older, ("gemini-3.6-flash", "Gemini 3.6 Flash", FALLING)),
+        (!has(Flash38), ("gemini-3.5-flash", "Gemini 3.5 Flash", FALLING)),
+        (older, ("gemini-3.1-pro", "Gemini 3.1 Pro", &["high", "low"])),
+        (claude_55, ("claude-opus-5-5", "Claude Opus 5.5", RISING)),
+        (claude_55, ("claude-sonnet-5-5", "Claude Sonnet 5.5", RISING)),
+        (account && !claude_55, ("claude-sonnet-4-6", "Claude Sonnet 4.6 (Thinking)", &[])),
+        (account && !claude_55, ("claude-opus-4-6-thinking", "Claude Opus 4.6 (Thinking)", &[])),
+        (account, ("gpt-oss-120b", "GPT-OSS 120B", &["medium"])),
+    ];
+    all.into_iter().filter_map(|(offered, family)| offered.then_some(family))
+}
+
+#[derive(Debug)]
+pub struct Catalogue {
+    pub entries: Vec<Entry>,
+    release: Release,
+}
+
+impl Catalogue {
+    pub fn of(release: Release) -> Self {
+        let mut entries = Vec::new();
+        for (base, name, levels) in families(release) {
+            if levels.is_empty() {
+                entries.push(Entry { id: base.into(), label: name.into(), base, effort: "" });
+            }
+            for &effort in levels {
+                let (head, tail) = effort.split_at(if effort == "xhigh" { 2 } else { 1 });
+                let label = format!("{name} ({}{tail})", head.to_uppercase());
+                entries.push(Entry { id: format!("{base}-{effort}"), label, base, effort });
+            }
+        }
+        Self { entries, release }
+    }
+
+    pub fn default_entry(&self) -> &Entry {
+        let preferred: &[&str] = match self.release.route {
+            Route::ApiKey => &["gemini-3.1-pro-low"],
+            Route::Account => &["gemini-4-neon-medium", "gemini-3.8-flash-high"],
+        };
+        preferred.iter().find_map(|id| self.named(id)).unwrap_or(&self.entries[0])
+    }
+
+    fn named(&self, name: &str) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.id == name || entry.label == name)
+    }
+
+    fn at(&self, base: &str, effort: &str) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.base == base && entry.effort == effort)
+    }
+
+    /// The levels of a base id, lowest first.
+    pub fn levels(&self, base: &str) -> Vec<&'static str> {
+        args::efforts(self.release).into_iter().filter(|effort| self.at(base, effort).is_some()).collect()
+    }
+
+    /// The model that the two flags choose, over the one `saved` in the settings.
+    pub fn select(&self, model: &str, effort: &str, saved: Option<&str>) -> Result<&Entry, String> {
+        let current = saved.and_then(|label| self.named(label)).unwrap_or(self.default_entry());
+        if !self.release.has(ModelFlags) {
+            return Ok(current);
+        }
+        self.combine(model, effort, current).map_err(|reason| {
+            format!("invalid model selection (--model {} --effort {}): {reason}", quote(model), quote(effort))
+        })
+    }
+
+    fn combine<'a>(&'a self, model: &str, effort: &str, current: &'a Entry) -> Result<&'a Entry, String> {
+        let valid = args::efforts(self.release);
+        if !effort.is_empty() && !valid.contains(&effort) {
+            return Err(format!("invalid --effort {} (valid: {})", quote(effort), valid.join(", ")));
+        }
+        let base = if model.is_empty() { current.base } else { model };
+        let levels = self.levels(base);
+        let available = format!("(available: {})", levels.join(", "));
+        match if model.is_empty() { Some(current) } else { self.named(model) } {
+            Some(entry) if effort.is_empty() || (entry.id == model && entry.effort == effort) => Ok(entry),
+            Some(entry) if entry.id == model && !entry.effort.is_empty() => {
+                Err(format!("--model {model} conflicts with --effort={effort}"))
+            }
+            _ if levels.is_empty() && effort.is_empty() => {
+                let labels: String = self.entries.iter().map(|entry| format!("\n  {}", entry.label)).collect();
+                Err(format!(
+                    "model {model} is not recognized as a known model or custom model in settings\nAvailable models:{labels}"
+                ))
+            }
+            _ if levels.is_empty() => Err(format!("--effort is not supported for model {}", quote(base))),
+            _ if effort.is_empty() => (self.at(base, "medium").or(self.at(base, levels[0])))
+                .filter(|_| self.release.has(DefaultEffort))
+                .ok_or(format!("--model {model} requires --effort {available}")),
+            _ => self.at(base, effort).ok_or(format!("{base} has no {} effort {available}", quote(effort))),
+        }
+    }
+}
+
+impl Entry {
+    /// The model's name in the Gemini API.
+    pub fn api_name(&self) -> &'static str {
+        if self.base == "gemini-3.1-pro" { "gemini-3.1-pro-preview" } else { self.base }
+    }
+
+    pub fn thinking_budget(&self) -> i32 {
+        match self.effort {
+            "low" if self.base == "gemini-3.1-pro" => 1024,
+            "low" => 1000,
+            "medium" => 4000,
+            _ => -1,
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Signals, process groups and the account's home on Linux and macOS.
+
+use std::io;
+use std::os::fd::AsFd;
+use std::os::unix::fs::FileTypeExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command};
+
+use nix::sys::signal::{Signal, killpg, raise};
+use nix::unistd::{Pid, Uid, User};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
+
+pub const HOME_VARIABLE: &str = "HOME";
+
+pub const NO_TERMINAL: &str = if cfg!(target_os = "macos") {
+    "open /dev/tty: device not configured"
+} else {
+    "open /dev/tty: no such device or address"
+};
+
+/// The account's home, whatever the environment says.
+pub fn true_home() -> Option<PathBuf> {
+    Some(User::from_uid(Uid::current()).ok()??.dir)
+}
+
+/// Calls `notify` on another thread at each SIGINT or SIGTERM.
+pub fn on_interrupt(notify: impl Fn() + Send + 'static) -> io::Result<()> {
+    let mut signals = Signals::new([SIGINT, SIGTERM])?;
+    std::thread::Builder::new().spawn(move || signals.forever().for_each(|_| notify())).map(drop)
+}
+
+/// Whether standard input is a terminal or the null device, which Go cannot tell apart.
+pub fn stdin_is_device() -> bool {
+    let metadata = io::stdin().as_fd().try_clone_to_owned().and_then(|stdin| std::fs::File::from(stdin).metadata());
+    metadata.is_ok_and(|metadata| metadata.file_type().is_char_device())
+}
+
+/// Ends this process by a signal, without a word. Returns if that signal does not end a process.
+pub fn die(signal: i32) {
+    if signal_hook::low_level::emulate_default_handler(signal).is_err() {
+        let _ = raise(Signal::SIGKILL);
+    }
+}
+
+pub fn shell(line: &str) -> Command {
+    let mut command = Command::new(if Path::new("/bin/bash").exists() { "/bin/bash" } else { "/bin/sh" });
+    command.args(["-c", line]).process_group(0);
+    command
+}
+
+pub fn link(target: &Path, name: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, name)
+}
+
+/// A command from [`shell`] and its descendants.
+pub struct Tree(Pid);
+
+impl Tree {
+    pub fn of(child: &Child) -> io::Result<Self> {
+        Ok(Self(Pid::from_raw(child.id() as i32)))
+    }
+
+    pub fn kill(self) {
+        // The group may have ended by itself.
+        let _ = killpg(self.0, Signal::SIGKILL);
+    }
+}
