@@ -74,7 +74,8 @@ impl TomlFile {
         let in_table = self.lines_from(header + 1).take_while(|line| !line.starts_with("[["));
         let matching = in_table.enumerate().filter_map(|(index, line)| {
             let written = line.split_once('=')?.0.trim().replace(['"', '\''], "");
-            let rest = key.strip_prefix(&written)?;
+            // Either may be the longer: `stderr = { contains = … }`, or `env.HOME = …` for the key `env`.
+            let rest = key.strip_prefix(&written).or_else(|| written.strip_prefix(key))?;
             (rest.is_empty() || rest.starts_with('.')).then_some(header + 1 + index)
         });
         matching.last().unwrap_or(header)

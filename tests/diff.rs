@@ -47,7 +47,7 @@ args = ["--help"]
 evidence = { required = "a test" }
 exit = 0
 [[run]]
-args = ["-p", "go", "--output-format", "stream-json"]
+args = ["-p", "go", "--output-format", "stream-json", "--dangerously-skip-permissions"]
 model = [{ write = "a.txt", content = "hi" }, { say = "Written" }]
 "#;
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Change;
 use crate::observe::{Ending, Output};
+use crate::outcome::Outcome;
 
 pub fn changes(old: &Output, new: &Output) -> Vec<Change> {
     let mut found = Vec::new();
@@ -49,7 +50,10 @@ pub fn changes(old: &Output, new: &Output) -> Vec<Change> {
             _ => {}
         }
     }
-    found.extend(model_use(old, new));
+    // How far a turn gets before its deadline is a matter of luck.
+    if new.verdict.outcome != Outcome::TimedOut {
+        found.extend(model_use(old, new));
+    }
     found
 }
 

@@ -91,7 +91,7 @@ impl Drift {
                         (Ok(_), Ok(_)) => "the scenario's text differs in its number of invocations".into(),
                         (Err(why), Ok(_)) => format!("not run on the old side: {why}"),
                         (Ok(_), Err(why)) => format!("not run on the new side: {why}"),
-                        (Err(_), Err(why)) => format!("run on neither side: {why}"),
+                        (Err(_), Err(_)) => "run on neither side".into(),
                     };
                     drift.not_compared.insert(id.clone(), why);
                 }

@@ -13,7 +13,7 @@ use super::Runner;
 use super::pacer::Pacer;
 use super::play::Played;
 use crate::record::{FORMAT, Measurements, Record, SuiteIdentity};
-use crate::scenario::{Invocation, Suite};
+use crate::scenario::Suite;
 use crate::subject::Subject;
 
 /// The most runs at a time. A real agy takes hundreds of megabytes, and the fake a few.
@@ -30,7 +30,7 @@ impl Runner {
         mut on_record: impl FnMut(usize, Record) -> Result<()>,
     ) -> Result<()> {
         let mut scenarios = Vec::from_iter(&suite.scenarios);
-        scenarios.sort_by_key(|scenario| !scenario.invocations().any(Invocation::waits));
+        scenarios.sort_by_key(|scenario| !scenario.waits());
         let total = subjects.len() * scenarios.len();
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         let (pacer, next) = (Pacer::new(cores * 2), AtomicUsize::new(0));
@@ -41,7 +41,9 @@ impl Runner {
             {
                 let (index, scenario) = (job / scenarios.len(), scenarios[job % scenarios.len()]);
                 let cpu = subjects[index].startup.map_or(Duration::ZERO, |startup| startup.cpu);
-                let seat = pacer.admit((cpu * 3).max(Duration::from_millis(20)));
+                // On a loaded machine a run is slow without waiting, so one that has no cause to wait keeps its seat longer.
+                let at_least = Duration::from_millis(if scenario.waits() { 20 } else { 250 });
+                let seat = pacer.admit((cpu * 3).max(at_least));
                 let played = self.play_and_measure(&subjects[index], scenario);
                 drop(seat);
                 if results.send((index, &scenario.id, played)).is_err() {

@@ -54,8 +54,7 @@ impl Invocation {
         self.model.iter().map(Reply::action)
     }
 
-    /// Whether it will spend its time waiting, and so should start early.
-    pub fn waits(&self) -> bool {
+    pub(super) fn waits(&self) -> bool {
         let stalls = |action: &Action| {
             matches!(
                 action,

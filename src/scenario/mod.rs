@@ -71,6 +71,11 @@ impl Scenario {
     pub fn invocations(&self) -> impl Iterator<Item = &Invocation> {
         self.runs.iter().map(|run| &run.invocation)
     }
+
+    /// Whether it will spend its time waiting, and so should start early.
+    pub fn waits(&self) -> bool {
+        self.invocations().any(Invocation::waits)
+    }
 }
 
 /// The JSON Schema of a scenario file, for editors.
