@@ -100,6 +100,6 @@ fn misspelling(message: &str) -> Option<(&str, &str)> {
 
 /// The candidate that `word` most likely misspells.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let scored = candidates.into_iter().map(|candidate| (strsim::jaro(word, candidate), candidate));
-    scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, candidate)| candidate)
+    let scored = candidates.into_iter().map(|candidate| (strsim::osa_distance(word, candidate), candidate));
+    scored.filter(|(edits, _)| *edits <= word.len().div_ceil(4)).min().map(|(_, candidate)| candidate)
 }

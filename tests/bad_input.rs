@@ -26,7 +26,7 @@ const EXPECT: &str = "\n[[run.expect]]\nevidence = { changelog = \"1.1.8\" }\n";
 #[case::file_outside("file_outside", "files.\"../../x\" = \"\"".into(), 5)]
 #[case::write_outside("write_outside", "model = [{ write = \"/etc/x\", content = \"\" }]".into(), 5)]
 #[case::guarded_variable("guarded_variable", "env.HOME = \"/root\"".into(), 5)]
-#[case::logout("logout", "stdin = \"/logout\"".into(), 4)]
+#[case::logout("logout", "stdin = \"/logout\"".into(), 5)]
 #[case::not_toml("not_toml", "stdin = unquoted".into(), 5)]
 fn a_bad_scenario_is_refused_at_its_line(#[case] name: &str, #[case] rest: String, #[case] line: usize) {
     let bench = Bench::new();

@@ -89,7 +89,7 @@ fn after_edit(from: &str, to: &str) -> common::Ran {
 #[case::field_added(r#"\"num_turns\":1"#, r#"\"num_turns\":1,\"cost\":2"#, 0, "the field `result.cost` is new")]
 #[case::tool_added(r#"\"wait\","#, r#"\"wait\",\"warp\","#, 0, "`init.tools` gains warp")]
 #[case::warning(r#""stderr":"""#, r#""stderr":"warning: soon\n""#, 0, "stderr now says `warning: soon`")]
-#[case::wording("Written", "Saved", 0, r#"`result.response` goes from "Written\n" to "Saved\n""#)]
+#[case::wording("Written", "Saved", 0, r"`result.response` says `Saved\n` in place of `Written\n`")]
 #[case::default("(default 0s)", "(default 9m)", 0, "the default of --print-timeout goes from 0s to 9m")]
 #[case::kind(r#""kind":"emulated""#, r#""kind":"real""#, 0, "differ in kind (emulated, then real)")]
 #[case::route(r#""route":"scripted""#, r#""route":"account""#, 0, "differ in route")]

@@ -139,22 +139,23 @@ impl Drift {
     }
 }
 
-/// The same change in several scenarios, told once; breaking ones first.
+/// Scenario ids with the changes that they share, breaking ones first.
+///
+/// A scenario's breaking changes stay together, since they tell one story. A notable change is
+/// told once, however many scenarios show it.
 pub fn grouped(changes: &Changes) -> Vec<(Vec<&str>, Vec<&Change>)> {
-    let mut by_change: Vec<(&Change, Vec<&str>)> = Vec::new();
-    let mut places = BTreeMap::new();
-    for (id, change) in changes.iter().flat_map(|(id, changes)| changes.iter().map(move |change| (id, change))) {
-        let place = *places.entry(change).or_insert_with(|| {
-            by_change.push((change, Vec::new()));
-            by_change.len() - 1
-        });
-        by_change[place].1.push(id);
+    let mut ids_by_story = BTreeMap::<Vec<&Change>, Vec<&str>>::new();
+    for (id, changes) in changes {
+        let (breaking, notable): (Vec<_>, Vec<_>) =
+            changes.iter().partition(|change| change.severity == Severity::Breaking);
+        let stories = notable.into_iter().map(|change| vec![change]).chain([breaking]);
+        stories.filter(|story| !story.is_empty()).for_each(|story| ids_by_story.entry(story).or_default().push(id));
     }
-    let mut by_scenarios = BTreeMap::<_, Vec<_>>::new();
-    for (change, ids) in by_change {
-        by_scenarios.entry((change.severity, ids)).or_default().push(change);
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for (story, ids) in ids_by_story {
+        groups.entry((story[0].severity, ids)).or_default().extend(story);
     }
-    by_scenarios.into_iter().map(|((_, ids), changes)| (ids, changes)).collect()
+    groups.into_iter().map(|((_, ids), changes)| (ids, changes)).collect()
 }
 
 fn ran<'a>(record: &'a Record, id: &str) -> Result<&'a Entry, &'a str> {
@@ -172,10 +173,19 @@ pub fn changes(before: &Entry, after: &Entry) -> Vec<Change> {
         let mut found = behaviour::changes(&old, &new);
         found.extend(shape::changes(&old, &new));
         found.extend(wording::changes(&old, &new));
-        if after.runs.len() > 1 {
-            found.iter_mut().for_each(|change| change.text += &format!(" (invocation {})", index + 1));
+        for mut change in found {
+            let is_breaking = change.severity == Severity::Breaking;
+            if is_breaking && after.runs.len() > 1 {
+                change.text += &format!(" (invocation {})", index + 1);
+            }
+            // With another outcome, the counters, steps and answer differ as a matter of course.
+            let is_news = is_breaking
+                || old.verdict.outcome == new.verdict.outcome
+                || ["stderr", "field:result.error"].contains(&&*change.what);
+            if is_news && !all.contains(&change) {
+                all.push(change);
+            }
         }
-        all.extend(found);
     }
     all.sort_by_key(|change| change.severity);
     all
@@ -201,10 +211,27 @@ fn brief(text: &str) -> String {
     if text.len() > LONGEST { format!("{}…", &text[..text.floor_char_boundary(LONGEST)]) } else { text.into() }
 }
 
-/// Two texts from where they part, so that shortening them does not hide the difference.
+/// Two texts without the words that they share at either end, so that the difference shows,
+/// and reads the same wherever it occurs.
 fn contrast(old: &str, new: &str) -> (String, String) {
-    let shared = old.bytes().zip(new.bytes()).take_while(|(old, new)| old == new).count();
-    let start = if shared > 100 { old.floor_char_boundary(shared - 40) } else { 0 };
-    let from_start = |text: &str| format!("{}{}", if start > 0 { "…" } else { "" }, brief(&text[start..]));
-    (from_start(old), from_start(new))
+    const SHOWN_WHOLE: usize = 40;
+    if old.len().max(new.len()) <= SHOWN_WHOLE {
+        return (old.into(), new.into());
+    }
+    let words = |text| str::split_inclusive(text, [' ', '\n']);
+    let shared = |(old, new): (&str, &str)| (old == new).then_some(old.len());
+    let start: usize = words(old).zip(words(new)).map_while(shared).sum();
+    let end: usize = words(&old[start..]).rev().zip(words(&new[start..]).rev()).map_while(shared).sum();
+    let middle = |text: &str| brief(text[start..text.len() - end].trim_matches(' '));
+    (middle(old), middle(new))
+}
+
+/// Such as "says `b` in place of `a`".
+fn rewording(old: &str, new: &str) -> String {
+    match contrast(old, new) {
+        (from, to) if from == to => "differs only in spaces or far from its start".into(),
+        (from, to) if from.is_empty() => format!("now says `{to}`"),
+        (from, to) if to.is_empty() => format!("no longer says `{from}`"),
+        (from, to) => format!("says `{to}` in place of `{from}`"),
+    }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::{Change, contrast, wording};
+use super::{Change, rewording, wording};
 use crate::observe::Output;
 
 /// The payloads of each kind of event, such as `result` or `step[tool]`.
@@ -27,10 +27,9 @@ pub fn changes(old: &Output, new: &Output) -> Vec<Change> {
     }
     let (was, is) = (old.event_names(), new.event_names());
     if was != is && before.keys().eq(after.keys()) {
-        let (from, to) = contrast(&was.join(" "), &is.join(" "));
         let results = |output: &Output| output.payloads("result").count();
         let change = if results(new) < results(old) { Change::breaking } else { Change::notable };
-        found.push(change("events", format!("the events go from `{from}` to `{to}`")));
+        found.push(change("events", format!("the order of events {}", rewording(&was.join(" "), &is.join(" ")))));
     }
     found
 }
@@ -147,10 +146,8 @@ fn value_change(path: &str, was: &[&Value], is: &[&Value]) -> Option<String> {
             let difference = wording::list_difference(&names(was), &names(is))?;
             format!("`{path}` {difference}")
         }
-        _ => {
-            let (from, to) = contrast(&was.to_string(), &is.to_string());
-            format!("`{path}` goes from {from} to {to}")
-        }
+        (Value::String(was), Value::String(is)) => format!("`{path}` {}", rewording(was, is)),
+        _ => format!("`{path}` goes from {was} to {is}"),
     })
 }
 

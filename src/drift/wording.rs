@@ -1,6 +1,6 @@
 //! Changes in plain text: the flags of a usage text, and lines of stdout and stderr.
 
-use super::{Change, brief, contrast};
+use super::{Change, brief, rewording};
 use crate::observe::{Help, HelpEntry, Output};
 
 pub fn changes(old: &Output, new: &Output) -> Vec<Change> {
@@ -84,14 +84,11 @@ fn missing_from<'a>(list: &[impl AsRef<str>], items: &'a [impl AsRef<str>]) -> V
 }
 
 fn line_change(was: &[&str], is: &[&str]) -> Option<String> {
-    let more =
-        |lines: &[&str]| if lines.len() > 1 { format!(" and {} more lines", lines.len() - 1) } else { String::new() };
+    let more = |lines: &[&str]| if lines.len() > 1 { format!(" and {} more", lines.len() - 1) } else { String::new() };
     let (lost, gained) = (missing_from(is, was), missing_from(was, is));
     Some(match (lost.first(), gained.first()) {
-        (Some(old), Some(new)) => {
-            let (from, to) = contrast(old, new);
-            format!("says `{to}`{} in place of `{from}`{}", more(&gained), more(&lost))
-        }
+        (Some(old), Some(new)) if lost.len() + gained.len() == 2 => rewording(old, new),
+        (Some(old), Some(new)) => format!("{}, and differs in more lines", rewording(old, new)),
         (Some(old), None) => format!("no longer says `{}`{}", brief(old), more(&lost)),
         (None, Some(new)) => format!("now says `{}`{}", brief(new), more(&gained)),
         (None, None) if was != is => "has its lines in another order or number".into(),

@@ -24,6 +24,19 @@ pub fn escape(text: &str) -> String {
     safe
 }
 
+/// [`escape`], but what stands between backticks is shown as code. Not for tables.
+fn with_code(text: &str) -> String {
+    let parts: Vec<_> = text.split('`').collect();
+    if parts.len() % 2 == 0 || text.contains("``") {
+        return escape(text);
+    }
+    let shown = parts
+        .iter()
+        .enumerate()
+        .map(|(index, part)| if index % 2 == 0 { escape(part) } else { format!("`{}`", one_line(part)) });
+    shown.collect()
+}
+
 /// Any text as a code block.
 pub fn fenced(text: &str) -> String {
     let longest_run = text.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
@@ -139,7 +152,7 @@ fn section(text: &mut String, title: &str, rows: Rows) {
     }
     for (ids, lines) in rows {
         add_line!(text, "- **{}**", escape(&super::text::some_of(&ids)));
-        lines.iter().for_each(|line| add_line!(text, "  - {}", escape(line)));
+        lines.iter().for_each(|line| add_line!(text, "  - {}", with_code(line)));
     }
 }
 
@@ -150,6 +163,8 @@ mod tests {
     #[test]
     fn text_stays_text() {
         assert_eq!(escape("<b>|[a](b)`\n"), r"&lt;b&gt;\|\[a\](b)\`\\n");
+        assert_eq!(with_code("`<a>` is <b>"), "`<a>` is &lt;b&gt;");
+        assert_eq!(with_code("`a` `<b>"), r"\`a\` \`&lt;b&gt;");
         assert_eq!(fenced("a\n```\nb"), "````text\na\n```\nb\n````\n");
     }
 }

@@ -53,8 +53,9 @@ pub fn hazard(invocation: &Invocation) -> Option<(&'static str, String)> {
         |name: &&String| GUARDED_VARIABLES.iter().any(|start| name.to_ascii_uppercase().starts_with(start));
     let escapes =
         |action: &Action| if let Action::Write { path, .. } = action { sandbox_path(path).err() } else { None };
-    if invocation.args.iter().map(String::as_str).chain([&*stdin]).any(|text| text.contains("/logout")) {
-        Some(("args", "/logout can sign the user out of every agy on the machine; leave it out".into()))
+    let mut texts = invocation.args.iter().map(|arg| ("args", arg.as_str())).chain([("stdin", &*stdin)]);
+    if let Some((key, _)) = texts.find(|(_, text)| text.contains("/logout")) {
+        Some((key, "/logout can sign the user out of every agy on the machine; leave it out".into()))
     } else if let Some(name @ ("update" | "install")) = call.subcommand.as_deref().filter(|_| !call.is_probe) {
         Some(("args", format!("`agy {name}` changes the installed agy; leave it out")))
     } else if let Some(name) = invocation.env.keys().find(is_guarded) {
