@@ -11,6 +11,7 @@
 pub mod baseline;
 pub mod check;
 pub mod cli;
+pub mod download;
 pub mod drift;
 pub mod evidence;
 pub mod folders;

@@ -3,17 +3,19 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
+use semver::Version;
 
 use super::selection::{Selection, run_with_progress};
 use super::{ALL_IS_WELL, FINDINGS, note, print, save};
 use crate::baseline::{Baseline, Section};
-use crate::record::Grade;
+use crate::download::Release;
+use crate::record::{Grade, Identity, Kind, Record};
 use crate::report::terminal::{self, Column};
 use crate::report::text::counted;
 use crate::report::{junit, markdown};
 use crate::scenario::Suite;
-use crate::scope::Route;
-use crate::subject::Spec;
+use crate::scope::{Route, System};
+use crate::subject::{Program, Spec, file_hash};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -32,6 +34,9 @@ pub struct Args {
     /// Write a record and its Markdown for each subject into this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Leave out, before downloading it, a subject of which --out has a complete record of these scenarios
+    #[arg(long, requires = "out")]
+    skip_recorded: bool,
     /// Write JUnit XML to this file
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
@@ -44,16 +49,14 @@ pub fn main(args: Args) -> Result<ExitCode> {
     let known_ids: Vec<_> = whole.scenarios.iter().map(|scenario| scenario.id.clone()).collect();
     let suite = whole.select(&args.selection.scenarios.filters)?;
     let baseline = Baseline::load(args.selection.baseline.as_deref())?;
-    let mut programs = Vec::new();
-    for subject in &args.subjects {
-        match Spec::resolve(subject)? {
-            Spec::Programs(more) => programs.extend(more),
-            Spec::Record(_) => bail!("{subject} is a record, which cannot be run; give it to `diff` or `report`"),
-        }
+    let route = args.selection.route.unwrap_or(Route::Scripted);
+    let programs = programs(&args, &suite, route)?;
+    if programs.is_empty() {
+        note("Every subject has a current record, so nothing was run.");
+        return Ok(ALL_IS_WELL);
     }
     args.out.as_ref().map(fs_err::create_dir_all).transpose().context("--out needs a folder that can be written")?;
-    let (runner, subjects) =
-        args.selection.prepare(&programs, &suite, args.selection.route.unwrap_or(Route::Scripted))?;
+    let (runner, subjects) = args.selection.prepare(&programs, &suite, route)?;
 
     let (mut columns, mut stems) = (Vec::new(), HashMap::<_, usize>::new());
     run_with_progress(&runner, &subjects, &suite, |index, record| {
@@ -95,4 +98,43 @@ pub fn main(args: Args) -> Result<ExitCode> {
     } else {
         FINDINGS
     })
+}
+
+/// The programs that the subjects name, less those that `--skip-recorded` spares.
+fn programs(args: &Args, suite: &Suite, route: Route) -> Result<Vec<Program>> {
+    let (folder, hash) = (args.out.as_deref().filter(|_| args.skip_recorded), suite.identity().hash);
+    // Records are named after their release, so that `prefix` spares reading the others.
+    let is_recorded = |prefix: &str, is_subject: &dyn Fn(&Identity) -> bool| {
+        let files = folder.into_iter().flat_map(std::fs::read_dir).flatten().flatten();
+        let named = files.filter(|file| {
+            file.file_name().to_str().is_some_and(|name| name.starts_with(prefix) && name.ends_with(".json"))
+        });
+        named.filter_map(|file| Record::read(&file.path()).ok()).any(|record| {
+            let setting = &record.subject.setting;
+            (setting.route, setting.system) == (route, System::CURRENT)
+                && is_subject(&record.subject)
+                && record.suite.hash == hash
+                && record.count(Grade::Error) == 0
+        })
+    };
+    let has_release = |version: &Version, kind| {
+        is_recorded(&format!("{version}-"), &|subject| subject.setting.version == *version && subject.kind == kind)
+    };
+    let unrecorded = |mut releases: Vec<Release>| {
+        releases.retain(|release| !has_release(&release.version, Kind::Real));
+        Ok(releases)
+    };
+    let mut programs = Vec::new();
+    for subject in &args.subjects {
+        match Spec::resolve_with(subject, unrecorded)? {
+            Spec::Programs(more) => programs.extend(more),
+            Spec::Record(_) => bail!("{subject} is a record, which cannot be run; give it to `diff` or `report`"),
+        }
+    }
+    programs.retain(|program| match program {
+        _ if folder.is_none() => true,
+        Program::Fake(version) => !has_release(version, Kind::Emulated),
+        Program::File { path, .. } => !file_hash(path).is_ok_and(|its| is_recorded("", &|other| other.sha256 == its)),
+    });
+    Ok(programs)
 }

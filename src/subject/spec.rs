@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow, ensure};
 use semver::Version;
 
+use crate::download::{Downloader, Release};
+
 pub enum Spec {
     Programs(Vec<Program>),
     /// A record made earlier.
@@ -18,9 +20,24 @@ pub enum Program {
 }
 
 impl Spec {
+    /// For a command that takes one subject: a range is refused before it is downloaded.
     pub fn resolve(text: &str) -> Result<Self> {
+        Self::resolve_with(text, |releases| {
+            ensure!(releases.len() == 1, "{text} names {} releases; name one", releases.len());
+            Ok(releases)
+        })
+    }
+
+    /// `narrow` says which of the releases that `text` names are worth downloading.
+    pub fn resolve_with(text: &str, narrow: impl FnOnce(Vec<Release>) -> Result<Vec<Release>>) -> Result<Self> {
         if let Some(releases) = text.strip_prefix("fake@") {
             Ok(Self::Programs(crate::releases::choose(releases)?.into_iter().map(Program::Fake).collect()))
+        } else if let Some(releases) = text.strip_prefix("release@") {
+            let downloader = Downloader::from_environment()?;
+            let fetch = |release: Release| {
+                Ok(Program::File { label: format!("release@{}", release.version), path: downloader.fetch(release)? })
+            };
+            Ok(Self::Programs(narrow(downloader.choose(releases)?)?.into_iter().map(fetch).collect::<Result<_>>()?))
         } else if Path::new(text).extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json")) {
             Ok(Self::Record(text.into()))
         } else {
