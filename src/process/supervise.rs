@@ -1,7 +1,9 @@
 //! Runs a program to its end or a deadline, and captures what it prints.
 
+use std::fs::File;
 use std::io::{self, Read, Write};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::time::{Duration, Instant};
 
@@ -68,8 +70,26 @@ pub struct Finished {
     pub first_request: Option<Duration>,
 }
 
-type Input = Box<dyn Write + Send>;
-type Output = Box<dyn Read + Send>;
+struct Streams {
+    input: Option<File>,
+    /// Stdout and stderr, or the terminal alone.
+    outputs: Vec<Arc<File>>,
+}
+
+impl Streams {
+    fn spawn(mut command: Command, mode: StdinMode) -> io::Result<(Tree, Child, Self)> {
+        if mode == StdinMode::Terminal {
+            let (tree, child, terminal) = Tree::spawn_on_terminal(command)?;
+            return Ok((tree, child, Self { input: Some(terminal.try_clone()?), outputs: vec![terminal.into()] }));
+        }
+        let stdin = if mode == StdinMode::Null { Stdio::null() } else { Stdio::piped() };
+        command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let (tree, mut child) = Tree::spawn(command)?;
+        let outputs = [child.stdout.take().map(system::into_file), child.stderr.take().map(system::into_file)];
+        let input = child.stdin.take().map(system::into_file);
+        Ok((tree, child, Self { input, outputs: outputs.into_iter().flatten().map(Arc::new).collect() }))
+    }
+}
 
 enum Event {
     Printed(usize, Vec<u8>),
@@ -98,39 +118,25 @@ impl Running {
     }
 
     /// Runs `command`. Its whole tree is dead when this returns.
-    pub fn finish(self, mut command: Command, plan: Plan) -> io::Result<Finished> {
+    pub fn finish(self, command: Command, plan: Plan) -> io::Result<Finished> {
+        let (tree, mut child, streams) = Streams::spawn(command, plan.stdin_mode)?;
         let started = Instant::now();
-        let (tree, mut child, input, outputs): (_, _, Option<Input>, Vec<Output>);
-        if plan.stdin_mode == StdinMode::Terminal {
-            let terminal;
-            (tree, child, terminal) = Tree::spawn_on_terminal(command)?;
-            input = Some(Box::new(terminal.try_clone()?));
-            outputs = vec![Box::new(terminal)];
-        } else {
-            let ((stdout, stdout_end), (stderr, stderr_end)) = (io::pipe()?, io::pipe()?);
-            let stdin = if plan.stdin_mode == StdinMode::Null { Stdio::null() } else { Stdio::piped() };
-            command.stdin(stdin).stdout(stdout_end).stderr(stderr_end);
-            (tree, child) = Tree::spawn(command)?;
-            input = child.stdin.take().map(|pipe| Box::new(pipe) as _);
-            outputs = vec![Box::new(stdout), Box::new(stderr)];
-        }
-
-        let mut open_streams = outputs.len();
-        for (index, output) in outputs.into_iter().enumerate() {
-            self.in_background(move |sender| forward(index, output, sender))?;
+        let mut open_streams = streams.outputs.len();
+        for (index, output) in streams.outputs.iter().cloned().enumerate() {
+            self.in_background(move |sender| forward(index, &*output, sender))?;
         }
         self.in_background(move |sender| {
             let ending = child.wait().map_or(Ending::Exit(-1), system::ending_of);
             let _ = sender.send(Event::Ended(ending));
         })?;
         // The handle keeps what the thread returns, and so an open pipe lives as long as this call.
-        let feed = |mut input: Input| {
+        let feed = |mut input: File| {
             std::thread::Builder::new().spawn(move || {
                 let _ = input.write_all(&plan.stdin);
                 (plan.stdin_mode != StdinMode::Pipe).then_some(input)
             })
         };
-        let _input = input.map(feed).transpose()?;
+        let _input = streams.input.map(feed).transpose()?;
 
         let (mut printed, mut requests, mut first_request) = ([Vec::new(), Vec::new()], 0, None);
         let (mut ending, mut trigger, mut deadline) = (None, plan.trigger, started + plan.deadline);
@@ -142,6 +148,10 @@ impl Running {
                 Ok(Event::Requested) => {
                     requests += 1;
                     first_request.get_or_insert(started.elapsed());
+                }
+                // On a loaded machine it may be our own threads that are late, so the system is asked.
+                Err(_) if ending.is_some() && !streams.outputs.iter().any(|output| system::has_idle_writer(output)) => {
+                    deadline = Instant::now() + PIPE_GRACE;
                 }
                 Err(_) => break,
             }

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io;
 use std::process::{Child, Command};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use super::janitor::{self, Duty};
@@ -16,22 +17,33 @@ pub struct Tree {
 }
 
 impl Tree {
-    pub fn spawn(mut command: Command) -> io::Result<(Self, Child)> {
-        system::detach(&mut command);
-        Self::adopt(command)
+    pub fn spawn(command: Command) -> io::Result<(Self, Child)> {
+        let detach = |command: &mut Command| {
+            system::detach(command);
+            Ok(())
+        };
+        Self::start(command, detach).map(|(tree, child, ())| (tree, child))
     }
 
     /// Spawns with all three streams on a new terminal, and returns our end of it too.
-    pub fn spawn_on_terminal(mut command: Command) -> io::Result<(Self, Child, File)> {
-        let terminal = system::attach_terminal(&mut command)?;
-        Self::adopt(command).map(|(tree, child)| (tree, child, terminal))
+    pub fn spawn_on_terminal(command: Command) -> io::Result<(Self, Child, File)> {
+        Self::start(command, system::attach_terminal)
     }
 
-    fn adopt(mut command: Command) -> io::Result<(Self, Child)> {
+    fn start<T>(
+        mut command: Command,
+        prepare: impl FnOnce(&mut Command) -> io::Result<T>,
+    ) -> io::Result<(Self, Child, T)> {
+        // A child that is forked while another's pipes are open here would hold them until it executes.
+        static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
         janitor::uninterrupted(|| {
+            let _turn = ONE_AT_A_TIME.lock();
+            let prepared = prepare(&mut command)?;
             let mut child = spawn_when_closed(&mut command)?;
+            drop(command);
             let group = system::Group::of(&child).inspect_err(|_| drop(child.kill()))?;
-            Ok((Self { leader: child.id(), _group: group, _duty: janitor::entrust(Duty::Group(child.id())) }, child))
+            let tree = Self { leader: child.id(), _group: group, _duty: janitor::entrust(Duty::Group(child.id())) };
+            Ok((tree, child, prepared))
         })
     }
 

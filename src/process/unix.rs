@@ -1,11 +1,13 @@
 use std::fs::File;
 use std::io;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::signal::{self, Signal::SIGKILL};
 use nix::sys::time::TimeValLike;
@@ -64,6 +66,15 @@ pub fn attach_terminal(command: &mut Command) -> io::Result<File> {
         })
     };
     Ok(terminal.master.into())
+}
+
+pub fn into_file(pipe: impl Into<OwnedFd>) -> File {
+    pipe.into().into()
+}
+
+/// Whether someone still has the other end of `stream` open, with nothing left to read.
+pub fn has_idle_writer(stream: &File) -> bool {
+    poll(&mut [PollFd::new(stream.as_fd(), PollFlags::POLLIN)], PollTimeout::ZERO) == Ok(0)
 }
 
 pub fn send(process: u32, which: Signal) -> io::Result<()> {

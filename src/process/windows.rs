@@ -1,6 +1,6 @@
 use std::fs::File;
 use std::io;
-use std::os::windows::io::AsRawHandle;
+use std::os::windows::io::{AsRawHandle, OwnedHandle};
 use std::os::windows::process::CommandExt;
 use std::process::{Child, Command, ExitStatus};
 use std::time::Duration;
@@ -37,6 +37,15 @@ pub fn detach(command: &mut Command) {
 
 pub fn attach_terminal(_command: &mut Command) -> io::Result<File> {
     Err(io::Error::new(io::ErrorKind::Unsupported, "a terminal cannot be staged on Windows"))
+}
+
+pub fn into_file(pipe: impl Into<OwnedHandle>) -> File {
+    pipe.into().into()
+}
+
+/// A pipe cannot be asked while a thread reads it, so the time that has passed decides.
+pub fn has_idle_writer(_stream: &File) -> bool {
+    true
 }
 
 pub fn send(_process: u32, _which: Signal) -> io::Result<()> {

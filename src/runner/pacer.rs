@@ -3,48 +3,74 @@
 //! A run needs a processor only at first. It holds one of a few seats until it ends or has had
 //! its time, and after that it is taken to be waiting, which costs nothing.
 
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::num::NonZero;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+/// The least that a run keeps its seat, and the most but for its own processor time.
+const SHORTEST: Duration = Duration::from_millis(10);
+const LONGEST: Duration = Duration::from_millis(250);
+
 pub struct Pacer {
-    /// When each seat becomes free.
-    seats: Mutex<Vec<Instant>>,
+    state: Mutex<State>,
     vacated: Condvar,
     /// Keeps all callers but one asleep.
     queue: Mutex<()>,
 }
 
+struct State {
+    /// When each seat becomes free.
+    seats: Vec<Instant>,
+    /// How long the latest runs with no cause to wait have taken. It grows with the machine's load.
+    usual: Duration,
+}
+
 pub struct Seat<'a> {
     pacer: &'a Pacer,
     index: usize,
+    waits: bool,
+    since: Instant,
     until: Instant,
 }
 
+impl Default for Pacer {
+    fn default() -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        let state = State { seats: vec![Instant::now(); cores * 2], usual: SHORTEST * 2 };
+        Self { state: Mutex::new(state), vacated: Condvar::new(), queue: Mutex::new(()) }
+    }
+}
+
 impl Pacer {
-    pub fn new(seats: usize) -> Self {
-        Self { seats: Mutex::new(vec![Instant::now(); seats.max(1)]), vacated: Condvar::new(), queue: Mutex::new(()) }
+    /// `cpu` is the processor time that the run is expected to need, and `waits` whether it is known to idle.
+    pub fn admit(&self, cpu: Duration, waits: bool) -> Seat<'_> {
+        let _turn = self.queue.lock();
+        let mut state = self.state();
+        loop {
+            let index = (0..state.seats.len()).min_by_key(|&index| state.seats[index]).unwrap_or(0);
+            let since = Instant::now();
+            let Some(wait) = state.seats[index].checked_duration_since(since) else {
+                let busy_for = if waits { (state.usual * 2).clamp(SHORTEST, LONGEST) } else { LONGEST };
+                state.seats[index] = since + busy_for.max(cpu * 3);
+                return Seat { pacer: self, index, waits, since, until: state.seats[index] };
+            };
+            state = self.vacated.wait_timeout(state, wait).unwrap_or_else(PoisonError::into_inner).0;
+        }
     }
 
-    pub fn admit(&self, busy_for: Duration) -> Seat<'_> {
-        let _turn = self.queue.lock();
-        let mut seats = self.seats.lock().unwrap_or_else(PoisonError::into_inner);
-        loop {
-            let (now, index) = (Instant::now(), (0..seats.len()).min_by_key(|&index| seats[index]).unwrap_or(0));
-            if seats[index] <= now {
-                seats[index] = now + busy_for;
-                return Seat { pacer: self, index, until: seats[index] };
-            }
-            let wait = seats[index] - now;
-            seats = self.vacated.wait_timeout(seats, wait).unwrap_or_else(PoisonError::into_inner).0;
-        }
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Drop for Seat<'_> {
     fn drop(&mut self) {
-        let mut seats = self.pacer.seats.lock().unwrap_or_else(PoisonError::into_inner);
-        if seats[self.index] == self.until {
-            seats[self.index] = Instant::now();
+        let mut state = self.pacer.state();
+        if !self.waits {
+            state.usual = (state.usual * 15 + self.since.elapsed().min(LONGEST)) / 16;
+        }
+        if state.seats[self.index] == self.until {
+            state.seats[self.index] = self.since;
             self.pacer.vacated.notify_one();
         }
     }

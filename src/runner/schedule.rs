@@ -1,7 +1,6 @@
 //! Every scenario against every subject, in parallel.
 
 use std::collections::BTreeMap;
-use std::num::NonZero;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::time::{Duration, SystemTime};
@@ -32,8 +31,7 @@ impl Runner {
         let mut scenarios = Vec::from_iter(&suite.scenarios);
         scenarios.sort_by_key(|scenario| !scenario.waits());
         let total = subjects.len() * scenarios.len();
-        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-        let (pacer, next) = (Pacer::new(cores * 2), AtomicUsize::new(0));
+        let (pacer, next) = (Pacer::default(), AtomicUsize::new(0));
 
         let work = |results: mpsc::Sender<_>| {
             while let job = next.fetch_add(1, Ordering::Relaxed)
@@ -41,9 +39,7 @@ impl Runner {
             {
                 let (index, scenario) = (job / scenarios.len(), scenarios[job % scenarios.len()]);
                 let cpu = subjects[index].startup.map_or(Duration::ZERO, |startup| startup.cpu);
-                // On a loaded machine a run is slow without waiting, so one that has no cause to wait keeps its seat longer.
-                let at_least = Duration::from_millis(if scenario.waits() { 20 } else { 250 });
-                let seat = pacer.admit((cpu * 3).max(at_least));
+                let seat = pacer.admit(cpu, scenario.waits());
                 let played = self.play_and_measure(&subjects[index], scenario);
                 drop(seat);
                 if results.send((index, &scenario.id, played)).is_err() {
