@@ -23,6 +23,18 @@ pub fn root(program: &str, release: Release) -> String {
 /// The help of a subcommand that has no flags of its own, if the release has that subcommand.
 pub fn subcommand(program: &str, name: &str, release: Release) -> Option<String> {
     let (_, words) = table::subcommands(release).find(|(known, _)| *known == name)?;
+    if name.starts_with("plugin") {
+        let verbs = [
+            ("list [--json]", "Print the plugins"),
+            ("install <target>", "Add one"),
+            ("uninstall <name>", "Remove one"),
+            ("enable <name>", "Turn one on"),
+            ("disable <name>", "Turn one off"),
+            ("help", "Print this text"),
+        ];
+        let verbs = columns(verbs.into_iter().map(|(verb, words)| (verb.into(), words)));
+        return Some(format!("Usage: {program} plugin <command> [arguments]\n\nCommands:\n{verbs}"));
+    }
     let flags = columns(["-h", "--help"].into_iter().map(|flag| (flag.into(), "Print this text")));
     Some(format!("Usage: {program} {name} [flags]\n\n{words}\n\nFlags:\n{flags}"))
 }

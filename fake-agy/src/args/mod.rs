@@ -166,3 +166,6 @@ fn refuse_conflicts(args: Args, release: Release) -> Result<Args, Refusal> {
     }
     Ok(args)
 }
+
+#[cfg(test)]
+mod tests;

@@ -9,7 +9,7 @@ use super::setup::Setup;
 use crate::agent::Agent;
 use crate::clock::{self, Clock};
 use crate::journal::{Outcome, Recorder};
-use crate::model::{Model, builtin};
+use crate::model::{Model, example};
 use crate::output::Printer;
 use crate::permission::Mode;
 use crate::refusal::Refusal;
@@ -80,7 +80,7 @@ pub fn brief(agent: &mut Agent, step: &Step, setup: &Setup, journal: &mut Record
     if let (true, Some(schema), Some(last)) = (step.fit_schema, &agent.schema, replies.last_mut())
         && let Action::Say { text, then: None } = last.action()
     {
-        *last = Reply::finish(builtin::example(&schema.parameters(), text));
+        *last = Reply::finish(example(&schema.parameters(), text));
     }
     let times_out = step.expire_deadline && limit.is_some();
     if times_out {

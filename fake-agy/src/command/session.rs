@@ -93,9 +93,9 @@ impl<'a> Session<'a> {
         });
         hub.dropped().iter().for_each(|line| log.error(line));
         let resumed = find_conversation(setup);
-        let verb = if resumed.is_some() { "Resuming" } else { "Created" };
+        let is_new = resumed.is_none();
         let stored = Conversation::open(home, resumed)?;
-        log.info("server.go:997", &format!("{verb} conversation {}", stored.0.id));
+        log.conversation(&stored.0.id, is_new);
         journal.call.conversation_id = Some(stored.0.id.clone());
 
         let folder = policy.workspaces.first().cloned().unwrap_or(home.app_data.join("scratch"));
@@ -249,10 +249,10 @@ impl<'a> Session<'a> {
     }
 
     fn conclude(&mut self, turn: Turn, verdict: Verdict) -> u8 {
-        if let Some(report) = verdict.report.as_ref().and_then(|report| report["short_error"].as_str()) {
-            self.log.error(report);
-        } else if !verdict.error.is_empty() {
-            self.log.error(&verdict.error);
+        match &turn.stop {
+            Some(Stop::Model(failure)) => self.log.error(&failure.logged(self.setup.release)),
+            _ if !verdict.error.is_empty() => self.log.error(&verdict.error),
+            _ => {}
         }
         self.front.journal.reach(verdict.outcome);
         let Conversation { id, totals, .. } = &self.agent.conversation;

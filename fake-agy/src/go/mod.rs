@@ -4,6 +4,8 @@ pub mod decoder;
 pub mod duration;
 pub mod flags;
 pub mod json;
+#[cfg(test)]
+pub mod tests;
 
 use std::io;
 

@@ -29,6 +29,15 @@ impl Log {
         self.write('I', place, message);
     }
 
+    pub fn conversation(&self, id: &str, is_new: bool) {
+        if is_new {
+            self.info("conversation_manager.go:373", "Starting new conversation (agent=false)");
+            self.info("server.go:997", &format!("Created conversation {id}"));
+        } else {
+            self.info("printmode.go:130", &format!("Print mode: resuming conversation {id}"));
+        }
+    }
+
     pub fn error(&self, message: &str) {
         self.write('E', "log.go:398", message);
     }

@@ -1,7 +1,8 @@
 //! The model used when nothing is scripted. It passes ordinary smoke prompts, and calls no tool.
 
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 
+use super::example;
 use crate::script::{self, Response};
 
 const FALLBACK: &str = "This is fake-agy's built-in answer.";
@@ -72,99 +73,6 @@ fn arithmetic(prompt: &str) -> Option<u64> {
     })
 }
 
-/// An object that fits the schema of the `finish` tool, with `text` in its strings.
-pub fn example(schema: &Value, text: &str) -> Map<String, Value> {
-    let mut object = Example { root: schema, text }.object(schema, 0, 0);
-    object.retain(|key, _| !script::FINISH_NOTES.iter().any(|(note, _)| note == key));
-    object
-}
-
-struct Example<'a> {
-    root: &'a Value,
-    text: &'a str,
-}
-
-impl Example<'_> {
-    /// Below this depth only what is required is filled in, so that a recursive schema ends.
-    const GENEROUS_DEPTH: usize = 3;
-    const DEPTH_LIMIT: usize = 16;
-
-    /// `nth` makes the items of an array differ.
-    fn value(&self, schema: &Value, depth: usize, nth: usize) -> Value {
-        let pick = |key: &str| schema[key].as_array().and_then(|options| options.get(nth % options.len().max(1)));
-        let reference = schema["$ref"].as_str().and_then(|path| self.root.pointer(path.strip_prefix('#')?));
-        let branch = ["anyOf", "oneOf", "allOf"].iter().find_map(|key| schema[key].get(0));
-        let count = |key: &str| schema[key].as_u64().map(|count| count.min(10_000) as usize);
-        if depth > Self::DEPTH_LIMIT {
-            return Value::Null;
-        }
-        if let Some(given) = schema.get("const").or(pick("enum")).or(pick("examples")) {
-            return given.clone();
-        }
-        if let Some(inner) = reference.or(branch).filter(|_| schema.get("type").is_none()) {
-            return self.value(inner, depth + 1, nth);
-        }
-        match schema["type"].as_str().or(schema["type"][0].as_str()) {
-            Some("object") => self.object(schema, depth, nth).into(),
-            None if schema.get("properties").is_some() => self.object(schema, depth, nth).into(),
-            Some("array") => {
-                let fixed = schema["prefixItems"].as_array().map_or(0, Vec::len);
-                let length = count("minItems").unwrap_or(0).max(fixed).max(usize::from(depth < Self::GENEROUS_DEPTH));
-                let item = |nth| self.value(schema["prefixItems"].get(nth).unwrap_or(&schema["items"]), depth + 1, nth);
-                (0..length.min(count("maxItems").unwrap_or(length))).map(item).collect()
-            }
-            Some(kind @ ("integer" | "number")) => number(schema, kind == "integer", nth),
-            Some("boolean") => true.into(),
-            Some("null") => Value::Null,
-            _ => {
-                let text = match schema["format"].as_str() {
-                    Some("date-time") => "2026-01-01T00:00:00Z",
-                    Some("date") => "2026-01-01",
-                    Some("email") => "user@example.com",
-                    Some("uri") => "https://example.com/",
-                    Some("uuid") => "00000000-0000-4000-8000-000000000000",
-                    _ => self.text,
-                };
-                let text = if nth == 0 { text.into() } else { format!("{nth} {text}") };
-                let text = format!("{text:.<width$}", width = count("minLength").unwrap_or(0));
-                text.chars().take(count("maxLength").unwrap_or(usize::MAX)).collect::<String>().into()
-            }
-        }
-    }
-
-    fn object(&self, schema: &Value, depth: usize, nth: usize) -> Map<String, Value> {
-        let required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
-        let optional = schema["properties"].as_object().into_iter().flatten().filter(|_| depth < Self::GENEROUS_DEPTH);
-        let mut object = Map::new();
-        for key in optional.map(|(key, _)| key.as_str()).chain(required) {
-            object.entry(key).or_insert_with(|| self.value(&schema["properties"][key], depth + 1, nth));
-        }
-        let referred = schema["$ref"].as_str().and_then(|path| self.root.pointer(path.strip_prefix('#')?));
-        let one_branch = ["anyOf", "oneOf"].into_iter().filter_map(|key| schema[key].get(0));
-        for part in schema["allOf"].as_array().into_iter().flatten().chain(one_branch).chain(referred) {
-            for (key, value) in if depth < Self::DEPTH_LIMIT { self.object(part, depth + 1, nth) } else { Map::new() } {
-                object.entry(key).or_insert(value);
-            }
-        }
-        object
-    }
-}
-
-fn number(schema: &Value, whole: bool, nth: usize) -> Value {
-    let bound = |key: &str| schema[key].as_f64();
-    let step = bound("multipleOf").unwrap_or(1.0);
-    let low = bound("exclusiveMinimum").map(|low| (low / step).floor() + 1.0);
-    let high = bound("exclusiveMaximum").map(|high| (high / step).ceil() - 1.0);
-    let low = low.or(bound("minimum").map(|low| (low / step).ceil())).unwrap_or(f64::MIN);
-    let high = high.or(bound("maximum").map(|high| (high / step).floor())).unwrap_or(f64::MAX);
-    if low > high && !whole {
-        let between = |a, b| bound(a).or(bound(b)).unwrap_or_default() / 2.0;
-        return json!(between("minimum", "exclusiveMinimum") + between("maximum", "exclusiveMaximum"));
-    }
-    let chosen = (low.max(1.0) + nth as f64).min(high) * step;
-    if chosen.fract() == 0.0 { json!(chosen as i64) } else { json!(chosen) }
-}
-
 #[cfg(test)]
 mod tests {
     use rstest::rstest;
@@ -185,19 +93,5 @@ mod tests {
     #[case("Write an essay about rm -rf", FALLBACK)]
     fn answers_smoke_prompts(#[case] prompt: &str, #[case] expected: &str) {
         assert_eq!(answer(prompt), expected);
-    }
-
-    #[rstest]
-    #[case(json!({"type": "integer", "exclusiveMinimum": 10, "multipleOf": 4}))]
-    #[case(json!({"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1}))]
-    #[case(json!({"type": "integer", "maximum": -3}))]
-    #[case(json!({"type": "string", "minLength": 40, "maxLength": 41}))]
-    #[case(json!({"type": "array", "minItems": 3, "uniqueItems": true, "items": {"enum": ["a", "b", "c"]}}))]
-    #[case(json!({"anyOf": [{"type": "boolean"}, {"type": "null"}]}))]
-    #[case(json!({"type": "array", "items": {"$ref": "#"}}))]
-    fn fits_a_schema(#[case] field: Value) {
-        let schema = json!({"type": "object", "properties": {"a": field}, "required": ["a"]});
-        let object = example(&schema, "text").into();
-        assert!(jsonschema::is_valid(&schema, &object), "{object}");
     }
 }

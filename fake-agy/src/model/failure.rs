@@ -148,6 +148,11 @@ impl Failure {
         }
     }
 
+    /// The line in agy's log, which has the status and the code on either route.
+    pub fn logged(&self, release: Release) -> String {
+        format!("agent executor error: {}", self.cause(release))
+    }
+
     /// The object of the `AGY_ERROR` line.
     pub fn report(&self, error_id: &str, release: Release) -> Value {
         let (status, code, kind, retryable) = match self {

@@ -93,3 +93,18 @@ pub(super) fn decode(record: &str) -> Piece {
         Failure::Broken(format!("iterateResponseStream: error unmarshalling data {record}. error: {error}"))
     })
 }
+
+#[cfg(test)]
+mod tests {
+    #[rstest::rstest]
+    #[case("http://127.0.0.1:8080/prefix", true)]
+    #[case("http://localhost", true)]
+    #[case("http://[::1]:1", true)]
+    #[case("http://localhost.example.com", false)]
+    #[case("http://127.0.0.1@example.com", false)]
+    #[case("https://example.com", false)]
+    #[case("", false)]
+    fn only_loopback_is_an_endpoint(#[case] base: &str, #[case] accepted: bool) {
+        assert_eq!(super::Endpoint::new(base, "key", "model").is_some(), accepted);
+    }
+}

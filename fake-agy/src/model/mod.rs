@@ -1,7 +1,8 @@
 //! The model behind the agent: a script, a Gemini server on loopback, or the built-in one.
 
-pub mod builtin;
+mod builtin;
 mod catalogue;
+mod example;
 mod failure;
 pub mod http;
 
@@ -10,6 +11,7 @@ use std::collections::VecDeque;
 use serde_json::Value;
 
 pub use catalogue::{Catalogue, Entry};
+pub use example::example;
 pub use failure::Failure;
 
 use crate::clock::{Clock, Cut, Mailbox};

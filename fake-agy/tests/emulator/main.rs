@@ -1,0 +1,12 @@
+//! The fake, driven from outside. What each release prints is pinned by the scenarios; these tests
+//! cover what a scenario cannot say: scripts, situations, the journal and the fake's own limits.
+
+mod bench;
+mod isolation;
+mod journal;
+#[cfg(unix)]
+mod process_faults;
+mod scripts;
+mod situations;
+mod stream_input;
+mod tools;

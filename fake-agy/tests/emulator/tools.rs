@@ -1,0 +1,53 @@
+use fake_agy::launch::NOT_EMULATED;
+use rstest::rstest;
+
+use crate::bench::Bench;
+
+const OLD_EDIT: &str = "TargetFile = 'a.txt', TargetContent = 'red', ReplacementContent = '빨강', StartLine = 1, \
+    EndLine = 1, AllowMultiple = false, Instruction = '', Description = '', toolAction = '', toolSummary = ''";
+
+#[rstest]
+#[case("1.3.3", "replace_file_content", OLD_EDIT, "Edited file.", "빨강 blue blue")]
+#[case("1.5.19", "edit_file", "Path = 'a.txt', Target = 'red', Replacement = '빨강'", "Edited file.", "빨강 blue blue")]
+#[case("1.5.19", "edit_file", "Path = 'a.txt', Target = 'blue', Replacement = ''", "more than once", "red blue blue")]
+#[case("1.5.19", "write_file", "Path = 'a.txt', Content = '!', Append = true", "Appended", "red blue blue!")]
+#[case("1.5.19", "write_file", "Path = 'a.txt', Content = '!'", "Overwrite is not set", "red blue blue")]
+#[case(
+    "1.5.19",
+    "run_command",
+    "CommandLine = 'x'",
+    "missing properties 'toolSummary', 'WaitMsBeforeAsync'",
+    "red blue blue"
+)]
+#[case(
+    "1.5.19",
+    "read_file",
+    "Path = 'a.txt', toolAction = ''",
+    "additional properties 'toolAction' not allowed",
+    "red blue blue"
+)]
+#[case("1.5.19", "read_file", "Path = 1", "at '/Path': got number, want string", "red blue blue")]
+#[case("1.5.19", "view_file", "", "unknown tool 'view_file'", "red blue blue")]
+fn a_call_is_checked_and_carried_out(
+    #[case] version: &str,
+    #[case] tool: &str,
+    #[case] arguments: &str,
+    #[case] told: &str,
+    #[case] content: &str,
+) {
+    let script = format!("model = [{{ call = '{tool}', arguments = {{ {arguments} }} }}, {{ echo = 'result' }}]");
+    let bench = Bench::script(script).with("FAKE_AGY_VERSION", version);
+    bench.write("work/a.txt", "red blue blue");
+    let ran = bench.run(&["-p", "hi", "--mode", "accept-edits"]);
+    assert!(ran.stdout.contains(told), "{ran:?}");
+    assert_eq!(bench.read("work/a.txt"), content);
+}
+
+#[test]
+fn a_subagent_is_refused_by_name() {
+    let ran = Bench::script("model = [{ call = 'invoke_subagent' }]").run(&["-p", "hi"]);
+    assert_eq!(
+        (ran.exit, &*ran.stderr),
+        (Some(NOT_EMULATED.into()), "fake-agy: the tool invoke_subagent is not emulated\n")
+    );
+}
