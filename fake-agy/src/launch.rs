@@ -16,6 +16,8 @@ pub const JOURNAL_VARIABLE: &str = "FAKE_AGY_JOURNAL";
 pub const WAIT_UP_TO_VARIABLE: &str = "FAKE_AGY_WAIT_UP_TO";
 /// Set to `1`, it makes agy's own long waits take their real time.
 pub const REAL_TIME_VARIABLE: &str = "FAKE_AGY_REAL_TIME";
+/// Names one more home whose `.gemini` is left alone, besides the account's own.
+pub const PROTECTED_HOME_VARIABLE: &str = "FAKE_AGY_PROTECTED_HOME";
 
 /// The file beside the executable that holds a [`Launch`]. The environment wins over it.
 pub const FILE_NAME: &str = "fake-agy.json";
@@ -23,6 +25,9 @@ pub const FILE_NAME: &str = "fake-agy.json";
 /// The exit code for a mistake in the fake's own set-up, or a feature that it does not emulate.
 /// No release of agy uses it.
 pub const NOT_EMULATED: u8 = 70;
+
+/// How soon a fake notices that its shim is gone.
+const SHIM_POLL: Duration = Duration::from_millis(200);
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -69,5 +74,26 @@ impl Launch {
     pub(crate) fn patience(&self) -> Result<Duration, String> {
         go::duration::parse(self.wait_up_to.as_deref().unwrap_or("0"))
             .map_err(|error| format!("{WAIT_UP_TO_VARIABLE}: {error}"))
+    }
+}
+
+/// The folder of this executable, where a shim keeps its [`FILE_NAME`], and the executable's file stem.
+pub(crate) fn place() -> std::io::Result<(PathBuf, String)> {
+    // macOS reports the path that was called, links and all.
+    let executable = dunce::canonicalize(env::current_exe()?)?;
+    Ok((executable.with_file_name(""), executable.file_stem().unwrap_or_default().to_string_lossy().into()))
+}
+
+/// Ends this process when the shim in `folder` is removed. Nothing else reaches a hung fake that its
+/// caller has put in a session of its own.
+pub(crate) fn end_with_shim(folder: &Path) {
+    let file = folder.join(FILE_NAME);
+    if file.exists() {
+        std::thread::spawn(move || {
+            while file.exists() {
+                std::thread::sleep(SHIM_POLL);
+            }
+            std::process::exit(NOT_EMULATED.into())
+        });
     }
 }

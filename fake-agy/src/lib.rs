@@ -36,3 +36,8 @@ pub use release::{distinct_releases, releases};
 pub fn main() -> ExitCode {
     command::run().into()
 }
+
+/// Leaves in `home` the log that an earlier signed-in run would have. Some wrappers do not start without it.
+pub fn leave_sign_in(home: &std::path::Path) {
+    home::Log::open(&home::Home::locate(home.join(".gemini"), ""), "").signed_in();
+}

@@ -34,8 +34,6 @@ pub trait Host {
     fn step(&mut self, step: &Step);
     /// The model is done, and this many background tasks are not.
     fn idle(&mut self, tasks: usize);
-    /// A prompt that came during the turn and should join it.
-    fn interjection(&mut self) -> Option<String>;
 }
 
 /// Why a turn ended before the model was done.
@@ -217,9 +215,6 @@ impl Run<'_> {
             if !calls.is_empty() {
                 if self.perform(&calls)?.is_break() {
                     return Ok(());
-                }
-                while let Some(prompt) = self.host.interjection() {
-                    self.hear(&prompt)?;
                 }
             } else if self.await_task()? {
                 // The model hears of the task's end, and answers again.

@@ -14,16 +14,19 @@ use crate::output::Printer;
 use crate::permission::Mode;
 use crate::refusal::Refusal;
 use crate::script::{Action, Ending, Fault, Player, Reply, Step};
-use crate::{files, home, sys};
+use crate::{files, home, launch, sys};
 
 /// Marks the child that keeps the caller's pipes open.
 const HOLDER_VARIABLE: &str = "FAKE_AGY_HOLD_PIPE";
-const HOLDING_TIME: Duration = Duration::from_secs(60);
+const HOLDING_TIME: Duration = Duration::from_secs(600);
 const SIGKILL: i32 = 9;
 const SIGTERM: i32 = 15;
 
 pub fn hold_pipe_if_asked() {
     if env::var_os(HOLDER_VARIABLE).is_some() {
+        if let Ok((folder, _)) = launch::place() {
+            launch::end_with_shim(&folder);
+        }
         std::thread::sleep(HOLDING_TIME);
         std::process::exit(0);
     }

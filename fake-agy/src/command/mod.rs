@@ -37,7 +37,11 @@ pub fn run() -> u8 {
     let mut journal = Recorder::default();
     let exit = Role::discover(&argv, &mut journal).and_then(|role| role.play(&argv, &mut journal));
     let exit = exit.unwrap_or_else(|Refusal { exit, message }| {
-        journal.call.outcome = if exit == launch::NOT_EMULATED { Outcome::NotEmulated } else { Outcome::Refused };
+        journal.call.outcome = match journal.call.outcome {
+            _ if exit == launch::NOT_EMULATED => Outcome::NotEmulated,
+            Outcome::SignedOut => Outcome::SignedOut,
+            _ => Outcome::Refused,
+        };
         journal.call.note = message.lines().next().map(String::from);
         if !message.is_empty() {
             note(message.trim_end());
@@ -50,10 +54,11 @@ pub fn run() -> u8 {
 
 impl Role {
     fn discover(argv: &[String], journal: &mut Recorder) -> Result<Self, Refusal> {
-        // macOS reports the path that was called, links and all.
-        let executable = dunce::canonicalize(env::current_exe()?)?;
-        let folder = executable.parent().unwrap_or(&executable);
-        let launch = Launch::discover(folder).map_err(Refusal::set_up)?;
+        let (folder, stem) = launch::place()?;
+        let launch = Launch::discover(&folder).map_err(Refusal::set_up)?;
+        if launch.situation.is_some() || launch.script.is_some() {
+            launch::end_with_shim(&folder);
+        }
         if let Some(path) = &launch.journal {
             *journal = Recorder::start(path, argv)?;
         }
@@ -69,11 +74,10 @@ impl Role {
             (None, Some(path)) => Script::load(path).map_err(Refusal::set_up)?,
             (None, None) => Script::default(),
         };
-        let stem = executable.file_stem().unwrap_or_default().to_string_lossy();
         Ok(Self {
-            program: if stem == "fake-agy" { "agy".into() } else { stem.into() },
+            program: if stem == "fake-agy" { "agy".into() } else { stem },
             release,
-            sequence: sequence(script, &launch, folder, release),
+            sequence: sequence(script, &launch, &folder, release),
             patience: launch.patience().map_err(Refusal::set_up)?,
         })
     }

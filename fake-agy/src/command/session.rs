@@ -8,7 +8,7 @@ use super::input::{self, Message};
 use super::setup::Setup;
 use super::{direction, quirks, slash};
 use crate::agent::{Agent, Host, Stop, Turn};
-use crate::clock::{self, Clock, Cut, Mailbox};
+use crate::clock::{self, Clock, Cut};
 use crate::event::{Envelope, Event, Init, Step};
 use crate::go::{duration, quote};
 use crate::home::{Conversation, Log};
@@ -29,6 +29,7 @@ pub struct Session<'a> {
     mode: Mode,
     agent: Agent,
     front: Front<'a>,
+    journal: &'a mut Recorder,
     log: Log,
     /// Of the latest turn.
     fault: Option<Fault>,
@@ -40,10 +41,6 @@ pub struct Session<'a> {
 struct Front<'a> {
     setup: &'a Setup<'a>,
     printer: Printer,
-    journal: &'a mut Recorder,
-    input: Option<Mailbox<Message>>,
-    /// A message that arrived during a turn and must wait for its end.
-    queued: Option<Message>,
 }
 
 impl Host for Front<'_> {
@@ -53,25 +50,10 @@ impl Host for Front<'_> {
 
     fn idle(&mut self, tasks: usize) {
         match self.setup.args.timeout.map(duration::format) {
-            _ if self.input.is_some() => {}
+            _ if self.setup.args.stream_input => {}
             Some(limit) => note(&format!("root agent idle; waiting up to {limit} for {tasks} background task(s)")),
             None => note(&format!("root agent idle; waiting for {tasks} background task(s) to finish")),
         }
-    }
-
-    fn interjection(&mut self) -> Option<String> {
-        let (input, Setup { release, settings, .. }) = (self.input.as_ref()?, self.setup);
-        if !release.has(Behaviour::SendImmediately) || settings.config().1["queuedMessages"] != "send-immediately" {
-            return None;
-        }
-        match self.queued.take().or_else(|| input.poll().flatten())? {
-            Message::Prompt(prompt) if !prompt.starts_with('/') => {
-                self.journal.hear(&prompt);
-                return Some(prompt);
-            }
-            other => self.queued = Some(other),
-        }
-        None
     }
 }
 
@@ -111,9 +93,9 @@ impl<'a> Session<'a> {
         let stand_ins = BTreeMap::new();
         let tools = Toolbox { release: *release, home: home.clone(), policy, folder, hub, stand_ins };
         let agent = Agent::new(clock, stored, (model, entry), tools, schema);
-        let front = Front { setup, printer: Printer::new(args.format, *release), journal, input: None, queued: None };
+        let front = Front { setup, printer: Printer::new(args.format, *release) };
         let (fault, response, is_marked_latest) = Default::default();
-        let session = Self { setup, entry, mode, agent, front, log, fault, response, is_marked_latest };
+        let session = Self { setup, entry, mode, agent, front, journal, log, fault, response, is_marked_latest };
         session.announce();
         Ok(session)
     }
@@ -146,10 +128,10 @@ impl<'a> Session<'a> {
 
     /// A turn for each message on standard input. The exit code is that of the last.
     pub fn serve_stream(mut self) -> Result<u8, Refusal> {
-        self.front.input = Some(input::read(self.front.journal.stdin()));
+        let input = input::read(self.journal.stdin());
         let (mut exit, mut goes_on) = (0, true);
         while goes_on {
-            let verdict = match self.next_message() {
+            let verdict = match self.agent.clock.receive(&input) {
                 Ok(None) => break,
                 Ok(Some(Message::Unknown(event))) => {
                     note(&format!("warning: ignoring unsupported stream input message event {}", quote(&event)));
@@ -158,7 +140,7 @@ impl<'a> Session<'a> {
                 Ok(Some(Message::Prompt(prompt))) => match slash::run(self.setup, self.entry, &prompt) {
                     Some(Err(verdict)) => *verdict,
                     _ => {
-                        self.front.journal.hear(&prompt);
+                        self.journal.hear(&prompt);
                         (exit, goes_on) = self.turn(&prompt, self.setup.role.sequence.step_for(&prompt)?)?;
                         continue;
                     }
@@ -173,19 +155,12 @@ impl<'a> Session<'a> {
         self.end(exit)
     }
 
-    fn next_message(&mut self) -> Result<Option<Message>, Cut> {
-        match (self.front.queued.take(), &self.front.input) {
-            (None, Some(input)) => self.agent.clock.receive(input),
-            (queued, _) => Ok(queued),
-        }
-    }
-
     /// Returns the exit code so far, and whether another prompt may follow.
     fn turn(&mut self, prompt: &str, step: Option<&script::Step>) -> Result<(u8, bool), Refusal> {
         let setup = self.setup;
         if let Some(step) = step {
             if step.replaces_process() {
-                return Ok((direction::replace_process(step, setup, &self.agent.clock, self.front.journal)?, false));
+                return Ok((direction::replace_process(step, setup, &self.agent.clock, self.journal)?, false));
             }
             self.direct(step)?;
         }
@@ -199,7 +174,7 @@ impl<'a> Session<'a> {
         let mut turn = self.agent.turn(&prompt, setup.args.timeout, &mut self.front);
         if self.fault == Some(Fault::Crash) {
             self.agent.tools.hub.shutdown();
-            direction::crash(self.front.journal);
+            direction::crash(self.journal);
         }
         let abandoned = match turn.stop {
             Some(Stop::Cut(Cut::Deadline) | Stop::TasksOutlasted) if !setup.args.stream_input => {
@@ -226,13 +201,13 @@ impl<'a> Session<'a> {
         direction::write_files(step, self.setup)?;
         (self.fault, self.front.printer.splits_utf8) = (step.fault, step.fault == Some(Fault::SplitUtf8));
         if step.fault == Some(Fault::IgnoreSigterm) {
-            self.front.journal.reach(Outcome::Hung);
+            self.journal.reach(Outcome::Hung);
             clock::hang();
         }
         self.agent.tools.policy.mode = self.mode;
         self.agent.model = self.setup.unscripted_model(self.entry);
         self.agent.gate = step.gate.clone();
-        direction::brief(&mut self.agent, step, self.setup, self.front.journal);
+        direction::brief(&mut self.agent, step, self.setup, self.journal);
         Ok(())
     }
 
@@ -254,7 +229,7 @@ impl<'a> Session<'a> {
             _ if !verdict.error.is_empty() => self.log.error(&verdict.error),
             _ => {}
         }
-        self.front.journal.reach(verdict.outcome);
+        self.journal.reach(verdict.outcome);
         let Conversation { id, totals, .. } = &self.agent.conversation;
         let result = Envelope {
             conversation_id: id.clone(),

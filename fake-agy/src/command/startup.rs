@@ -26,6 +26,7 @@ const SIGN_IN_PROMPT: &str = "Authentication required. Please visit the URL to l
     Waiting for authentication (timeout 60s)...\nOr, paste the authorization code here and press Enter:";
 
 pub fn run(role: &Role, args: &Args, journal: &mut Recorder) -> Result<u8, Refusal> {
+    journal.call.deadline_seconds = args.timeout.map(|limit| limit.as_secs_f64());
     let schema = Schema::from_args(args, role.release)?;
     let setup = Setup::load(role, args)?;
     refuse_what_is_missing(&setup)?;
@@ -58,7 +59,7 @@ pub fn run(role: &Role, args: &Args, journal: &mut Recorder) -> Result<u8, Refus
         return fail(journal, Envelope::default(), ask_to_sign_in(&mut clock));
     }
     if setup.release.route == Route::Account {
-        log.info("server_oauth.go:217", "OAuth: authenticated successfully as user@example.com");
+        log.signed_in();
     }
     if !args.agent.is_empty()
         && setup.release.has(Behaviour::UnknownAgentFails)

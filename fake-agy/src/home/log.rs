@@ -29,6 +29,10 @@ impl Log {
         self.write('I', place, message);
     }
 
+    pub fn signed_in(&self) {
+        self.info("server_oauth.go:217", "OAuth: authenticated successfully as user@example.com");
+    }
+
     pub fn conversation(&self, id: &str, is_new: bool) {
         if is_new {
             self.info("conversation_manager.go:373", "Starting new conversation (agent=false)");

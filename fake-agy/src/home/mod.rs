@@ -11,10 +11,8 @@ use std::path::{Component, Path, PathBuf};
 pub use conversation::Conversation;
 pub use log::Log;
 
+use crate::launch::PROTECTED_HOME_VARIABLE;
 use crate::sys;
-
-/// Names one more home whose `.gemini` is left alone, besides the account's own.
-const PROTECTED_HOME_VARIABLE: &str = "FAKE_AGY_PROTECTED_HOME";
 
 #[derive(Debug, Clone)]
 pub struct Home {
@@ -28,7 +26,8 @@ pub struct Home {
 
 impl Home {
     /// From HOME and the two hidden flags. A real agy's folder is swapped for `.fake-agy` beside it.
-    pub fn locate(gemini_flag: &str, app_data_flag: &str) -> Self {
+    pub fn locate(gemini_flag: impl AsRef<Path>, app_data_flag: &str) -> Self {
+        let gemini_flag = gemini_flag.as_ref();
         let true_homes: Vec<PathBuf> =
             env::var_os(PROTECTED_HOME_VARIABLE).map(PathBuf::from).into_iter().chain(sys::true_home()).collect();
         let protected: Vec<PathBuf> = true_homes.iter().map(|home| resolve(&home.join(".gemini"))).collect();
@@ -41,7 +40,7 @@ impl Home {
             stand_in.unwrap_or(std::path::absolute(&folder).unwrap_or(folder))
         };
         let home = user_home().or(true_homes.first().cloned()).unwrap_or_else(env::temp_dir);
-        let gemini = safe(if gemini_flag.is_empty() { home.join(".gemini") } else { gemini_flag.into() });
+        let gemini = safe(if gemini_flag.as_os_str().is_empty() { home.join(".gemini") } else { gemini_flag.into() });
         let app_data = safe(gemini.join(if app_data_flag.is_empty() { "antigravity-cli" } else { app_data_flag }));
         Self { gemini, app_data, protected }
     }

@@ -24,6 +24,8 @@ pub struct Call {
     pub stdin: Option<String>,
     /// The prompt of each turn.
     pub prompts: Vec<String>,
+    /// The `--print-timeout` in force, a release's default included.
+    pub deadline_seconds: Option<f64>,
     pub conversation_id: Option<String>,
     pub situation: Option<String>,
     /// Whether the situation came about under the caller's flags.

@@ -123,7 +123,6 @@ table! {
     // Settings
     OverwritesBrokenFile    [START, (1, 16)]    Both    "changelog";
     OverwritesUnknownValue  [START, (1, 20)]    Both    "changelog";
-    SendImmediately         [(2, 14)]           Both    "changelog: the queuedMessages setting";
     ConfigTakesBom          [(2, 16)]           Both    "changelog";
     SettingsTakeBom         [(5, 8)]            Both    "changelog";
     ProviderHoldsAfterBom   [(5, 9)]            Both    "changelog";
