@@ -8,6 +8,7 @@ use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp};
 use super::Quirks;
 use super::config::{self, SERVERS_KEY};
 use crate::files::write_atomically;
+use crate::go::flags::{self, Kind};
 
 const HELP: &str = "\
 Usage: agy mcp <subcommand> [flags] [args]
@@ -43,10 +44,10 @@ Flags go before <name>. Put -- before a command that starts with a dash.
 /// Runs `agy mcp ARGUMENTS`. Gives standard output for exit code 0, or standard error for 1.
 pub fn command(arguments: &[String], gemini_dir: &Path, quirks: Quirks) -> Result<String, String> {
     let file = GlobalFile { path: &config::global_file(gemini_dir), quirks };
-    let arguments: Vec<_> = arguments.iter().map(String::as_str).collect();
-    let done = match arguments[..] {
+    let words: Vec<_> = arguments.iter().map(String::as_str).collect();
+    let done = match words[..] {
         [] | ["help" | "-h" | "-help" | "--help", ..] => Ok(HELP.into()),
-        ["add", ref rest @ ..] => return add(rest, &file),
+        ["add", ..] => return add(&arguments[1..], &file),
         ["list", "-h" | "--help"] => Ok("Usage: agy mcp list\n".into()),
         [verb @ ("enable" | "disable" | "remove"), "-h" | "--help"] => Ok(format!("Usage: agy mcp {verb} <name>\n")),
         ["list"] => file.list(),
@@ -67,32 +68,27 @@ fn as_error(why: String) -> String {
     format!("Error: {why}\n")
 }
 
-#[derive(Default)]
 struct AddFlags<'a> {
     env: Vec<&'a str>,
     headers: Vec<&'a str>,
     kind: Vec<&'a str>,
 }
 
-fn add(mut rest: &[&str], file: &GlobalFile) -> Result<String, String> {
-    let mut flags = AddFlags::default();
-    while let [flag, after @ ..] = rest
-        && let Some(flag) = flag.strip_prefix("--").or(flag.strip_prefix('-'))
-    {
-        rest = after;
-        let (name, attached) = flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
-        let values = match name {
-            "" => break,
-            "h" | "help" => return Ok(ADD_HELP.into()),
-            "e" | "env" => &mut flags.env,
-            "H" | "header" => &mut flags.headers,
-            "t" | "type" => &mut flags.kind,
-            _ => return Err(format!("flags provided but not defined: -{name}\n{ADD_HELP}")),
-        };
-        let value = attached.or_else(|| rest.split_off_first().copied());
-        values.push(value.ok_or_else(|| format!("flag needs an argument: -{name}\n{ADD_HELP}"))?);
+fn add(arguments: &[String], file: &GlobalFile) -> Result<String, String> {
+    let kind_of = |name: &str| match name {
+        "h" | "help" => Some(Kind::Switch),
+        "e" | "env" | "H" | "header" | "t" | "type" => Some(Kind::Text),
+        _ => None,
+    };
+    let (given, operands) = flags::parse(arguments, kind_of).map_err(|why| format!("{why}\n{ADD_HELP}"))?;
+    let values = |names: [&str; 2]| -> Vec<_> {
+        given.iter().filter(|flag| names.contains(&flag.name)).map(|flag| flag.value).collect()
+    };
+    if !values(["h", "help"]).is_empty() {
+        return Ok(ADD_HELP.into());
     }
-    save(&flags, rest, file).map_err(as_error)
+    let flags = AddFlags { env: values(["e", "env"]), headers: values(["H", "header"]), kind: values(["t", "type"]) };
+    save(&flags, &operands.iter().map(String::as_str).collect::<Vec<_>>(), file).map_err(as_error)
 }
 
 fn save(flags: &AddFlags, operands: &[&str], file: &GlobalFile) -> Result<String, String> {

@@ -12,6 +12,7 @@ use super::client::Error;
 use super::config::{self, Server};
 use super::{Client, Quirks, Setup, Stop, Tool, cache};
 use crate::files::write_atomically;
+use crate::go::duration;
 
 /// agy waits 300 s, which would only stall a test. `timeoutSeconds` overrides either.
 const CONNECT_LIMIT: Duration = Duration::from_secs(20);
@@ -151,7 +152,9 @@ impl Hub {
         let limit = server.limit(CALL_LIMIT);
         let stop = || stop() || self.closing.load(Ordering::Relaxed);
         let result = client.call(tool, arguments, meta, limit, &stop).map_err(|error| match (error, limit) {
-            (Error::TimedOut, Some(limit)) => format!("MCP tool call to server {name:?} timed out after {limit:?}"),
+            (Error::TimedOut, Some(limit)) => {
+                format!("MCP tool call to server {name:?} timed out after {}", duration::format(limit))
+            }
             (error, _) => format!("MCP tool call to server {name:?} failed: {error}"),
         })?;
         let text = text_of(&result);

@@ -8,19 +8,16 @@ mod grants;
 mod http;
 mod hub;
 mod stdio;
-#[cfg_attr(unix, path = "unix.rs")]
-#[cfg_attr(windows, path = "windows.rs")]
-mod tree;
 
 pub use cache::{cache_folder, cache_root};
 pub use client::{Client, Failure, Setup, Stop, Tool};
-pub use command::command;
+pub(crate) use command::command;
 pub use grants::Grants;
-pub use hub::{Call, Eager, Hub};
+pub(crate) use hub::{Call, Hub};
 
 /// What differs between releases.
 #[derive(Debug, Default, Clone, Copy)]
-pub struct Quirks {
+pub(crate) struct Quirks {
     /// A malformed entry is skipped, and does not take its file's other servers down.
     pub skips_malformed_entry: bool,
     /// `mcp_config.json` may start with a byte order mark.

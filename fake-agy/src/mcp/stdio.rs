@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::client::{Error, Event, Failure, MESSAGE_LIMIT, Setup, decode};
 use super::config::Server;
-use super::tree::Tree;
+use crate::sys::{self, Tree};
 
 /// How long a server may take to exit once its input has ended.
 const GRACE: Duration = Duration::from_secs(1);
@@ -43,12 +43,10 @@ impl Stdio {
         let mut command = Command::new(program);
         command.args(&server.args).envs(&server.env).current_dir(folder);
         command.stdin(Stream::piped()).stdout(Stream::piped()).stderr(Stream::piped());
-        let started = if setup.let_go {
-            Tree::spawn_loose(&mut command).map(|child| (child, None))
-        } else {
-            Tree::spawn(&mut command).map(|(child, tree)| (child, Some(tree)))
-        };
-        let (mut child, tree) = started.map_err(|error| format!("cannot start \"{name}\": {error}"))?;
+        let spawn = if setup.let_go { sys::spawn_holding_output } else { sys::spawn_as_leader };
+        let mut child = spawn(&mut command).map_err(|error| format!("cannot start \"{name}\": {error}"))?;
+        // Windows has no tree for a child that has already exited, which its closed output reports better.
+        let tree = if setup.let_go { None } else { Tree::of(&child).ok() };
         let (Some(mut stdin), Some(stdout), Some(stderr)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
@@ -90,7 +88,7 @@ impl Stdio {
     }
 
     fn kill(&mut self) {
-        self.tree = None;
+        self.tree.take().into_iter().for_each(Tree::kill);
         let _ = self.child.kill();
         let _ = self.child.wait();
     }

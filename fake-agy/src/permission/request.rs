@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use crate::go::quote;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Action {
     ReadFile,
@@ -88,6 +90,6 @@ impl Request {
     }
 
     fn failure(&self, why: &str) -> String {
-        format!("permission check failed for {} {:?}: {why}", self.action.name(), self.target)
+        format!("permission check failed for {} {}: {why}", self.action.name(), quote(&self.target))
     }
 }

@@ -9,8 +9,9 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::files;
+use crate::go::{decoder, json};
 use crate::permission::{Mode, Preset, Rules};
+use crate::{files, sys};
 
 type Object = Map<String, Value>;
 
@@ -99,8 +100,7 @@ impl Settings {
         if let Some((path, text)) = &self.tidied
             && files::write_atomically(path, text.as_bytes()).is_ok()
         {
-            #[cfg(unix)]
-            let _ = std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o600));
+            let _ = sys::make_private(path);
         }
     }
 
@@ -199,7 +199,10 @@ impl Settings {
 
 fn parse(bytes: &[u8], takes_bom: bool) -> Result<Object, String> {
     let bytes = bytes.strip_prefix(BOM).filter(|_| takes_bom).unwrap_or(bytes);
-    serde_json::from_slice(bytes).map_err(|error| error.to_string())
+    match decoder::parse(bytes)? {
+        Value::Object(object) => Ok(object),
+        other => Err(format!("it holds a JSON {}", json::kind(&other))),
+    }
 }
 
 fn add_rules(rules: &mut Rules, lists: Option<&Value>) {

@@ -54,6 +54,22 @@ pub fn link(target: &Path, name: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(target, name)
 }
 
+/// Keeps a file from other users.
+pub fn make_private(path: &Path) -> io::Result<()> {
+    std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o600))
+}
+
+/// Starts a child that can be given to [`Tree::of`].
+pub fn spawn_as_leader(command: &mut Command) -> io::Result<Child> {
+    command.process_group(0).spawn()
+}
+
+/// Starts a child that holds our standard output open for as long as it lives.
+pub fn spawn_holding_output(command: &mut Command) -> io::Result<Child> {
+    let _inherited = nix::unistd::dup(io::stdout());
+    command.spawn()
+}
+
 /// A command from [`shell`] and its descendants.
 pub struct Tree(Pid);
 

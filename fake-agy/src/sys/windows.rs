@@ -44,6 +44,19 @@ pub fn link(target: &Path, name: &Path) -> io::Result<()> {
     std::fs::hard_link(target, name)
 }
 
+/// A user's profile is private already.
+pub fn make_private(_path: &Path) -> io::Result<()> {
+    Ok(())
+}
+
+/// Any child can be given to [`Tree::of`].
+pub fn spawn_as_leader(command: &mut Command) -> io::Result<Child> {
+    command.spawn()
+}
+
+/// Any child inherits the handle of our standard output.
+pub use spawn_as_leader as spawn_holding_output;
+
 /// A command from [`shell`] and its descendants. They live on unless killed.
 pub struct Tree(ManuallyDrop<Job>);
 
