@@ -4,6 +4,7 @@ mod diff;
 mod guard;
 mod list;
 mod mcp_check;
+mod report;
 mod run;
 mod selection;
 mod show;
@@ -39,6 +40,7 @@ struct Cli {
 enum Command {
     Run(run::Args),
     Diff(diff::Args),
+    Report(report::Args),
     List(list::Args),
     Show(show::Args),
     Guard(guard::Args),
@@ -77,6 +79,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
     match command {
         Command::Run(args) => run::main(args),
         Command::Diff(args) => diff::main(args),
+        Command::Report(args) => report::main(args),
         Command::List(args) => list::main(args),
         Command::Show(args) => show::main(args),
         Command::Guard(args) => guard::main(args),

@@ -7,8 +7,11 @@ macro_rules! add_line {
     };
 }
 
+pub mod collection;
 pub mod junit;
 pub mod markdown;
+mod parallel;
+pub mod site;
 pub mod terminal;
 pub mod text;
 pub mod verdict;

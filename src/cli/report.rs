@@ -1,0 +1,53 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+
+use super::{ALL_IS_WELL, note};
+use crate::process::janitor;
+use crate::report::collection::{Gathered, gather};
+use crate::report::site;
+use crate::report::text::{counted, some_of};
+
+const EXAMPLES: &str = "\
+Example:
+  agy-conform run fake@all --out records
+  agy-conform report records --out site      then open site/index.html";
+
+/// Make a static site and Markdown from records
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Records that `run --out` wrote, or folders that hold them
+    #[arg(value_name = "RECORD-OR-DIR", required = true)]
+    records: Vec<PathBuf>,
+    /// The folder for the report; an earlier report in it is replaced, and other files are left alone
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+}
+
+pub fn main(args: Args) -> Result<ExitCode> {
+    let Gathered { records, unrelated } = gather(&args.records)?;
+    let listed = |paths: &[PathBuf]| {
+        let names: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
+        some_of(&Vec::from_iter(names.iter().map(AsRef::as_ref)))
+    };
+    if !unrelated.is_empty() {
+        note(&format!("Left out, as they are not records: {}", listed(&unrelated)));
+    }
+    ensure!(
+        !records.is_empty(),
+        "there is no record in {}; make one with `agy-conform run --out DIR`",
+        listed(&args.records)
+    );
+    let files = site::build(&records)?;
+    janitor::uninterrupted(|| site::publish(&files, &args.out))?;
+    note(&format!(
+        "Wrote the report of {}: {}",
+        counted(records.len(), "record"),
+        args.out.join("index.html").display()
+    ));
+    // Freeing millions of strings one by one would take a tenth of the time.
+    std::mem::forget(records);
+    Ok(ALL_IS_WELL)
+}
