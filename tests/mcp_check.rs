@@ -81,6 +81,23 @@ fn a_flood_is_cut_off(#[case] script: &str, #[case] timeout: &str, #[case] cause
     assert!(bench.run(&["mcp-check", "--timeout", timeout]).exits(1).says(cause).stdout.len() < 4096);
 }
 
+/// The server takes agy's first offer, so there is no `initialize`. It asks back, and lists in two pages.
+#[cfg(unix)]
+#[test]
+fn a_stateless_server_with_pages_connects() {
+    let bench = bench_with(GLOBAL, json!({ "new": { "command": "sh", "args": ["server.sh"] } }));
+    let script = r#"
+        expect() { read -r line; case $line in $1) ;; *) echo "unexpected: $line" >&2; exit 1;; esac; }
+        say() { echo '{"jsonrpc":"2.0",'"$1}"; }
+        expect '*server/discover*';        say '"id":1,"result":{"supportedVersions":["2026-07-28"]}'
+        expect '*tools/list*2026-07-28*';  say '"method":"notifications/message"'; say '"id":"r","method":"roots/list"'
+        expect '*"id":"r"*file://*';       say '"id":2,"result":{"tools":[{"name":"one"}],"nextCursor":"c"}'
+        expect '*"cursor":"c"*';           say '"id":3,"result":{"tools":[{"name":"two"}]}'
+    "#;
+    bench.write("server.sh", script);
+    bench.run(&["mcp-check"]).exits(0).says("connected: one, two");
+}
+
 #[rstest]
 #[case("/mcp", "5m", 0, "connected")]
 #[case("/mcp/sse", "5m", 0, "connected")]
