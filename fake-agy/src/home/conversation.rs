@@ -84,8 +84,14 @@ impl Conversation {
         let lock = append_to(&latest_path(home).with_extension("lock"))?;
         lock.lock()?;
         let mut latest = read_latest(home);
-        latest.insert(cwd.to_string_lossy().into(), self.id.clone());
-        files::write_atomically(&latest_path(home), go::json::line(&latest).as_bytes())
+        let is_known = latest.insert(cwd.to_string_lossy().into(), self.id.clone()).is_some();
+        let text = go::json::line(&latest);
+        match File::options().write(true).open(latest_path(home)) {
+            // Only one id changes, in one write. Replacing the file would make ext4 flush it, which takes as long
+            // as all the rest of a turn.
+            Ok(mut file) if is_known && file.metadata()?.len() == text.len() as u64 => file.write_all(text.as_bytes()),
+            _ => files::write_atomically(&latest_path(home), text.as_bytes()),
+        }
     }
 
     /// The latest conversation of `cwd`, or else, if `relatives` count, of a folder above or below it.
