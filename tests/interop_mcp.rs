@@ -6,18 +6,21 @@
 
 mod common;
 
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
+use agy_conform::process::Tree;
 use common::{Bench, OWN_EXE, Ran};
 use rstest::rstest;
 use serde_json::{Value, json};
 
-const PACKAGES: [&str; 3] = [
+const PACKAGES: [&str; 4] = [
     "@modelcontextprotocol/server-everything@2026.8.31",
     "@modelcontextprotocol/server-filesystem@2026.8.31",
     "@modelcontextprotocol/sdk@1.32.3",
+    "@modelcontextprotocol/server@2.6.0",
 ];
 
 /// Set in the copy of a test that runs inside the namespace.
@@ -40,7 +43,7 @@ fn isolated(test: impl FnOnce()) {
         return test();
     }
     let mut unshare = Command::new("unshare");
-    unshare.args(["-rn", "sh", "-c", r#"ip link set lo up && exec "$@""#, "sh"]).arg(std::env::current_exe().unwrap());
+    unshare.args(["-rn", "python3", "tests/interop/loopback_only.py"]).arg(std::env::current_exe().unwrap());
     unshare.args(["--ignored", "--exact", std::thread::current().name().unwrap()]).env(INSIDE, "1");
     Ran::from(unshare.output().expect("unshare is installed")).exits(0).says("1 passed");
 }
@@ -62,28 +65,34 @@ fn call(bench: &Bench, server: Value, tool: &str, arguments: &str, answer: &str)
     bench.run(&["mcp-check"]).exits(0).says(tool);
 }
 
-#[test]
-#[ignore = "installs from npm"]
-fn the_fake_calls_server_everything_over_stdio() {
-    isolated(|| {
-        let entry = json!({ "command": "node", "args": [server("everything"), "stdio"] });
-        call(&Bench::new(), entry, "get-sum", "{ a = 40, b = 2 }", "The sum of 40 and 2 is 42.");
-    });
+/// Like [`call`], for a script that serves stdio, or HTTP when given a port.
+fn call_script(script: &Path, over_http: bool, tool: &str, arguments: &str, answer: &str) {
+    if !over_http {
+        return call(&Bench::new(), json!({ "command": "node", "args": [script] }), tool, arguments, answer);
+    }
+    let mut node = Command::new("node");
+    node.arg(script).arg("streamableHttp").env("PORT", "3001").stderr(Stdio::piped());
+    let (_tree, mut child) = Tree::spawn(node).unwrap();
+    let mut log = BufReader::new(child.stderr.take().unwrap()).lines();
+    assert!(log.any(|line| line.unwrap().contains("listening")));
+    call(&Bench::new(), json!({ "serverUrl": "http://127.0.0.1:3001/mcp" }), tool, arguments, answer);
 }
 
-#[test]
+#[rstest]
 #[ignore = "installs from npm"]
-fn the_fake_calls_server_everything_over_http() {
-    use std::io::{BufRead, BufReader};
+fn the_fake_calls_server_everything(#[values(false, true)] over_http: bool) {
+    let answer = "The sum of 40 and 2 is 42.";
+    isolated(|| call_script(&server("everything"), over_http, "get-sum", "{ a = 40, b = 2 }", answer));
+}
 
+#[rstest]
+#[ignore = "installs from npm"]
+fn the_fake_calls_a_server_without_initialize(#[values(false, true)] over_http: bool) {
     isolated(|| {
-        let mut node = Command::new("node");
-        node.arg(server("everything")).arg("streamableHttp").env("PORT", "3001").stderr(std::process::Stdio::piped());
-        let (_tree, mut child) = agy_conform::process::Tree::spawn(node).unwrap();
-        let mut log = BufReader::new(child.stderr.take().unwrap()).lines();
-        assert!(log.any(|line| line.unwrap().contains("listening")));
-        let entry = json!({ "serverUrl": "http://127.0.0.1:3001/mcp" });
-        call(&Bench::new(), entry, "echo", r#"{ message = "사과" }"#, "Echo: 사과");
+        // Node looks for packages beside the script.
+        let script = INSTALLED.join(format!("stateless-{over_http}.mjs"));
+        std::fs::copy("tests/interop/stateless_server.mjs", &script).unwrap();
+        call_script(&script, over_http, "word", "{}", "FIG-4");
     });
 }
 
