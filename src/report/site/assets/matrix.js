@@ -11,7 +11,7 @@ const groups = Array.from(document.querySelectorAll("#matrix tbody"), (body) => 
   body,
   rows: Array.from(body.querySelectorAll("tr:not(.area)"), (row) => {
     const cells = Array.from(row.querySelectorAll(".cell"), (cell) => cell.title.split("\n")[0]);
-    return { row, text: plain([row.cells[0].textContent, row.dataset.flags, ...cells].join(" ")) };
+    return { row, text: plain([row.cells[0].textContent, ...cells].join(" ")) };
   }),
 }));
 const total = groups.reduce((sum, group) => sum + group.rows.length, 0);
@@ -28,7 +28,8 @@ function filter() {
       const matches =
         (!area || area === body.dataset.area) &&
         flags.every((flag) => flag in row.dataset) &&
-        words.every((word) => text.includes(word));
+        // Most scenarios pass --print-timeout, so flags count only for a word that is written as one.
+        words.every((word) => text.includes(word) || (word.startsWith("-") && row.dataset.flags.includes(word)));
       row.hidden = !matches;
       shown += Number(matches);
     }
