@@ -25,12 +25,7 @@ impl Secrets {
             if let Ok(server) = &entry.server {
                 arguments(server).filter_map(|(_, hidden)| hidden).for_each(|value| secrets.add(value, false));
                 secrets.add_parts_of_url(server.address().unwrap_or_default());
-                server
-                    .command
-                    .split_whitespace()
-                    .skip(1)
-                    .filter(|word| !is_path(word))
-                    .for_each(|word| secrets.add(word, false));
+                stray_arguments(&server.command).for_each(|word| secrets.add(word, false));
             }
         }
         // A server inherits our environment, and may print it.
@@ -96,6 +91,12 @@ fn arguments(server: &Server) -> impl Iterator<Item = (&str, Option<&str>)> {
     })
 }
 
+/// Arguments that were written into `command` by mistake, as opposed to the rest of a path with a space.
+fn stray_arguments(command: &str) -> impl Iterator<Item = &str> {
+    let continues_path = |word: &str| word.contains(['/', '\\']) && !word.contains([':', '=']);
+    command.split_whitespace().skip(1).filter(move |word| !is_path(word) && !continues_path(word))
+}
+
 fn is_telling(name: &str) -> bool {
     let name = name.to_lowercase();
     TELLING_WORDS.iter().any(|word| name.contains(word))
@@ -124,6 +125,7 @@ mod tests {
     #[case(json!({ "command": "node", "args": ["a.mjs", "--token", "swordfish"] }), "node a.mjs --token ***")]
     #[case(json!({ "command": "db", "args": ["--url=postgres://me:swordfish@host/db"] }), "db --url=***")]
     #[case(json!({ "command": "db", "args": ["-pswordfish", "-e", "A=swordfish"] }), "db *** -e ***")]
+    #[case(json!({ "command": "C:/Program Files/db.exe swordfish" }), "C:/Program Files/db.exe ***")]
     #[case(json!({ "command": "db --token swordfish" }), "db *** ***")]
     #[case(json!({ "command": "db", "env": { "ANY": "line\nswordfish" } }), "db")]
     #[case(json!({ "serverUrl": "https://me:swordfish@host/Ab3dE/mcp?k=v" }), "https://host/***/mcp")]
