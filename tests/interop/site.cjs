@@ -41,7 +41,8 @@ async function filtersCombineAndSurviveAReload(page) {
   assert.deepEqual(await shown(page), []);
   await page.getByRole("button", { name: "Clear the filters" }).click();
   await page.getByText("4 of 4").waitFor();
-  for (const [words, found] of [["Timeout EXIT 0", [TIMEOUT]], ["--print-timeout", [TIMEOUT]], ["exit 5", []], ["(", []]]) {
+  const searches = { "Timeout EXIT 0": [TIMEOUT], "--model": ["models/unknown-model"], "exit 5": [], "[*": [] };
+  for (const [words, found] of Object.entries(searches)) {
     await page.getByRole("searchbox").fill(words);
     assert.deepEqual(await shown(page), found, words);
   }

@@ -15,10 +15,11 @@ use crate::report::collection::{Collection, Point};
 pub struct Claim<'a> {
     docs_say: &'a str,
     is_current: bool,
+    is_silent: bool,
     cases: Vec<(&'a ScenarioLink<'a>, &'a Ground<'a>)>,
 }
 
-/// Those that the newest release still contradicts come first.
+/// Those that hide a silent failure come first, then those that the newest release still contradicts.
 pub fn claims<'a>(scenarios: &'a [Scenario<'a>]) -> Vec<Claim<'a>> {
     let mut by_statement = BTreeMap::<_, Vec<_>>::new();
     for page in scenarios {
@@ -29,10 +30,11 @@ pub fn claims<'a>(scenarios: &'a [Scenario<'a>]) -> Vec<Claim<'a>> {
     let claim = |(docs_say, cases): (_, Vec<(_, &'a Ground)>)| Claim {
         docs_say,
         is_current: cases.iter().any(|(_, ground)| ground.is_current),
+        is_silent: cases.iter().any(|(_, ground)| ground.is_silent),
         cases,
     };
     let mut claims: Vec<_> = by_statement.into_iter().map(claim).collect();
-    claims.sort_by_key(|claim| std::cmp::Reverse((claim.is_current, claim.cases.len())));
+    claims.sort_by_key(|claim| std::cmp::Reverse((claim.is_silent, claim.is_current, claim.cases.len())));
     claims
 }
 

@@ -25,6 +25,8 @@ pub struct Ground<'a> {
     held_in: String,
     /// It held in the newest release of the records.
     pub is_current: bool,
+    /// Somewhere that it held, the scenario ended in silence.
+    pub is_silent: bool,
     /// The releases in which a real run bore it out, and those in which one did not.
     confirmed_in: String,
     contradicted_in: String,
@@ -44,6 +46,7 @@ struct Results<'a> {
     held: BTreeSet<&'a Version>,
     confirmed: BTreeSet<&'a Version>,
     contradicted: BTreeSet<&'a Version>,
+    is_silent: bool,
 }
 
 pub fn of<'a>(collection: &Collection<'a>, id: &str) -> Vec<Ground<'a>> {
@@ -61,6 +64,7 @@ pub fn of<'a>(collection: &Collection<'a>, id: &str) -> Vec<Ground<'a>> {
                 });
                 let (results, held) = (&mut found[place].3, checked.failures().next().is_none());
                 results.held.extend(held.then_some(version));
+                results.is_silent |= held && seen.entry.silent;
                 if seen.kind() == Kind::Real {
                     if held { &mut results.confirmed } else { &mut results.contradicted }.insert(version);
                 }
@@ -78,6 +82,7 @@ pub fn of<'a>(collection: &Collection<'a>, id: &str) -> Vec<Ground<'a>> {
         docs_say: checked.basis.docs_say.as_deref(),
         held_in: named(&results.held),
         is_current: results.held.last() == collection.versions.last(),
+        is_silent: results.is_silent,
         confirmed_in: named(&results.confirmed),
         contradicted_in: named(&results.contradicted),
     };
