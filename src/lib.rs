@@ -32,3 +32,4 @@ pub mod scope;
 pub mod shim;
 pub mod subject;
 mod toml_file;
+pub mod wrapper;

@@ -1,14 +1,20 @@
 //! The command line: a file per command.
 
+mod audit;
 mod diff;
+mod exec;
 mod guard;
+mod journal;
 mod list;
 mod mcp_check;
 mod report;
+mod role;
 mod run;
 mod selection;
+mod shim;
 mod show;
 mod sign_in;
+mod situations;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -24,6 +30,7 @@ Examples:
   agy-conform run fake@1.2.14 fake@1.3.3      try it without agy
   agy-conform diff agy release@latest         what will an upgrade break?
   agy-conform exec --as 1.3.3 -- pytest       test a wrapper against the fake
+  agy-conform audit -- ./wrap {prompt}        where does a wrapper take a failure for a success?
   agy-conform guard -- agy -p \"...\"           make a silent failure exit non-zero
 
 Exit codes: 0 all is well; 1 findings; 2 bad input, or could not run.";
@@ -43,6 +50,11 @@ enum Command {
     Report(report::Args),
     List(list::Args),
     Show(show::Args),
+    Shim(shim::Args),
+    Exec(exec::Args),
+    Audit(audit::Args),
+    Situations(situations::Args),
+    Journal(journal::Args),
     Guard(guard::Args),
     McpCheck(mcp_check::Args),
     SignIn(sign_in::Args),
@@ -82,6 +94,11 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Report(args) => report::main(args),
         Command::List(args) => list::main(args),
         Command::Show(args) => show::main(args),
+        Command::Shim(args) => shim::main(args),
+        Command::Exec(args) => exec::main(args),
+        Command::Audit(args) => audit::main(args),
+        Command::Situations(args) => situations::main(args),
+        Command::Journal(args) => journal::main(args),
         Command::Guard(args) => guard::main(args),
         Command::McpCheck(args) => mcp_check::main(args),
         Command::SignIn(args) => sign_in::main(args),

@@ -57,7 +57,7 @@ pub struct Selection {
     yes: bool,
 }
 
-fn parse_deadline(text: &str) -> Result<std::time::Duration> {
+pub fn parse_deadline(text: &str) -> Result<std::time::Duration> {
     let deadline = humantime::parse_duration(text)?;
     ensure!(!deadline.is_zero() && deadline.as_secs() <= 24 * 3600, "it must be more than 0, and a day at most");
     Ok(deadline)
@@ -136,7 +136,7 @@ pub fn run_with_progress(
     ran
 }
 
-fn progress(steps: usize, doing: &'static str) -> ProgressBar {
+pub fn progress(steps: usize, doing: &'static str) -> ProgressBar {
     let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len} {elapsed}").expect("the template is valid");
     let bar = ProgressBar::new(steps as u64).with_style(style).with_message(doing);
     if !bar.is_hidden() {

@@ -7,6 +7,7 @@ use std::collections::HashSet;
 use std::io::{BufRead, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError, RwLock};
 
 use anyhow::{Context, Result};
@@ -20,6 +21,7 @@ pub const SUBCOMMAND: &str = "janitor";
 static JANITOR: Mutex<Option<Child>> = Mutex::new(None);
 /// Held for writing, and for good, from Ctrl+C on.
 static GATE: RwLock<()> = RwLock::new(());
+static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) enum Duty {
@@ -65,12 +67,18 @@ pub(super) fn start(own_exe: &Path) -> Result<()> {
 
 fn stop() {
     const INTERRUPTED: i32 = 130;
+    IS_INTERRUPTED.store(true, Ordering::SeqCst);
     let _closed = GATE.write();
     let _ = console::Term::stderr().is_term().then(|| console::Term::stderr().clear_line());
     if let Some(janitor) = JANITOR.lock().unwrap_or_else(PoisonError::into_inner).as_mut() {
         let _ = janitor.wait();
     }
     std::process::exit(INTERRUPTED);
+}
+
+/// Whether Ctrl+C is waiting for some [`uninterrupted`] work to end.
+pub(super) fn is_interrupted() -> bool {
+    IS_INTERRUPTED.load(Ordering::SeqCst)
 }
 
 /// Does `work` whole before Ctrl+C takes effect, or never if that came first. Must not be nested.

@@ -1,5 +1,6 @@
 //! Running programs that may hang, flood, or leave children behind.
 
+mod foreground;
 pub mod janitor;
 mod scratch;
 mod supervise;
@@ -11,6 +12,7 @@ mod tree;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use foreground::run_in_foreground;
 pub use scratch::Scratch;
 pub use supervise::{Finished, OUTPUT_LIMIT, Plan, Running, StdinMode, Trigger};
 pub use system::{children_cpu_time, ending_of};

@@ -50,7 +50,7 @@ impl Drop for Scratch {
 }
 
 fn kill_marked(folder: &Path) {
-    system::kill_marked(&[MARK.as_bytes(), b"=", folder.as_os_str().as_encoded_bytes()].concat());
+    system::kill_marked(&[MARK.as_bytes(), b"=", folder.as_os_str().as_encoded_bytes()].concat(), folder);
 }
 
 pub(super) fn clear(folder: &Path) {

@@ -96,6 +96,7 @@ enum Event {
     Closed,
     Ended(Ending),
     Requested,
+    DueIn(Duration),
 }
 
 /// A run that can be told of model requests from before its start.
@@ -115,6 +116,12 @@ impl Running {
     pub fn request_reporter(&self) -> impl Fn() + Send + 'static {
         let sender = self.sender.clone();
         move || drop(sender.try_send(Event::Requested))
+    }
+
+    /// A function that moves the deadline to some time from now.
+    pub fn rescheduler(&self) -> impl Fn(Duration) + Send + 'static {
+        let sender = self.sender.clone();
+        move |time| drop(sender.send(Event::DueIn(time)))
     }
 
     /// Runs `command`. Its whole tree is dead when this returns.
@@ -149,6 +156,8 @@ impl Running {
                     requests += 1;
                     first_request.get_or_insert(started.elapsed());
                 }
+                Ok(Event::DueIn(time)) if ending.is_none() => deadline = Instant::now() + time,
+                Ok(Event::DueIn(_)) => {}
                 // On a loaded machine it may be our own threads that are late, so the system is asked.
                 Err(_) if ending.is_some() && !streams.outputs.iter().any(|output| system::has_idle_writer(output)) => {
                     deadline = Instant::now() + PIPE_GRACE;

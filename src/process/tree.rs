@@ -30,6 +30,11 @@ impl Tree {
         Self::start(command, system::attach_terminal)
     }
 
+    /// Spawns on our own terminal or console. On Unix the tree is then only the child and what bears a scratch mark.
+    pub(super) fn spawn_beside_us(command: Command) -> io::Result<(Self, Child)> {
+        Self::start(command, |_| Ok(())).map(|(tree, child, ())| (tree, child))
+    }
+
     fn start<T>(
         mut command: Command,
         prepare: impl FnOnce(&mut Command) -> io::Result<T>,

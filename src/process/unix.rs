@@ -2,6 +2,7 @@ use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -35,11 +36,15 @@ pub fn kill_group(leader: u32) {
     let _ = signal::killpg(Pid::from_raw(leader.cast_signed()), SIGKILL);
 }
 
+pub fn has_terminal() -> bool {
+    static HAS_TERMINAL: LazyLock<bool> = LazyLock::new(|| File::open("/dev/tty").is_ok());
+    *HAS_TERMINAL
+}
+
 /// Puts the child in a group of its own, out of reach of the user's terminal and its Ctrl+C.
 pub fn detach(command: &mut Command) {
-    static HAS_TERMINAL: LazyLock<bool> = LazyLock::new(|| File::open("/dev/tty").is_ok());
     // A new session costs a fork, where a new group can use the much faster posix_spawn.
-    if *HAS_TERMINAL {
+    if has_terminal() {
         #[expect(unsafe_code)]
         // SAFETY: setsid is async-signal-safe, and the closure allocates nothing.
         unsafe {
@@ -89,12 +94,14 @@ pub fn ending_of(status: ExitStatus) -> Ending {
     status.code().map_or_else(|| Ending::Signal(status.signal().unwrap_or(0)), Ending::Exit)
 }
 
-/// Kills what has left its group but still has `variable` in its environment. Only Linux can tell.
-pub fn kill_marked(variable: &[u8]) {
+/// Kills what has left its group but still has `variable` in its environment, or runs a program in `folder`.
+/// Only Linux can tell.
+pub fn kill_marked(variable: &[u8], folder: &Path) {
     for process in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
         let Some(id) = process.file_name().to_str().and_then(|name| name.parse().ok()) else { continue };
         let environment = std::fs::read(process.path().join("environ")).unwrap_or_default();
-        if environment.split(|byte| *byte == 0).any(|entry| entry == variable) {
+        let is_ours = || process.path().join("exe").read_link().is_ok_and(|program| program.starts_with(folder));
+        if environment.split(|byte| *byte == 0).any(|entry| entry == variable) || is_ours() {
             let _ = signal::kill(Pid::from_raw(id), SIGKILL);
         }
     }

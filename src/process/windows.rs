@@ -2,6 +2,7 @@ use std::fs::File;
 use std::io;
 use std::os::windows::io::{AsRawHandle, OwnedHandle};
 use std::os::windows::process::CommandExt;
+use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 use std::time::Duration;
 
@@ -27,7 +28,12 @@ impl Group {
 pub fn kill_group(_leader: u32) {}
 
 /// No process leaves a job object.
-pub fn kill_marked(_variable: &[u8]) {}
+pub fn kill_marked(_variable: &[u8], _folder: &Path) {}
+
+/// A child that shares our console still has a job object of its own.
+pub fn has_terminal() -> bool {
+    true
+}
 
 /// Gives the child a hidden console, out of reach of the user's and its Ctrl+C.
 pub fn detach(command: &mut Command) {

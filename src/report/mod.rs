@@ -7,6 +7,7 @@ macro_rules! add_line {
     };
 }
 
+pub mod audit;
 pub mod collection;
 pub mod junit;
 pub mod markdown;

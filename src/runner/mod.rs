@@ -1,7 +1,7 @@
 //! Runs scenarios against subjects and makes records.
 
 mod invoke;
-mod pacer;
+pub(crate) mod pacer;
 mod play;
 mod probe;
 mod schedule;

@@ -48,7 +48,7 @@ impl AccountFolder {
         let mut command = Command::new(program);
         command.arg(self.flag()).current_dir(&self.path).env("AGY_CLI_DISABLE_AUTO_UPDATE", "true");
         if cfg!(target_os = "linux") {
-            super::environment::hide_keyring(&mut command, &self.path);
+            command.envs(super::hidden_keyring(&self.path));
         }
         command
     }

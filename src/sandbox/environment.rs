@@ -33,7 +33,7 @@ impl Sandbox<'_> {
             command.env("USERPROFILE", &self.home).env("TEMP", &self.temp).env("TMP", &self.temp);
         }
         if matches!(network, Network::Refused { .. }) || cfg!(target_os = "linux") {
-            hide_keyring(&mut command, &self.root);
+            command.envs(hidden_keyring(&self.root));
         }
         match network {
             Network::Refused { proxy } => {
@@ -53,9 +53,9 @@ impl Sandbox<'_> {
 }
 
 /// A new HOME does not hide the system's keyring. These two move agy to storage in files.
-pub(super) fn hide_keyring(command: &mut Command, folder: &Path) {
-    command.env("SSH_CONNECTION", "127.0.0.1 1 127.0.0.1 22");
-    command.env("DBUS_SESSION_BUS_ADDRESS", format!("unix:path={}", folder.join("no-bus").display()));
+pub(crate) fn hidden_keyring(folder: &Path) -> [(&'static str, String); 2] {
+    let bus = format!("unix:path={}", folder.join("no-bus").display());
+    [("SSH_CONNECTION", "127.0.0.1 1 127.0.0.1 22".into()), ("DBUS_SESSION_BUS_ADDRESS", bus)]
 }
 
 fn inherit(command: &mut Command, names: &[&str]) {

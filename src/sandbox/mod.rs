@@ -11,6 +11,7 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 pub use environment::Network;
+pub(crate) use environment::hidden_keyring;
 pub use stubs::write_stubs;
 
 use crate::observe::Normaliser;

@@ -1,0 +1,47 @@
+export interface Options {
+  /** By default the release of `agy-conform exec --as`, or else the newest. */
+  version?: string;
+  /** One of `agy-conform situations`. */
+  situation?: string;
+  /** The path of a script, or its content. */
+  script?: string | URL | Record<string, unknown>;
+}
+
+/** One line of the journal. */
+export interface Call {
+  id: string;
+  pid: number;
+  version: string;
+  args: string[];
+  cwd: string;
+  terminal: boolean;
+  stdin: string | null;
+  prompts: string[];
+  conversation_id: string | null;
+  deadline_seconds: number | null;
+  situation: string | null;
+  happened: boolean;
+  outcome: string;
+  note: string | null;
+  exit: number | null;
+}
+
+export interface FakeAgy {
+  readonly path: string;
+  readonly version: string;
+  readonly home: string;
+  readonly journal: string;
+  /** This process's environment, with the fake first on PATH and a HOME of its own. */
+  readonly env: Record<string, string>;
+  /** The calls so far, in the order in which they started. */
+  readonly calls: Call[];
+  /** Removes its files, which ends its processes. It also happens when this process exits. */
+  readonly remove: () => void;
+  [Symbol.dispose](): void;
+}
+
+/** Writes a fake agy into a new temporary folder. Throws on a bad release, situation or script. */
+export function fakeAgy(options?: Options): FakeAgy;
+
+/** The path of this package's `agy-conform`. */
+export function binary(): string;

@@ -1,0 +1,31 @@
+"""The `fake_agy` fixture."""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+from . import FakeAgy, FakeAgyFactory, Script, shim
+
+
+@pytest.fixture
+def fake_agy(tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest.MonkeyPatch) -> Iterator[FakeAgyFactory]:
+    """`fake_agy(version=, situation=, script=)` puts a fake agy first on PATH, and moves HOME, for this test."""
+    root = tmp_path_factory.mktemp("fake-agy")
+
+    def make(version: str | None = None, situation: str | None = None, script: Script | None = None) -> FakeAgy:
+        agy = shim(Path(tempfile.mkdtemp(dir=root)), root / "home", version, situation, script)
+        for name, value in agy.changes.items():
+            if value is None:
+                monkeypatch.delenv(name, raising=False)
+            else:
+                monkeypatch.setenv(name, value)
+        return agy
+
+    yield make
+    # A fake that still runs ends when its files go. Until then Windows keeps its program.
+    shutil.rmtree(root, ignore_errors=True)

@@ -1,0 +1,164 @@
+//! `audit`: each verdict is shown on a wrapper that deserves it.
+
+mod common;
+
+use common::{Bench, OWN_EXE, Ran};
+use fake_agy::script::situations;
+use rstest::rstest;
+
+const STALLS: [&str; 4] = ["hang", "hang-after-result", "ignores-sigterm", "child-holds-pipe"];
+
+/// The situations in which no timer has to fire.
+fn quick() -> String {
+    Vec::from_iter(situations().iter().map(|it| it.name).filter(|name| !STALLS.contains(name))).join(",")
+}
+
+/// The situations that got `verdict`, from `--json`.
+fn with(ran: &Ran, verdict: &str) -> Vec<String> {
+    let cells = ran.json();
+    let found = cells.as_array().unwrap().iter().filter(|cell| cell["verdict"] == verdict);
+    found.map(|cell| cell["situation"].as_str().unwrap().into()).collect()
+}
+
+#[rstest]
+fn a_wrapper_built_on_guard_passes(#[values("text", "json", "stream-json")] format: &str) {
+    let (bench, quick) = (Bench::new(), quick());
+    let audit = ["audit", "--as", "1.2.14,1.3.3,1.5.19", "--situation", &quick, "--json"];
+    let agy = ["agy", "-p", "@PROMPT@", "--output-format", format, "--print-timeout", "10m"];
+    let ran = bench.run(&[&audit[..], &[OWN_EXE, "guard", "--"], &agy].concat()).exits(0);
+    assert_eq!(with(&ran, "not-reachable"), ["no-structured-output"; 3]);
+    assert!(bench.is_clean());
+}
+
+#[test]
+fn a_deadline_of_its_own_gets_a_wrapper_through_hangs() {
+    let audit = ["audit", "--situation", &STALLS.join(","), "--deadline", "2m", "--json"];
+    let ran =
+        Bench::new().run(&[&audit[..], &[OWN_EXE, "guard", "--deadline", "8s", "agy", "-p", "{prompt}"]].concat());
+    assert_eq!(with(&ran.exits(0), "pass"), STALLS);
+}
+
+#[test]
+fn without_a_timer_a_wrapper_hangs() {
+    let ran = Bench::new().run(&["audit", "--situation", "hang", "--deadline", "5s", "agy", "-p", "{prompt}"]);
+    ran.exits(1).says("hung: hang on").says("still running after 5s").says("--deadline 5s -- agy -p '{prompt}'");
+}
+
+#[test]
+fn flags_rule_situations_out() {
+    let audit = ["audit", "--as", "1.3.3", "--json", "--situation"];
+    let agy = ["agy", "--dangerously-skip-permissions"];
+    let ran = Bench::new().run(&[&audit[..], &["answer,denied,timeout-empty"], &agy].concat()).exits(0);
+    assert_eq!(with(&ran, "not-reachable"), ["denied", "timeout-empty"]);
+    Bench::new().run(&[&audit[..], &["denied"], &agy].concat()).exits(2).says("nothing was checked on 1.3.3");
+}
+
+#[test]
+fn a_wrapper_that_never_calls_our_agy_is_no_pass() {
+    let ran = Bench::new().run(&["audit", "--json", OWN_EXE, "situations"]).exits(2).says("never ran our agy");
+    assert_eq!(with(&ran, "not-called").len(), situations().len());
+    Bench::new().run(&["audit", "agy", "--version"]).exits(2).says("gave our agy no prompt");
+}
+
+#[test]
+fn a_release_that_refuses_the_wrappers_flags_is_no_pass() {
+    let audit = ["audit", "--as", "1.1.8,latest", "--situation", "quota", "agy", "-p", "{prompt}", "--settings", "{}"];
+    Bench::new().run(&audit).exits(2).says("nothing was checked on 1.1.8: agy refused the call");
+}
+
+#[rstest]
+#[case(&["--as", "2.0.0", "agy"], "no release 2.0.0")]
+#[case(&["--situation", "answer,hnag", "agy"], "\"hang\"")]
+#[case(&["--baseline", "none.toml", "agy"], "none.toml")]
+#[case(&["--deadline", "0s", "agy"], "more than 0")]
+#[case(&["./missing", "{prompt}"], "./missing is not an executable file")]
+#[case(&["agy", "-encodedCommand", "cAByAG8AbQBwAHQA"], "PowerShell took {prompt} for code")]
+fn bad_input_is_refused(#[case] args: &[&str], #[case] cause: &str) {
+    assert_eq!(Bench::new().run(&[&["audit"], args].concat()).exits(2).says(cause).stdout, "");
+}
+
+#[test]
+fn a_baseline_accepts_findings_and_fails_when_stale() {
+    let bench = Bench::new();
+    bench.write(
+        "known.toml",
+        "[[audit]]\nsituation = \"timeout-*\"\nverdict = \"false-success\"\nreason = \"On purpose.\"\n",
+    );
+    let audit = |version| {
+        let flags = ["audit", "--as", version, "--situation", "timeout-partial", "--baseline", "known.toml"];
+        bench.run(&[&flags[..], &["--junit", "out.xml", "agy", "-p", "{prompt}", "--print-timeout", "1h"]].concat())
+    };
+    audit("1.3.3").exits(0).says("false-success (accepted)").says("On purpose.");
+    assert!(bench.read("out.xml").contains("<skipped"));
+    audit("1.5.19").exits(1).says("known.toml:1: stale");
+}
+
+#[cfg(unix)]
+mod unix {
+    use super::*;
+
+    /// The check that agy's documentation suggests.
+    const STATUS_CHECK: &str = r#"out=$(agy -p "$1" --output-format json --print-timeout 10m); echo "$out"; echo "$out" | grep -q '"status":"SUCCESS"'"#;
+
+    fn audit(bench: &Bench, flags: &[&str], script: &str) -> Ran {
+        bench.write("wrap", script);
+        bench.run(&[&["audit"], flags, &["--", "sh", "wrap", "{prompt}"]].concat())
+    }
+
+    #[test]
+    fn checking_the_status_misses_denials_and_timeouts() {
+        let ran = audit(&Bench::new(), &["--as", "1.3.3", "--situation", &quick(), "--json"], STATUS_CHECK).exits(1);
+        assert_eq!(with(&ran, "false-success"), ["denied", "denied-mcp", "timeout-empty", "timeout-partial"]);
+        assert_eq!(with(&ran, "pass").len(), 10);
+    }
+
+    #[test]
+    fn the_report_groups_releases_and_its_reproductions_reproduce() {
+        let bench = Bench::new();
+        let flags =
+            ["--as", "1.2.14,1.3.3,1.5.19", "--situation", "answer,denied,timeout-partial", "--junit", "out.xml"];
+        let ran = audit(&bench, &flags, STATUS_CHECK).exits(1);
+        let program = agy_conform::report::text::command_line([OWN_EXE]);
+        insta::assert_snapshot!(ran.stdout.replace(&program, "agy-conform"));
+        assert_eq!(bench.read("out.xml").matches("<failure").count(), 5);
+
+        let line = ran.stdout.lines().filter_map(|line| line.strip_prefix("  reproduce: ")).next_back().unwrap();
+        let words = shlex::split(line).unwrap();
+        let again = bench.run(&Vec::from_iter(words[1..].iter().map(String::as_str))).exits(1);
+        again.says("false-success: timeout-partial on 1.3.3").says("called: agy -p 'What is the answer'");
+    }
+
+    #[rstest]
+    #[case::cut_short("large-answer", r#"agy -p "$1" >answer.$$ && head -c 65536 answer.$$"#, "damaged-text")]
+    #[case::not_ascii("korean", r#"agy -p "$1" | LC_ALL=C tr -c ' -~' '?'"#, "damaged-text")]
+    #[case::twice("answer", r#"a=$(agy -p "$1"); echo "{\"ok\":true,\"text\":\"$a$a\"}""#, "damaged-text")]
+    #[case::decorated("korean", r#"echo "Answer:"; agy -p "$1"; echo "(1 call)""#, "pass")]
+    #[case::prints_no_answers("korean", r#"agy -p "$1" >/dev/null && echo true"#, "pass")]
+    #[case::a_verdict_over_exit_0("answer", r#"agy -p "$1"; echo '{"ok":false}'"#, "false-failure")]
+    #[case::ignores_the_exit_code("crash", r#"agy -p "$1"; true"#, "false-success")]
+    #[case::stops_at_a_probe("signed-out", r#"agy models </dev/null && agy -p "$1""#, "pass")]
+    #[case::recovers("denied", r#"agy -p "$1" | grep . || agy -p "$1" --dangerously-skip-permissions"#, "pass")]
+    #[case::scrubs_its_environment("quota", r#"env -i "HOME=$HOME" "$(command -v agy)" -p "$1""#, "pass")]
+    fn verdicts(#[case] situation: &str, #[case] script: &str, #[case] verdict: &str) {
+        let ran = audit(&Bench::new(), &["--as", "1.3.3", "--situation", situation, "--json"], script);
+        assert_eq!(with(&ran.exits(i32::from(verdict != "pass")), verdict), [situation]);
+    }
+
+    #[test]
+    fn a_wrapper_that_always_fails_does_not_pass_a_failure() {
+        let ran = audit(&Bench::new(), &["--situation", "quota", "--json"], r#"agy -p "$1"; false"#).exits(1);
+        assert_eq!(with(&ran, "false-failure"), ["answer"]);
+    }
+
+    #[rstest]
+    #[case::waited_out("1m", "pass")]
+    #[case::expired_at_once("0s", "false-success")]
+    fn a_wrappers_own_timer_may_fire_before_agys(#[case] wait_up_to: &str, #[case] verdict: &str) {
+        // Only guard's timer is heeded, and not its reading of the output.
+        let script = format!(
+            r#"! '{OWN_EXE}' guard --deadline 5s agy -p "$1" --print-timeout 50s 2>&1 | grep -q 'at the deadline'"#
+        );
+        let flags = ["--as", "1.3.3", "--situation", "timeout-partial", "--wait-up-to", wait_up_to, "--json"];
+        assert_eq!(with(&audit(&Bench::new(), &flags, &script), verdict), ["timeout-partial"]);
+    }
+}

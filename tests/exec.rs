@@ -1,0 +1,166 @@
+//! `exec`.
+
+mod common;
+
+use common::{Bench, Ran};
+use rstest::rstest;
+
+#[test]
+fn the_command_runs_once_per_release_and_a_table_follows() {
+    let bench = Bench::new();
+    let mut command = bench.command(&["exec", "--as", ">=1.3.2, <=1.3.3", "--out", "table.txt", "agy", "--version"]);
+    let ran = Ran::from(command.env("FAKE_AGY_VERSION", "1.1.8").output().unwrap()).exits(0);
+    assert_eq!(ran.stdout, "1.3.2\n1.3.3\n");
+    assert!(ran.stderr.ends_with(&bench.read("table.txt")));
+    let rows = regex::Regex::new(r"(?m)^1\.3\.[23] +pass +exit 0 +[\d.]+s +1$").unwrap();
+    assert_eq!(rows.find_iter(&ran.stderr).count(), 2, "{}", ran.stderr);
+    assert!(bench.is_clean());
+}
+
+#[test]
+fn one_failing_release_fails_the_run() {
+    let timeout = ["--situation", "timeout-empty", "--", "agy", "-p", "hi", "--print-timeout", "10m"];
+    let run =
+        |flags: &[&str]| Bench::new().run(&[&["exec", "--as", "1.5.19,1.3.3"], flags, &timeout].concat()).exits(1);
+    run(&[]).says("1.5.19              FAIL    exit 3").says("1.3.3               pass");
+    run(&["--fail-fast"]).never_says("1.3.3");
+}
+
+#[test]
+fn the_table_says_when_a_test_did_not_meet_what_was_meant() {
+    let bench = Bench::new();
+    bench.run(&["exec", "--situation", "timeout-empty", "agy", "-p", "hi"]).exits(0).says("ruled the situation out");
+    bench.write("script.toml", "[[step]]\nprompt = \"apple\"\n");
+    let ran = bench.run(&["exec", "--script", "script.toml", "--out", "table.txt", "agy", "-p", "pear"]);
+    ran.exits(1);
+    assert!(bench.read("table.txt").contains("no step of the script matches"));
+}
+
+#[rstest]
+#[case(&["--as", "1.3.3,1.3.99", "agy", "--version"], "no release 1.3.99")]
+#[case(&["--situation", "qouta", "agy", "--version"], "quota")]
+#[case(&["--script", "none.toml", "agy", "--version"], "none.toml")]
+#[case(&["no-such-program"], "no-such-program is not an executable file")]
+fn bad_input_is_refused_before_anything_runs(#[case] args: &[&str], #[case] cause: &str) {
+    let bench = Bench::new();
+    assert_eq!(bench.run(&[&["exec"], args].concat()).exits(2).says(cause).stdout, "");
+    assert!(bench.is_clean());
+}
+
+#[test]
+fn a_kept_home_keeps_its_gemini_folder_too() {
+    let bench = Bench::new();
+    bench.write("home/.gemini/mine", "");
+    bench.run(&["exec", "--keep-home", "agy", "-p", "ping"]).exits(0).says("pong");
+    assert_eq!(std::fs::read_dir(bench.path("home/.gemini")).unwrap().count(), 1);
+    assert!(bench.path("home/.fake-agy").exists());
+}
+
+#[cfg(windows)]
+#[test]
+fn a_batch_file_is_found_without_its_ending() {
+    let bench = Bench::new();
+    bench.write("tests.cmd", "@agy --version\r\n");
+    bench.run(&["exec", "--as", "1.3.3", r".\tests"]).exits(0).says("1.3.3\n");
+}
+
+#[cfg(unix)]
+mod unix {
+    use std::io::{BufRead, BufReader, Read, Write};
+    use std::process::Stdio;
+
+    use agy_conform::process::Tree;
+    use nix::sys::signal::{Signal, kill};
+    use nix::unistd::Pid;
+
+    use super::*;
+
+    fn has_ended(pid: &str) -> bool {
+        common::eventually(|| {
+            let state = std::process::Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap();
+            matches!(state.stdout.trim_ascii(), [] | [b'Z', ..])
+        })
+    }
+
+    #[test]
+    fn home_is_thrown_away_but_toolchains_still_find_their_files() {
+        let bench = Bench::new();
+        bench.write("home/.cargo/config.toml", "");
+        let script = r#"touch "$HOME/left"; echo "$CARGO_HOME,$AGY_CLI_DISABLE_AUTO_UPDATE,$XDG_CONFIG_HOME""#;
+        let mut command = bench.command(&["exec", "sh", "-c", script]);
+        let ran = Ran::from(command.env_remove("CARGO_HOME").env("XDG_CONFIG_HOME", bench.root()).output().unwrap());
+        assert_eq!(ran.exits(0).stdout, format!("{},true,\n", bench.path("home/.cargo").display()));
+        assert!(!bench.path("home/left").exists() && bench.is_clean());
+    }
+
+    #[test]
+    fn a_sequence_starts_again_on_each_release() {
+        let bench = Bench::new();
+        bench.write(
+            "script.toml",
+            "[[step]]\ntimes = 1\nmodel = [{ say = \"a\" }]\n[[step]]\nmodel = [{ say = \"b\" }]\n",
+        );
+        let flags = ["exec", "--as", "1.3.3,latest", "--script", "script.toml", "--journal", "calls.jsonl"];
+        let ran = bench.run(&[&flags[..], &["sh", "-c", "agy -p x; agy -p x"]].concat()).exits(0);
+        assert_eq!((ran.stdout.as_str(), bench.read("calls.jsonl").lines().count()), ("a\nb\na\nb\n", 4));
+    }
+
+    #[test]
+    fn what_the_command_leaves_running_is_ended() {
+        let bench = Bench::new();
+        // Job control gives the fake a process group of its own, and `env -i` removes our mark.
+        let script = r#"sleep 600 & echo $!; set -m; env -i "HOME=$HOME" "$(command -v agy)" -p hi & echo $!
+            until grep -qs hung "$AGY_CONFORM_JOURNAL"; do sleep 0.05; done"#;
+        let ran = bench.run(&["exec", "--situation", "ignores-sigterm", "bash", "-c", script]).exits(0);
+        assert_eq!(ran.stdout.lines().filter(|pid| has_ended(pid)).count(), 2);
+    }
+
+    #[rstest]
+    #[case(Signal::SIGINT, "summary\n")]
+    #[case(Signal::SIGTERM, "summary\n")]
+    #[case(Signal::SIGKILL, "")]
+    fn an_interrupted_run_leaves_nothing(#[case] signal: Signal, #[case] last_words: &str) {
+        let bench = Bench::new();
+        let script = "trap 'echo summary; exit 1' INT; sleep 600 & echo $!; wait";
+        let mut command = bench.process(&["exec", "--as", "1.3.3,latest", "sh", "-c", script]);
+        command.stdout(Stdio::piped()).stderr(Stdio::null());
+        // Apart from any terminal that the tests run on.
+        let (_tree, mut child) = Tree::spawn(command).unwrap();
+        let (mut stdout, mut pid) = (BufReader::new(child.stdout.take().unwrap()), String::new());
+        stdout.read_line(&mut pid).unwrap();
+        kill(Pid::from_raw(child.id().cast_signed()), signal).unwrap();
+
+        assert_eq!(std::io::read_to_string(stdout).unwrap(), last_words);
+        assert_eq!(child.wait().unwrap().code(), (signal != Signal::SIGKILL).then_some(130));
+        assert!(has_ended(&pid) && common::eventually(|| bench.is_clean()));
+    }
+
+    #[test]
+    fn on_a_terminal_the_command_has_the_keyboard_and_gets_ctrl_c() {
+        let bench = Bench::new();
+        let script = "trap 'echo summary; exit 1' INT; read word </dev/tty; echo \"got $word\"; read word";
+        let command = bench.process(&["exec", "--as", "1.3.3,latest", "sh", "-c", script]);
+        let (_tree, mut child, mut terminal) = Tree::spawn_on_terminal(command).unwrap();
+        terminal.write_all(b"apple\n").unwrap();
+        let mut screen = BufReader::new(terminal.try_clone().unwrap());
+        assert!((&mut screen).lines().any(|line| line.unwrap() == "got apple"));
+        terminal.write_all(b"\x03").unwrap();
+
+        let mut rest = Vec::new();
+        // A terminal reports its closing as an error.
+        let _ = screen.read_to_end(&mut rest);
+        let rest = String::from_utf8(rest).unwrap();
+        assert!(rest.contains("summary") && !rest.contains("2 of 2"), "{rest}");
+        assert_eq!(child.wait().unwrap().code(), Some(130));
+        assert!(bench.is_clean());
+    }
+
+    #[test]
+    fn the_shell_example_passes() {
+        let (bench, example) = (Bench::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/examples/shell/test"));
+        let mut command = bench.command(&["exec", "--as", "1.3.3,latest", "--", example]);
+        let folder = std::path::Path::new(common::OWN_EXE).parent().unwrap();
+        command.env("PATH", format!("{}:/usr/bin:/bin", folder.display()));
+        Ran::from(command.output().unwrap()).exits(0).says("all passed on 1.3.3");
+    }
+}

@@ -1,0 +1,105 @@
+//! `shim`, `situations` and `journal`.
+
+mod common;
+
+use std::env::consts::EXE_SUFFIX;
+use std::process::Command;
+
+use common::{Bench, Ran};
+use rstest::rstest;
+
+/// Calls the shim in `bin` from another folder, with nothing in its environment but a HOME.
+fn call(bench: &Bench, args: &[&str]) -> Ran {
+    let mut command = Command::new(bench.path("bin/agy"));
+    command.args(args).current_dir(bench.path("home")).env_clear();
+    command.env("HOME", bench.path("home")).env("USERPROFILE", bench.path("home")).output().unwrap().into()
+}
+
+#[test]
+fn a_shim_needs_no_environment_and_no_particular_folder() {
+    let bench = Bench::new();
+    bench.write("답.toml", "\u{feff}[[step]]\r\nmodel = [{ say = \"사과\" }]\r\n");
+    bench
+        .run(&["shim", "bin", "--as", "1.3.3", "--script", "답.toml", "--journal", "calls.jsonl"])
+        .exits(0)
+        .says("agy");
+    assert_eq!(bench.run(&["journal", "calls.jsonl"]).exits(0).stdout, "[]\n");
+
+    assert_eq!(call(&bench, &["--version"]).exits(0).stdout, "1.3.3\n");
+    assert_eq!(call(&bench, &["-p", "Fruit?"]).exits(0).stdout, "사과\n");
+    let calls = bench.run(&["journal", "calls.jsonl"]).exits(0).json();
+    assert_eq!((&calls[0]["outcome"], &calls[1]["prompts"][0]), (&"probe".into(), &"Fruit?".into()));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_to_a_shim_is_the_shim() {
+    let bench = Bench::new();
+    bench.run(&["shim", "elsewhere", "--as", "1.2.14"]).exits(0);
+    std::fs::create_dir(bench.path("bin")).unwrap();
+    std::os::unix::fs::symlink(bench.path("elsewhere/agy"), bench.path("bin/agy")).unwrap();
+    assert_eq!(call(&bench, &["--version"]).stdout, "1.2.14\n");
+    bench.run(&["shim", "bin"]).exits(2).says("is left alone");
+}
+
+#[test]
+fn a_shim_replaces_a_shim_and_all_that_it_was_told() {
+    let bench = Bench::new();
+    bench.run(&["shim", "bin", "--as", "1.2.14", "--situation", "quota"]).exits(0);
+    call(&bench, &["-p", "ping"]).exits(3);
+    bench.run(&["shim", "bin", "--as", "1.3.3"]).exits(0);
+    assert_eq!(call(&bench, &["--version"]).stdout, "1.3.3\n");
+    assert_eq!(call(&bench, &["-p", "ping"]).exits(0).stdout, "pong\n");
+}
+
+#[rstest]
+#[case::a_real_agy(false, format!("bin/agy{EXE_SUFFIX}"))]
+#[case::a_real_agy_put_in_place_of_a_shim(true, format!("bin/agy{EXE_SUFFIX}"))]
+#[case::settings_written_by_hand(false, "bin/fake-agy.json")]
+#[case::a_file_named_as_the_journal(false, "notes.txt")]
+fn nothing_else_is_overwritten(#[case] was_shim: bool, #[case] name: String) {
+    let bench = Bench::new();
+    if was_shim {
+        bench.run(&["shim", "bin"]).exits(0);
+    }
+    bench.write(&name, "mine: FAKE_AGY_VERSION agy-conform");
+    bench.run(&["shim", "bin", "--journal", "notes.txt"]).exits(2).says("is left alone");
+    assert_eq!(bench.read(&name), "mine: FAKE_AGY_VERSION agy-conform");
+}
+
+#[rstest]
+#[case(&["--as", "9.9.9"], "the fake has no release 9.9.9")]
+#[case(&["--as", "all"], "a shim is one release")]
+#[case(&["--situation", "deneid"], "the nearest is \"denied\"")]
+#[case(&["--script", "missing.toml"], "missing.toml")]
+#[case(&["--script", "bad.toml"], "modle")]
+#[case(&["--script", "bad.toml", "--situation", "quota"], "cannot be used with")]
+fn bad_input_writes_nothing(#[case] flags: &[&str], #[case] cause: &str) {
+    let bench = Bench::new();
+    bench.write("bad.toml", "[[step]]\nmodle = []\n");
+    bench.run(&[&["shim", "bin"], flags].concat()).exits(2).says(cause);
+    assert!(!bench.path("bin").exists());
+}
+
+#[test]
+fn json_gives_the_environment_for_a_caller() {
+    let bench = Bench::new();
+    let made = bench.run(&["shim", "bin", "--as", "1.3.3", "--json", "--home", "new"]).exits(0).json();
+    let first_on_path = std::env::split_paths(made["env"]["PATH"].as_str().unwrap()).next();
+    assert_eq!(first_on_path, Some(bench.path("bin")));
+    assert_eq!((made["version"].as_str(), made["env"]["HOME"].as_str()), (Some("1.3.3"), bench.path("new").to_str()));
+    assert_eq!(made["env"].get("FAKE_AGY_VERSION"), Some(&serde_json::Value::Null));
+    assert!(bench.path("new/.gemini/antigravity-cli/log").is_dir());
+}
+
+#[test]
+fn a_situation_can_be_saved_as_a_script() {
+    let bench = Bench::new();
+    bench.run(&["situations"]).exits(0).says("timeout-partial").says("The account's quota is spent");
+    let listed = bench.run(&["situations", "--json"]).json();
+    assert_eq!(listed.as_array().unwrap().len(), fake_agy::script::situations().len());
+
+    bench.run(&["situations", "quota", "--out", "mine.toml"]).exits(0);
+    bench.run(&["shim", "bin", "--script", "mine.toml"]).exits(0);
+    call(&bench, &["-p", "ping"]).exits(3).says("quota reached");
+}
