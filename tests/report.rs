@@ -82,7 +82,7 @@ fn equal_neighbours_fold_and_each_cell_has_its_standing() {
     assert_eq!(
         cells[1..],
         [
-            "1.2.14–1.4.0 | timed out, **silent** | exit 0 | SUCCESS | measured elsewhere: 1.2.14, 1.3.3; emulated: the rest",
+            "1.2.14, 1.3.3, 1.4.0 | timed out, **silent** | exit 0 | SUCCESS | measured elsewhere: 1.2.14, 1.3.3; emulated: the rest",
             "1.5.13 | timed out | exit 3 | ERROR | measured",
         ]
     );
@@ -142,7 +142,7 @@ fn another_text_of_a_scenario_is_marked_and_is_no_drift() {
     };
     let site = site_with(&[old_suite("1.3.3"), old_suite("1.4.1")]);
     let cells = timeout_cells(&site["index.md"]);
-    assert_has(cells[1], "1.2.14–1.4.0 | timed out, **silent**");
+    assert_has(cells[1], "1.2.14, 1.3.3, 1.4.0 | timed out, **silent**");
     assert_has(cells[2], "1.4.1 | timed out; another text of the scenario | exit 3");
     assert!(!site["releases/1.4.1.md"].contains("exit code goes"));
     assert_eq!(site.keys().filter(|name| name.starts_with("results/1.3.3")).count(), 2);
@@ -159,7 +159,7 @@ fn a_later_run_that_went_wrong_hides_nothing() {
     let site = site_with(&[record("1.3.3", &edits), record("1.3.3", &[real()])]);
     assert_has(
         timeout_cells(&site["index.md"])[1],
-        "1.2.14–1.4.0 | timed out, **silent** | exit 0 | SUCCESS | real: 1.3.3",
+        "1.2.14, 1.3.3, 1.4.0 | timed out, **silent** | exit 0 | SUCCESS | real: 1.3.3",
     );
 }
 

@@ -1,5 +1,7 @@
 //! What things are called on the pages, and the files in which they are.
 
+use std::sync::LazyLock;
+
 use semver::Version;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
@@ -59,14 +61,20 @@ pub fn area(id: &str) -> &str {
     id.split_once('/').map_or("other", |(area, _)| area)
 }
 
-/// `1.2.0–1.2.5, 1.3.3`: the sorted `versions`, with neighbours among `all` folded.
+/// `1.2.0–1.2.5, 1.3.3`: the sorted `versions`, with neighbours among `all` folded. A range never spans a release
+/// that is known to exist and has no record, since it would speak for it.
 pub fn ranges(versions: &[&Version], all: &[&Version]) -> String {
-    let place = |version: &&Version| all.partition_point(|other| other < version);
+    static KNOWN: LazyLock<Vec<Version>> = LazyLock::new(fake_agy::releases);
+    let are_neighbours = |a: &&Version, b: &&Version| {
+        let next_recorded = all.get(all.partition_point(|other| other <= a));
+        let next_known = KNOWN.get(KNOWN.partition_point(|other| other <= a));
+        next_recorded == Some(b) && next_known.is_none_or(|next| next >= b)
+    };
     let range = |neighbours: &[&Version]| match neighbours {
         [first, _, .., last] => format!("{first}–{last}"),
         few => few.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "),
     };
-    versions.chunk_by(|a, b| place(a) + 1 == place(b)).map(range).collect::<Vec<_>>().join(", ")
+    versions.chunk_by(are_neighbours).map(range).collect::<Vec<_>>().join(", ")
 }
 
 impl Standing {
