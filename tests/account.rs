@@ -7,7 +7,7 @@ mod common;
 use agy_conform::record::Grade;
 use common::{Bench, Ran};
 
-const LOGGED: &str = r#"echo "$* $(cat "${1#--gemini_dir=}/antigravity-cli/settings.json")" >> "$BENCH/calls"
+const LOGGED: &str = r#"echo "$* $(tr -d '\n' < "${1#--gemini_dir=}/antigravity-cli/settings.json")" >> "$BENCH/calls"
 mkdir "$BENCH/busy" || touch "$BENCH/overlap"
 fake "$@"; code=$?; rmdir "$BENCH/busy"; exit $code"#;
 
@@ -35,7 +35,7 @@ fn core_scenarios_run_one_at_a_time_in_the_default_mode_and_apart_from_the_user(
 
     let calls = bench.read("calls");
     assert!(
-        calls.lines().all(|call| call.starts_with("--gemini_dir=") && call.ends_with(r#"{"agentMode":""}"#)),
+        calls.lines().all(|call| call.starts_with("--gemini_dir=") && call.ends_with(r#"{  "agentMode": ""}"#)),
         "{calls}"
     );
     assert!(!calls.contains("--dangerously-skip-permissions") && !bench.path("overlap").exists());

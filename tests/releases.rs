@@ -14,7 +14,11 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 #[rstest]
 fn every_release_passes(#[values("scripted", "account")] route: &str) {
-    let ran = Bench::new().run(&["run", "fake@all", "--route", route]).exits(0);
+    let bench = Bench::new();
+    // Left to choose, the harness keeps the fake's sandboxes in memory.
+    let output =
+        bench.command(&["run", "fake@all", "--route", route]).env_remove("AGY_CONFORM_CACHE").output().unwrap();
+    let ran = common::Ran::from(output).exits(0);
     assert_eq!(ran.stdout.matches(" passed, 0 failed").count(), fake_agy::releases().len());
 }
 

@@ -66,15 +66,16 @@ pub fn parse_deadline(text: &str) -> Result<std::time::Duration> {
 impl Selection {
     /// Asks for consent if `programs` could spend tokens, and then meets them.
     pub fn prepare(&self, programs: &[Program], suite: &Suite, route: Route) -> Result<(Runner, Vec<Subject>)> {
+        let spenders = programs.iter().filter(|program| matches!(program, Program::File { .. })).count();
         let options = Options {
             route,
             slow: self.slow,
             beyond_core: !self.scenarios.filters.is_empty() || self.scenarios.folder.is_some(),
             keep: self.keep,
+            only_fakes: spenders == 0,
             jobs: self.jobs.map(NonZero::get),
             deadline: self.deadline,
         };
-        let spenders = programs.iter().filter(|program| matches!(program, Program::File { .. })).count();
         if route == Route::Account && spenders > 0 {
             self.ask_consent(planned_turns(&suite.scenarios, &options) * spenders)?;
         }

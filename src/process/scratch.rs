@@ -20,11 +20,24 @@ pub struct Scratch {
 impl Scratch {
     /// `own_exe` is the `agy-conform` binary, which under `cargo test` is not the current one.
     pub fn create(own_exe: &Path, keep: bool) -> Result<Self> {
-        janitor::start(own_exe)?;
         let parent = crate::folders::cache()?.join("sandboxes");
         fs_err::create_dir_all(&parent)?;
+        Self::create_in(&parent, own_exe, keep)
+    }
+
+    /// For the fake alone, whose files are tiny and cost more to make on a disk than it takes to run.
+    pub fn in_memory_if_possible(own_exe: &Path) -> Result<Self> {
+        let memory = system::memory_folder().filter(|_| std::env::var_os(crate::folders::CACHE_VARIABLE).is_none());
+        memory.map_or_else(|| Self::create(own_exe, false), |parent| Self::create_in(parent, own_exe, false))
+    }
+
+    fn create_in(parent: &Path, own_exe: &Path, keep: bool) -> Result<Self> {
+        janitor::start(own_exe)?;
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
         janitor::uninterrupted(|| {
-            let path = tempfile::Builder::new().prefix("run-").tempdir_in(parent)?.keep();
+            let path = builder.prefix("agy-").tempdir_in(parent)?.keep();
             Ok(Self { duty: (!keep).then(|| janitor::entrust(Duty::Scratch(path.clone()))), path })
         })
     }

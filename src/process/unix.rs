@@ -107,6 +107,21 @@ pub fn kill_marked(variable: &[u8], folder: &Path) {
     }
 }
 
+/// A folder in memory that is not the temp folder, if it has room to spare and can hold programs.
+pub fn memory_folder() -> Option<&'static Path> {
+    #[cfg(target_os = "linux")]
+    {
+        use nix::sys::statvfs::{FsFlags, statvfs};
+        let folder = Path::new("/dev/shm");
+        let system = statvfs(folder).ok()?;
+        let has_room = system.blocks_available().saturating_mul(system.fragment_size()) >= 1 << 30;
+        let is_writable = nix::unistd::access(folder, nix::unistd::AccessFlags::W_OK).is_ok();
+        (has_room && is_writable && !system.flags().contains(FsFlags::ST_NOEXEC)).then_some(folder)
+    }
+    #[cfg(not(target_os = "linux"))]
+    None
+}
+
 /// The processor time that this process's finished children have used.
 pub fn children_cpu_time() -> Option<Duration> {
     let usage = getrusage(UsageWho::RUSAGE_CHILDREN).ok()?;

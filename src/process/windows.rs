@@ -62,6 +62,10 @@ pub fn ending_of(status: ExitStatus) -> Ending {
     Ending::Exit(status.code().unwrap_or(-1))
 }
 
+pub fn memory_folder() -> Option<&'static std::path::Path> {
+    None
+}
+
 pub fn children_cpu_time() -> Option<Duration> {
     None
 }

@@ -31,6 +31,8 @@ pub struct Options {
     pub beyond_core: bool,
     /// Leave the sandboxes in place.
     pub keep: bool,
+    /// Every subject is `fake@…`, so the sandboxes will be small.
+    pub only_fakes: bool,
     /// The most scenarios at a time.
     pub jobs: Option<usize>,
     /// Replaces the deadline that is scaled from the subject's start-up.
@@ -39,7 +41,7 @@ pub struct Options {
 
 impl Options {
     pub fn on(route: Route) -> Self {
-        Self { route, slow: false, beyond_core: false, keep: false, jobs: None, deadline: None }
+        Self { route, slow: false, beyond_core: false, keep: false, only_fakes: false, jobs: None, deadline: None }
     }
 }
 
@@ -57,7 +59,11 @@ pub struct Runner {
 impl Runner {
     /// `own_exe` is the `agy-conform` binary, which under `cargo test` is not the current one.
     pub fn new(own_exe: &Path, options: Options) -> Result<Self> {
-        let scratch = Scratch::create(own_exe, options.keep)?;
+        let scratch = if options.only_fakes && !options.keep {
+            Scratch::in_memory_if_possible(own_exe)?
+        } else {
+            Scratch::create(own_exe, options.keep)?
+        };
         crate::sandbox::write_stubs(&scratch)?;
         Ok(Self {
             options,

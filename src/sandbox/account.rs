@@ -35,7 +35,7 @@ impl AccountFolder {
 
     /// Removes what an earlier scenario may have left, and nothing of the sign-in.
     pub fn reset(&self) -> Result<()> {
-        for name in ["config", "antigravity-cli/mcp"].map(|name| self.path.join(name)) {
+        for name in ["config", "antigravity-cli/mcp", "antigravity-cli/cache"].map(|name| self.path.join(name)) {
             if name.exists() {
                 fs_err::remove_dir_all(name)?;
             }

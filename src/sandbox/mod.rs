@@ -72,7 +72,10 @@ impl<'a> Sandbox<'a> {
         if let Some((key, value)) = pinned {
             settings.entry(key).or_insert(value.into());
         }
-        let settings = (Invocation::SETTINGS_FILE.to_owned(), Value::Object(settings).to_string());
+        // In agy's own layout, which saves it a rewrite.
+        let mut settings = Value::Object(settings);
+        settings.sort_all_objects();
+        let settings = (Invocation::SETTINGS_FILE.to_owned(), format!("{settings:#}\n"));
         let write = |(path, content): (&String, &String)| {
             let target = PathBuf::from(names.expand(path));
             if path.ends_with('/') {

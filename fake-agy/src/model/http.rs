@@ -25,7 +25,10 @@ pub fn is_loopback(address: &str) -> bool {
 
 /// A proxy or a redirect could lead off this machine.
 fn client() -> Agent {
-    Agent::config_builder().proxy(None).max_redirects(0).http_status_as_error(false).build().into()
+    // The default buffers take longer to clear than a short reply takes to read.
+    const BUFFER: usize = 16 << 10;
+    let config = Agent::config_builder().proxy(None).max_redirects(0).http_status_as_error(false);
+    config.input_buffer_size(BUFFER).output_buffer_size(BUFFER).build().into()
 }
 
 /// The text of a page whose address [is loopback](is_loopback).
