@@ -47,7 +47,7 @@ pub fn main(args: Args) -> Result<ExitCode> {
         counted(records.len(), "record"),
         args.out.join("index.html").display()
     ));
-    // Freeing millions of strings one by one would take a tenth of the time.
+    // The process is about to end, and freeing every string first would only delay that.
     std::mem::forget(records);
     Ok(ALL_IS_WELL)
 }
