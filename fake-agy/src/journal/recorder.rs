@@ -58,7 +58,7 @@ impl Recorder {
         }
         let line = serde_json::to_string(&call)?;
         file.write_all(format!("{line}\n").as_bytes())?;
-        file.unlock()?;
+        unlock(&file);
         Ok(Self { call, file: Some(file), offset, length: line.len(), ..Self::default() })
     }
 
@@ -98,7 +98,9 @@ impl Recorder {
 
     fn flush(&mut self) {
         if let Some(file) = self.file.take() {
-            if let Err(error) = file.lock().and_then(|()| self.rewrite(&file)).and(file.unlock()) {
+            let rewritten = file.lock().and_then(|()| self.rewrite(&file));
+            unlock(&file);
+            if let Err(error) = rewritten {
                 crate::output::note(&format!("fake-agy: cannot update the journal: {error}"));
             }
             self.file = Some(file);
@@ -126,4 +128,9 @@ impl Recorder {
         file.seek(SeekFrom::Start(self.offset))?;
         file.write_all(&line)
     }
+}
+
+/// Wine reports a failure although it has unlocked the file. Closing it would in any case.
+fn unlock(file: &File) {
+    let _ = file.unlock();
 }
