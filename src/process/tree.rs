@@ -19,7 +19,7 @@ pub struct Tree {
 impl Tree {
     pub fn spawn(command: Command) -> io::Result<(Self, Child)> {
         let detach = |command: &mut Command| {
-            system::detach(command);
+            system::prepare_for_group(command);
             Ok(())
         };
         Self::start(command, detach).map(|(tree, child, ())| (tree, child))

@@ -55,6 +55,8 @@ pub fn detach(command: &mut Command) {
     }
 }
 
+pub use detach as prepare_for_group;
+
 /// Puts the three streams on a new terminal, in a session of its own, and returns our end.
 pub fn attach_terminal(command: &mut Command) -> io::Result<File> {
     let terminal = nix::pty::openpty(None, None)?;

@@ -1,6 +1,6 @@
 use std::fs::File;
 use std::io;
-use std::os::windows::io::{AsRawHandle, OwnedHandle};
+use std::os::windows::io::{AsRawHandle, OwnedHandle, RawHandle};
 use std::os::windows::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
@@ -11,6 +11,9 @@ use win32job::{ExtendedLimitInfo, Job};
 use super::Signal;
 use crate::observe::Ending;
 
+const CREATE_SUSPENDED: u32 = 0x4;
+const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+
 /// A job object. Windows kills its processes when the handle closes, also if we are killed.
 pub struct Group {
     _job: Job,
@@ -20,7 +23,16 @@ impl Group {
     pub fn of(child: &Child) -> io::Result<Self> {
         let job = Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close())?;
         job.assign_process(child.as_raw_handle() as isize)?;
-        Ok(Self { _job: job })
+        #[expect(unsafe_code)]
+        #[link(name = "ntdll")]
+        // SAFETY: this is ntdll's signature, and it fails on a bad handle without touching memory.
+        unsafe extern "system" {
+            safe fn NtResumeProcess(process: RawHandle) -> i32;
+        }
+        match NtResumeProcess(child.as_raw_handle()) {
+            0 => Ok(Self { _job: job }),
+            status => Err(io::Error::other(format!("cannot resume the process: status {status:#x}"))),
+        }
     }
 }
 
@@ -37,8 +49,12 @@ pub fn has_terminal() -> bool {
 
 /// Gives the child a hidden console, out of reach of the user's and its Ctrl+C.
 pub fn detach(command: &mut Command) {
-    const CREATE_NO_WINDOW: u32 = 0x0800_0000;
     command.creation_flags(CREATE_NO_WINDOW);
+}
+
+/// Detaches the child, and suspends it until [`Group::of`], so that nothing starts outside its job.
+pub fn prepare_for_group(command: &mut Command) {
+    command.creation_flags(CREATE_NO_WINDOW | CREATE_SUSPENDED);
 }
 
 pub fn attach_terminal(_command: &mut Command) -> io::Result<File> {

@@ -86,11 +86,13 @@ impl Conversation {
         let mut latest = read_latest(home);
         let is_known = latest.insert(cwd.to_string_lossy().into(), self.id.clone()).is_some();
         let text = go::json::line(&latest);
-        match File::options().write(true).open(latest_path(home)) {
+        let path = latest_path(home);
+        if is_known && path.metadata()?.len() == text.len() as u64 {
             // Only one id changes, in one write. Replacing the file would make ext4 flush it, which takes as long
             // as all the rest of a turn.
-            Ok(mut file) if is_known && file.metadata()?.len() == text.len() as u64 => file.write_all(text.as_bytes()),
-            _ => files::write_atomically(&latest_path(home), text.as_bytes()),
+            File::options().write(true).open(path)?.write_all(text.as_bytes())
+        } else {
+            files::write_atomically(&path, text.as_bytes())
         }
     }
 

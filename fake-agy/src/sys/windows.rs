@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal};
 use std::mem::ManuallyDrop;
-use std::os::windows::io::AsRawHandle;
+use std::os::windows::io::{AsRawHandle, RawHandle};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 
@@ -31,7 +31,21 @@ pub fn die(_signal: i32) {
     std::process::exit(0xC000_0005_u32 as i32)
 }
 
+/// Whether children get the handles of our stdout and stderr, as they do unasked, and so keep a caller waiting.
+fn pass_on_output(inheritable: bool) {
+    const HANDLE_FLAG_INHERIT: u32 = 1;
+    #[expect(unsafe_code)]
+    // SAFETY: this is kernel32's signature, and it fails on a bad handle without touching memory.
+    unsafe extern "system" {
+        safe fn SetHandleInformation(handle: RawHandle, mask: u32, flags: u32) -> i32;
+    }
+    for handle in [io::stdout().as_raw_handle(), io::stderr().as_raw_handle()] {
+        SetHandleInformation(handle, HANDLE_FLAG_INHERIT, inheritable.into());
+    }
+}
+
 pub fn shell(line: &str) -> Command {
+    pass_on_output(false);
     let system = PathBuf::from(std::env::var_os("SystemRoot").unwrap_or(r"C:\Windows".into()));
     let mut command = Command::new(system.join(r"System32\WindowsPowerShell\v1.0\powershell.exe"));
     let script = format!("[Console]::OutputEncoding = [Text.UTF8Encoding]::new($false); {line}");
@@ -51,11 +65,15 @@ pub fn make_private(_path: &Path) -> io::Result<()> {
 
 /// Any child can be given to [`Tree::of`].
 pub fn spawn_as_leader(command: &mut Command) -> io::Result<Child> {
+    pass_on_output(false);
     command.spawn()
 }
 
-/// Any child inherits the handle of our standard output.
-pub use spawn_as_leader as spawn_holding_output;
+/// Starts a child that holds our standard output open for as long as it lives.
+pub fn spawn_holding_output(command: &mut Command) -> io::Result<Child> {
+    pass_on_output(true);
+    command.spawn()
+}
 
 /// A command from [`shell`] and its descendants. They live on unless killed.
 pub struct Tree(ManuallyDrop<Job>);
@@ -63,7 +81,8 @@ pub struct Tree(ManuallyDrop<Job>);
 impl Tree {
     pub fn of(child: &Child) -> io::Result<Self> {
         let job = Job::create()?;
-        job.assign_process(child.as_raw_handle() as isize)?;
+        // This fails for a child that has ended already.
+        let _ = job.assign_process(child.as_raw_handle() as isize);
         Ok(Self(ManuallyDrop::new(job)))
     }
 
