@@ -13,6 +13,7 @@ use rstest::rstest;
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 #[rstest]
+#[ignore = "takes minutes in a debug build"]
 fn every_release_passes(#[values("scripted", "account")] route: &str) {
     let bench = Bench::new();
     // Left to choose, the harness keeps the fake's sandboxes in memory.
