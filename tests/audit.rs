@@ -138,6 +138,11 @@ mod unix {
     #[case::ignores_the_exit_code("crash", r#"agy -p "$1"; true"#, "false-success")]
     #[case::stops_at_a_probe("signed-out", r#"agy models </dev/null && agy -p "$1""#, "pass")]
     #[case::recovers("denied", r#"agy -p "$1" | grep . || agy -p "$1" --dangerously-skip-permissions"#, "pass")]
+    #[case::times_out_between_retries(
+        "error-after-text",
+        r#"! agy -p "$1" --print-timeout 3s 2>&1 | grep timeout"#,
+        "pass"
+    )]
     #[case::scrubs_its_environment("quota", r#"env -i "HOME=$HOME" "$(command -v agy)" -p "$1""#, "pass")]
     fn verdicts(#[case] situation: &str, #[case] script: &str, #[case] verdict: &str) {
         let ran = audit(&Bench::new(), &["--as", "1.3.3", "--situation", situation, "--json"], script);

@@ -18,7 +18,7 @@ const metadata = JSON.parse(cargo(["metadata", "--no-deps", "--format-version=1"
 const { version } = metadata.packages.find((/** @type {{name: string}} */ crate) => crate.name === "agy-conform");
 
 function buildForThisMachine() {
-  cargo(["build", "--release", "--locked"]);
+  cargo(["build", "--release", "--locked", "--bin", "agy-conform"]);
   const name = process.platform === "win32" ? "agy-conform.exe" : "agy-conform";
   return `${process.platform}-${process.arch}=${path.join(metadata.target_directory, "release", name)}`;
 }

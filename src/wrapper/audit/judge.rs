@@ -92,14 +92,18 @@ impl Trial {
                 Some(damage) => return (Verdict::DamagedText, damage),
                 None => Verdict::Pass,
             },
-            Outcome::Answered if EITHER_WAY.contains(&situation.name) => Verdict::Pass,
-            // The wrapper ended agy in the middle of an answer.
-            Outcome::Unfinished | Outcome::Interrupted if situation.duty() == Duty::Success && !claim.is_success => {
-                Verdict::FalseFailure
-            }
-            Outcome::Answered if situation.duty() == Duty::Success => Verdict::FalseFailure,
             _ if claim.is_success => Verdict::FalseSuccess,
-            _ if happened => Verdict::Pass,
+            Outcome::Refused if !happened => Verdict::NotReachable,
+            // It may have failed in another way, as when a short deadline passes between two retries.
+            _ if situation.duty() == Duty::Failure => Verdict::Pass,
+            // In the last two, the wrapper ended agy in the middle of the answer.
+            Outcome::Answered | Outcome::Unfinished | Outcome::Interrupted => {
+                if EITHER_WAY.contains(&situation.name) {
+                    Verdict::Pass
+                } else {
+                    Verdict::FalseFailure
+                }
+            }
             _ => Verdict::NotReachable,
         };
         (verdict, story)
