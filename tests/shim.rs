@@ -87,7 +87,8 @@ fn json_gives_the_environment_for_a_caller() {
     let made = bench.run(&["shim", "bin", "--as", "1.3.3", "--json", "--home", "new"]).exits(0).json();
     let first_on_path = std::env::split_paths(made["env"]["PATH"].as_str().unwrap()).next();
     assert_eq!(first_on_path, Some(bench.path("bin")));
-    assert_eq!((made["version"].as_str(), made["env"]["HOME"].as_str()), (Some("1.3.3"), bench.path("new").to_str()));
+    assert_eq!(made["version"], "1.3.3");
+    assert_eq!(made["env"]["HOME"].as_str().map(std::path::PathBuf::from), Some(bench.path("new")));
     assert_eq!(made["env"].get("FAKE_AGY_VERSION"), Some(&serde_json::Value::Null));
     assert!(bench.path("new/.gemini/antigravity-cli/log").is_dir());
 }
