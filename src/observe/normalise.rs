@@ -25,7 +25,7 @@ static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
         r#""(?:duration_seconds|elapsed_seconds|[a-z_]+_tokens)": ?[0-9][-+.e0-9]*"#,
         r"(?:Resets in|, running) [0-9][0-9.hms]*[hms]",
         r"(?:client_id|code_challenge|&state)=[-_.%<>a-zA-Z0-9]+",
-        r"Usage of [^\n]*(?:antigravity|agy)[-_.a-zA-Z0-9]*:",
+        r"(?mR:^Usage of [^\r\n]+:$)",
     ];
     Regex::new(&parts.join("|")).unwrap()
 });
@@ -81,7 +81,10 @@ impl Normaliser {
             };
             return if is_kept { found.into() } else { format!("\"{key}\":1") };
         }
-        if found.starts_with("Usage of ") {
+        if found == "Usage of update:" {
+            found.into()
+        } else if found.starts_with("Usage of ") {
+            // agy names its own file, which the user may have renamed.
             "Usage of agy:".into()
         } else if let Some((words, _)) = found.rsplit_once(' ') {
             format!("{words} {{time}}")
@@ -163,6 +166,8 @@ mod tests {
     #[case("(sleep 9, running 4s)", "(sleep 9, running {time})")]
     #[case("?code_challenge=aB-9&state=Zz", "?code_challenge={secret}&state={secret}")]
     #[case("Usage of antigravity:", "Usage of agy:")]
+    #[case("bad flag\nUsage of old-1.3.3:\n", "bad flag\nUsage of agy:\n")]
+    #[case(r#"{"a":"Usage of x","b":"agy:"}"#, r#"{"a":"Usage of x","b":"agy:"}"#)]
     #[case("00000000-0000-4000-8000-000000000000", "00000000-0000-4000-8000-000000000000")]
     fn replaces_what_varies(#[case] raw: &str, #[case] expected: &str) {
         assert_eq!(normaliser().text(raw), expected);

@@ -72,6 +72,9 @@ impl Script {
     /// Reads and checks a script: JSON if the name ends in `.json`, else TOML. An error names the file.
     pub fn load(path: &Path) -> Result<Self, String> {
         let text = files::read_text(path, SIZE_LIMIT).map_err(|error| error.to_string())?;
+        if text.trim().is_empty() {
+            return Err(format!("{} is empty; a script needs `model` or a [[step]]", path.display()));
+        }
         let is_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
         let folder = std::path::absolute(path).map_err(|error| error.to_string())?.with_file_name("");
         Self::parse(&text, is_json, &folder).map_err(|error| format!("{}: {}", path.display(), error.trim_end()))

@@ -87,6 +87,7 @@ fn a_script_saved_by_powershell_works() {
 #[case("s.toml", "[[step]]\npromt = 'x'", "unknown field `promt`")]
 #[case("s.json", r#"{"model":[{"say":"a","run":"b"}]}"#, "a reply does one thing")]
 #[case("s.toml", "[[step]]\n[[step]]", "step 2 is never reached")]
+#[case("s.toml", "\r\n", "is empty")]
 #[case("s.toml", "[[step]]\nprompt_matches = '('", "step 1: `prompt_matches`")]
 #[case("s.toml", "[[step]]\nstdout = 'a'\nmodel = [{ say = 'b' }]", "do not go with `model`")]
 #[case("s.toml", "[[step]]\nexpire_deadline = true", "needs a reply that hangs")]
