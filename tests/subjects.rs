@@ -60,6 +60,7 @@ fn has_ended(bench: &Bench) -> bool {
         "holding its output pipe"
     )
 )]
+#[case::full_disk("echo 'write x: no space left on device' >&2; exit 1", 2, "the disk of the sandboxes is full")]
 #[case::replaces_itself(r#"fake "$@"; echo '# newer' >> "$0""#, 2, "./broken replaced its own file during the run")]
 fn a_broken_subject_is_caught_and_leaves_nothing(#[case] body: &str, #[case] exit: i32, #[case] message: &str) {
     let bench = Bench::new();

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::invoke::Session;
 use super::{Runner, stray};
 use crate::check::{self, Unrecorded};
+use crate::folders::CACHE_VARIABLE;
 use crate::observe::{Ending, Observation, Output};
 use crate::record::{Entry, Grade, Kind, RunRecord};
 use crate::scenario::{Run, Scenario};
@@ -14,6 +15,9 @@ use crate::subject::Subject;
 
 /// What a record keeps of each stream after a flood, in bytes.
 const KEPT_OF_A_FLOOD: usize = 4 << 10;
+
+/// How Unix and Windows report a full disk, which is no fault of the subject.
+const OUT_OF_SPACE: [&str; 2] = ["no space left on device", "not enough space on the disk"];
 
 /// A scenario's entry, and the input tokens that were masked in it.
 pub(super) struct Played {
@@ -68,6 +72,11 @@ impl Runner {
     ) -> Result<()> {
         let (invocation, setting) = (&run.invocation, &subject.identity.setting);
         let (mut finished, traffic) = session.invoke(invocation, deadline)?;
+        let is_out_of_space = |words| finished.stderr.to_lowercase().contains(words);
+        ensure!(
+            !OUT_OF_SPACE.into_iter().any(is_out_of_space),
+            "the disk of the sandboxes is full; make room, or name another in {CACHE_VARIABLE}"
+        );
         for text in [&mut finished.stdout, &mut finished.stderr] {
             if finished.ending == Ending::Flooded && text.len() > KEPT_OF_A_FLOOD {
                 text.replace_range(text.floor_char_boundary(KEPT_OF_A_FLOOD).., "\n[truncated by agy-conform]\n");
