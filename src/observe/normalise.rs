@@ -35,7 +35,8 @@ static ID: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{id([0-9]+)\}").unwr
 impl Normaliser {
     /// `masks_tokens` is for a real model, whose counts differ from run to run.
     pub fn new(names: Vec<(&'static str, String)>, masks_tokens: bool) -> Self {
-        let spell = |value: &str| [value.to_owned(), value.replace('\\', "/"), value.replace('\\', r"\\")];
+        let spell =
+            |value: &str| [value.to_owned(), value.replace('\\', "/"), value.replace('\\', r"\\"), in_file_url(value)];
         let mut spellings: Vec<_> =
             names.iter().flat_map(|(name, value)| spell(value).map(|text| (text, *name))).collect();
         spellings.dedup();
@@ -99,6 +100,15 @@ impl Normaliser {
             format!("{{id{}}}", self.ids.entry(found.into()).or_insert(next))
         }
     }
+}
+
+/// A path as a `file://` address spells it: spaces and Korean are percent-encoded there.
+fn in_file_url(path: &str) -> String {
+    let drive_prefix = if cfg!(windows) { "/" } else { "" };
+    url::Url::from_file_path(path)
+        .ok()
+        .and_then(|url| Some(url.path().strip_prefix(drive_prefix)?.to_owned()))
+        .unwrap_or_else(|| path.into())
 }
 
 /// Moves the text of an answer's ACTIVE events into the step's last event: agy cuts it anywhere.
@@ -171,6 +181,13 @@ mod tests {
     #[case("00000000-0000-4000-8000-000000000000", "00000000-0000-4000-8000-000000000000")]
     fn replaces_what_varies(#[case] raw: &str, #[case] expected: &str) {
         assert_eq!(normaliser().text(raw), expected);
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_path_in_an_address_is_replaced_too() {
+        let mut normaliser = Normaliser::new(vec![("{home}", "/내 home".into())], false);
+        assert_eq!(normaliser.text("file:///%EB%82%B4%20home/a.log"), "file://{home}/a.log");
     }
 
     #[test]

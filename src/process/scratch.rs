@@ -33,6 +33,7 @@ impl Scratch {
 
     fn create_in(parent: &Path, own_exe: &Path, keep: bool) -> Result<Self> {
         janitor::start(own_exe)?;
+        system::allow_many_files();
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::resource::{Resource, UsageWho, getrlimit, getrusage, setrlimit};
 use nix::sys::signal::{self, Signal::SIGKILL};
 use nix::sys::time::TimeValLike;
 use nix::unistd::Pid;
@@ -106,6 +106,14 @@ pub fn kill_marked(variable: &[u8], folder: &Path) {
         if environment.split(|byte| *byte == 0).any(|entry| entry == variable) || is_ours() {
             let _ = signal::kill(Pid::from_raw(id), SIGKILL);
         }
+    }
+}
+
+/// Each run holds a few pipes and a socket, and macOS allows 256 open files unless asked.
+pub fn allow_many_files() {
+    const ENOUGH: u64 = 4096;
+    if let Ok((soft @ ..ENOUGH, hard)) = getrlimit(Resource::RLIMIT_NOFILE) {
+        let _ = setrlimit(Resource::RLIMIT_NOFILE, hard.min(ENOUGH).max(soft), hard);
     }
 }
 

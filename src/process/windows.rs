@@ -78,6 +78,8 @@ pub fn ending_of(status: ExitStatus) -> Ending {
     Ending::Exit(status.code().unwrap_or(-1))
 }
 
+pub fn allow_many_files() {}
+
 pub fn memory_folder() -> Option<&'static std::path::Path> {
     None
 }

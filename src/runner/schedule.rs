@@ -17,7 +17,7 @@ use crate::subject::Subject;
 
 /// The most runs at a time. A real agy takes hundreds of megabytes, and the fake a few.
 const MOST_PROGRAMS: usize = 16;
-const MOST_FAKES: usize = 96;
+const MOST_FAKES: usize = 160;
 
 impl Runner {
     /// Calls `on_played` after each scenario, and `on_record` with a subject's index as soon as it is done.
@@ -28,8 +28,8 @@ impl Runner {
         on_played: impl Fn(),
         mut on_record: impl FnMut(usize, Record) -> Result<()>,
     ) -> Result<()> {
-        let mut scenarios = Vec::from_iter(&suite.scenarios);
-        scenarios.sort_by_key(|scenario| !scenario.waits());
+        let mut scenarios = Vec::from_iter(suite.scenarios.iter().map(|scenario| (scenario, scenario.waits())));
+        scenarios.sort_by_key(|(_, waits)| !waits);
         let total = subjects.len() * scenarios.len();
         let (pacer, next) = (Pacer::default(), AtomicUsize::new(0));
 
@@ -37,9 +37,9 @@ impl Runner {
             while let job = next.fetch_add(1, Ordering::Relaxed)
                 && job < total
             {
-                let (index, scenario) = (job / scenarios.len(), scenarios[job % scenarios.len()]);
+                let (index, (scenario, waits)) = (job / scenarios.len(), scenarios[job % scenarios.len()]);
                 let cpu = subjects[index].startup.map_or(Duration::ZERO, |startup| startup.cpu);
-                let seat = pacer.admit(cpu, scenario.waits());
+                let seat = pacer.admit(cpu, waits);
                 let played = self.play_and_measure(&subjects[index], scenario);
                 drop(seat);
                 if results.send((index, &scenario.id, played)).is_err() {

@@ -74,7 +74,12 @@ impl Scenario {
 
     /// Whether it will spend its time waiting, and so should start early.
     pub fn waits(&self) -> bool {
-        self.invocations().any(Invocation::waits)
+        let lasts = |assertion: &Assertion| match (&assertion.field, &assertion.test) {
+            (Field::Outcome, Test::Equals(outcome)) => outcome == "hung",
+            (field, _) => *field == Field::PipeHeld,
+        };
+        let mut assertions = self.runs.iter().flat_map(|run| &run.expectations).flat_map(|it| &it.assertions);
+        self.invocations().any(Invocation::waits) || assertions.any(lasts)
     }
 }
 
