@@ -74,15 +74,12 @@ pub fn act_as_trycmd(folder: &Path) {
 pub fn targets(stage: &Stage) {
     heading(&["What", "agy-conform", "Peer", "Ratio"]);
 
-    // A launcher such as pyenv's would flatter us, so the interpreter is called directly.
-    let found = Command::new("python3")
-        .args(["-c", "import sys; print(sys.executable, end='')"])
-        .output()
-        .expect("python3 is the peer");
+    // One on PATH may stand behind a launcher, or load packages at start, which would flatter us.
+    let interpreter = Some("/usr/bin/python3").filter(|path| Path::new(path).exists()).unwrap_or("python3");
     stage
         .bench
         .write("fake.py", "import json\nprint(json.dumps({\"status\": \"SUCCESS\", \"response\": \"ok\\n\"}))\n");
-    let mut python = stage.program(String::from_utf8(found.stdout).unwrap(), &["fake.py"]);
+    let mut python = stage.program(interpreter, &["fake.py"]);
     let mut fake = stage.program(&stage.agy, &TURN);
     let [ours, peer] = medians(300, [&mut || once(&mut fake, &[0]), &mut || once(&mut python, &[0])]);
     let ours_shown = format!("{}, {:.1} MB", shown(ours), peak_megabytes(&fake));
@@ -123,6 +120,7 @@ pub fn targets(stage: &Stage) {
     ]);
 
     let mut all = stage.ours("run fake@all --out all");
+    all.env_remove("AGY_CONFORM_CACHE");
     row(&["`run fake@all`", &format!("{}, {:.0} MB", shown(once(&mut all, &[0])), peak_megabytes(&all)), "", ""]);
     let [old, new] = ["1.3.3", "1.5.19"].map(|version| stage.record_in("all", version));
     row(&["`diff` of two records", &shown(median(21, &mut stage.ours(&format!("diff {old} {new}")), &[1])), "", ""]);
