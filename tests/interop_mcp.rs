@@ -9,7 +9,7 @@ mod common;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Once};
 
 use agy_conform::process::Tree;
 use common::{Bench, OWN_EXE, Ran};
@@ -23,29 +23,18 @@ const PACKAGES: [&str; 4] = [
     "@modelcontextprotocol/server@2.6.0",
 ];
 
-/// Set in the copy of a test that runs inside the namespace.
-const INSIDE: &str = "AGY_CONFORM_TEST_ISOLATED";
+static INSTALLED: LazyLock<PathBuf> = LazyLock::new(|| Path::new(env!("CARGO_TARGET_TMPDIR")).join("mcp-packages"));
 
-static INSTALLED: LazyLock<PathBuf> = LazyLock::new(|| {
-    let prefix = Path::new(env!("CARGO_TARGET_TMPDIR")).join("mcp-packages");
-    if std::env::var_os(INSIDE).is_none() {
-        let mut npm = Command::new("npm");
-        npm.args(["install", "--ignore-scripts", "--no-audit", "--no-fund", "--prefix"]).arg(&prefix).args(PACKAGES);
-        Ran::from(npm.output().expect("npm is installed")).exits(0);
-    }
-    prefix
-});
-
-/// Runs `test` in a copy of the current test, inside the namespace.
 fn isolated(test: impl FnOnce()) {
-    LazyLock::force(&INSTALLED);
-    if std::env::var_os(INSIDE).is_some() {
-        return test();
-    }
-    let mut unshare = Command::new("unshare");
-    unshare.args(["-rn", "python3", "tests/interop/loopback_only.py"]).arg(std::env::current_exe().unwrap());
-    unshare.args(["--ignored", "--exact", std::thread::current().name().unwrap()]).env(INSIDE, "1");
-    Ran::from(unshare.output().expect("unshare is installed")).exits(0).says("1 passed");
+    static ONCE: Once = Once::new();
+    let install = || {
+        let mut npm = Command::new("npm");
+        npm.args(["install", "--ignore-scripts", "--no-audit", "--no-fund", "--prefix"])
+            .arg(&*INSTALLED)
+            .args(PACKAGES);
+        Ran::from(npm.output().expect("npm is installed")).exits(0);
+    };
+    common::loopback_only(|| ONCE.call_once(install), test);
 }
 
 fn server(name: &str) -> PathBuf {

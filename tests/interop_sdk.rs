@@ -2,6 +2,8 @@
 
 #![cfg(target_os = "linux")]
 
+mod common;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -13,7 +15,6 @@ use fake_agy::script::Player;
 use serde_json::{Value, json};
 
 const SDK: &str = "google-antigravity==0.1.22";
-const INSIDE: &str = "AGY_CONFORM_TEST_IN_NAMESPACE";
 
 fn environment() -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join("google-sdk")
@@ -22,17 +23,15 @@ fn environment() -> PathBuf {
 #[test]
 #[ignore = "installs from PyPI"]
 fn googles_agent_completes_an_answer_a_command_and_an_error() {
-    if std::env::var_os(INSIDE).is_none() {
-        Command::new("python3").args(["-m", "venv"]).arg(environment()).assert().success();
-        Command::new(environment().join("bin/pip")).args(["install", "--quiet", SDK]).assert().success();
-        // The server must share the client's namespace, so this test runs again inside it.
-        let mut again = Command::new("unshare");
-        again.args(["--map-root-user", "--net", "python3", "tests/interop/loopback_only.py"]);
-        again.arg(std::env::current_exe().unwrap()).arg("--ignored").env(INSIDE, "1");
-        again.assert().success().stdout(predicates::str::contains("1 passed"));
-        return;
-    }
+    common::loopback_only(install, three_turns);
+}
 
+fn install() {
+    Command::new("python3").args(["-m", "venv"]).arg(environment()).assert().success();
+    Command::new(environment().join("bin/pip")).args(["install", "--quiet", SDK]).assert().success();
+}
+
+fn three_turns() {
     assert_eq!(turn(json!([{"say": "Blue"}])), (json!({"text": "Blue"}), 1));
 
     let (result, requests) = turn(json!([{"run": "echo sum-$((40+2))"}, {"echo": "result"}]));

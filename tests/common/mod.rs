@@ -150,3 +150,18 @@ pub fn eventually(holds: impl Fn() -> bool) -> bool {
         }
     })
 }
+
+/// Runs `install`, and then `test` in a copy of the current test, in a network namespace that has only loopback.
+/// Our servers must share that namespace with the third party's program.
+#[cfg(target_os = "linux")]
+pub fn loopback_only(install: impl FnOnce(), test: impl FnOnce()) {
+    const INSIDE: &str = "AGY_CONFORM_TEST_ISOLATED";
+    if std::env::var_os(INSIDE).is_some() {
+        return test();
+    }
+    install();
+    let mut unshare = std::process::Command::new("unshare");
+    unshare.args(["-rn", "python3", "tests/interop/loopback_only.py"]).arg(std::env::current_exe().unwrap());
+    unshare.args(["--ignored", "--exact", std::thread::current().name().unwrap()]).env(INSIDE, "1");
+    Ran::from(unshare.output().expect("unshare is installed")).exits(0).says("1 passed");
+}
