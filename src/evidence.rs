@@ -21,6 +21,9 @@ pub struct Source {
     pub system: Option<System>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub route: Option<Route>,
+    /// The oldest release that a document or a report speaks of, if known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<Version>,
 }
 
 pub type Sources = BTreeMap<String, Source>;

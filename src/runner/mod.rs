@@ -1,5 +1,6 @@
 //! Runs scenarios against subjects and makes records.
 
+mod host;
 mod invoke;
 pub(crate) mod pacer;
 mod play;
@@ -52,6 +53,7 @@ pub struct Runner {
     fake: OnceLock<(PathBuf, String)>,
     account: OnceLock<AccountFolder>,
     sandboxes: AtomicUsize,
+    host: host::Host,
     lab: Lab,
     scratch: Scratch,
 }
@@ -71,6 +73,7 @@ impl Runner {
             fake: OnceLock::new(),
             account: OnceLock::new(),
             sandboxes: AtomicUsize::new(0),
+            host: host::Host::new(scratch.path()),
             lab: Lab::start()?,
             scratch,
         })

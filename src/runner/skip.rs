@@ -6,7 +6,7 @@ use semver::Version;
 use super::{Options, Runner};
 use crate::process::StdinMode;
 use crate::record::Kind;
-use crate::scenario::{Invocation, Scenario};
+use crate::scenario::{Invocation, Need, Scenario};
 use crate::scope::{Route, System};
 use crate::subject::Subject;
 
@@ -28,6 +28,11 @@ impl Runner {
             && any(&|run| run.signal.is_some() || run.stdin_mode == Some(StdinMode::Terminal))
         {
             "needs signals or a pseudo-terminal, which Windows lacks"
+        } else if let Some(need) = scenario.needs.iter().find(|need| is_real && self.host.lacks(**need)) {
+            match need {
+                Need::UserNamespaces => "agy's terminal sandbox needs user namespaces, which this machine lacks",
+                Need::NonTempFolders => "needs folders outside the temp folder; name others in AGY_CONFORM_CACHE",
+            }
         } else if scenario.slow && is_real && !self.options.slow {
             "takes minutes; ask for it with --slow"
         } else if setting.route == Route::Account {

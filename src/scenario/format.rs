@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use toml::Spanned;
 
+use super::Need;
 use super::expect::Expect;
 use crate::process::{StdinMode, Trigger};
 use crate::scope::{Range, Route, System};
@@ -33,6 +34,8 @@ pub struct File {
     pub slow: Option<bool>,
     /// It runs by default on a real account.
     pub core: Option<bool>,
+    /// What a real agy needs of the machine; it is skipped without.
+    pub needs: Option<Vec<Need>>,
     /// Invocations that share one HOME and workspace.
     #[serde(default)]
     #[schemars(with = "Vec<Entry>", skip_serializing)]
@@ -63,6 +66,8 @@ pub struct Entry {
     pub slow: Option<bool>,
     /// For a case, as for a file.
     pub core: Option<bool>,
+    /// For a case, as for a file.
+    pub needs: Option<Vec<Need>>,
     /// agy's arguments.
     pub args: Vec<String>,
     /// Standard input, as text.

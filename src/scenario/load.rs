@@ -96,7 +96,7 @@ impl Loader<'_> {
             return Err(self.file.error(1, "a file needs either [[run]] or [[case]] tables"));
         }
         if let Some(run) = written.run.iter().find(|run| run.get_ref().has_keys_of_a_case()) {
-            let cure = "name, title, about, versions, route, systems, slow and core go at the top of the file, or in a [[case]]";
+            let cure = "name, title, about, versions, route, systems, needs, slow and core go at the top of the file, or in a [[case]]";
             return Err(self.file.error(self.line(run), cure));
         }
         if written.case.is_empty() {
@@ -127,6 +127,7 @@ impl Loader<'_> {
             scope,
             slow: case.slow.or(file.slow).unwrap_or(false),
             core: case.core.or(file.core).unwrap_or(false),
+            needs: case.needs.clone().or(file.needs.clone()).unwrap_or_default(),
             runs,
             inputs_hash: hex::encode(&Sha256::digest(json!(inputs).to_string())[..8]),
         })
@@ -194,6 +195,7 @@ impl Entry {
             || self.versions.is_some()
             || self.route.is_some()
             || self.systems.is_some()
+            || self.needs.is_some()
             || self.slow.or(self.core).is_some()
     }
 

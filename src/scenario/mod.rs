@@ -10,6 +10,7 @@ mod select;
 
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use assertion::{Assertion, Field, Test};
@@ -39,9 +40,20 @@ pub struct Scenario {
     pub scope: Scope,
     pub slow: bool,
     pub core: bool,
+    pub needs: Vec<Need>,
     pub runs: Vec<Run>,
     /// A digest of all that is given to the subject, and of none of the expectations.
     pub inputs_hash: String,
+}
+
+/// Something that a real agy needs of the machine, and that not every machine has.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Need {
+    /// On Linux, agy's terminal sandbox works only where a user may make namespaces.
+    UserNamespaces,
+    /// The scenario's folders lie outside the system's temp folder, where agy allows more.
+    NonTempFolders,
 }
 
 #[derive(Debug, Clone)]
