@@ -9,7 +9,7 @@ use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::sys;
+use crate::{machine, sys};
 
 /// A file gives no notice when it appears.
 const GATE_POLL: Duration = Duration::from_millis(2);
@@ -28,10 +28,10 @@ pub struct Mailbox<T>(Receiver<T>);
 
 impl<T: Send + 'static> Mailbox<T> {
     /// Runs `work` on a thread. The function that it gets posts a message, and wakes this thread.
-    pub fn spawn(work: impl FnOnce(&dyn Fn(T)) + Send + 'static) -> Self {
+    pub fn spawn(work: impl FnOnce(&dyn Fn(T)) + Send + 'static) -> io::Result<Self> {
         let (sender, receiver) = mpsc::channel();
         let owner = thread::current();
-        thread::spawn(move || {
+        machine::spawn(move || {
             work(&|message| {
                 // Nobody listens after a timeout.
                 let _ = sender.send(message);
@@ -39,8 +39,8 @@ impl<T: Send + 'static> Mailbox<T> {
             });
             drop(sender);
             owner.unpark();
-        });
-        Self(receiver)
+        })?;
+        Ok(Self(receiver))
     }
 
     /// `Some(None)` when the worker has ended and all its messages are taken.
@@ -123,8 +123,9 @@ impl Clock {
     }
 
     /// Does something that blocks, in a way that the deadline and signals can cut short.
-    pub fn run<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Result<T, Cut> {
-        Ok(self.receive(&Mailbox::spawn(|post| post(work())))?.expect("the worker posts its result"))
+    pub fn run<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> io::Result<Result<T, Cut>> {
+        let mailbox = Mailbox::spawn(|post| post(work()))?;
+        Ok(self.receive(&mailbox).map(|result| result.expect("the worker posts its result")))
     }
 
     /// Waits until the file `gate` exists.

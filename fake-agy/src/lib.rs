@@ -7,12 +7,14 @@ mod agent;
 mod args;
 mod clock;
 mod command;
+mod discovery;
 mod event;
 pub mod files;
 mod go;
 mod home;
 pub mod journal;
 pub mod launch;
+mod machine;
 pub mod mcp;
 mod model;
 mod output;
@@ -30,7 +32,7 @@ use std::process::ExitCode;
 
 #[cfg(feature = "mutation")]
 pub use release::mutation;
-pub use release::{distinct_releases, releases};
+pub use release::{UndatedChange, distinct_releases, releases, undated_changes};
 
 /// Acts as `agy` with this process's arguments, environment and standard streams.
 pub fn main() -> ExitCode {

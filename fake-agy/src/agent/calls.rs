@@ -78,7 +78,7 @@ impl Run<'_> {
             Job::Fetch { url } if !http::is_loopback(&url) => {
                 Err(format!("fake-agy reads only loopback addresses: {url}"))
             }
-            Job::Fetch { url } => self.agent.clock.run(move || http::page(&url))?.map(Output::both),
+            Job::Fetch { url } => self.agent.clock.run(move || http::page(&url))???.map(Output::both),
             Job::Mcp { server, tool, arguments, .. } => {
                 match self.agent.tools.stand_ins.get(&format!("{server}/{tool}")) {
                     Some(text) => Ok(Output::both(text.clone())),
@@ -106,7 +106,7 @@ impl Run<'_> {
         let is_fatal = self.release.has(Behaviour::ToolErrorsAreFatal) && !is_command;
         ending.get_or_insert(if is_fatal { Stop::Tool(error.clone()) } else { Stop::Denied(request.action) });
         // A real agy ends this step either way, by a race. Each release gets the form seen in it.
-        let looks_done = is_command && !self.release.has(Behaviour::BashAndEditNames);
+        let looks_done = is_command && self.release.has(Behaviour::RefusedCommandLooksDone);
         self.end_tool(open, if looks_done { Ok(Output::default()) } else { Err(error.clone()) }).map(|_| Err(error))
     }
 

@@ -116,11 +116,12 @@ impl Run<'_> {
     fn attempt(&mut self) -> Result<Vec<Call>, Stop> {
         self.agent.clock.check()?;
         let since = self.agent.clock.seconds();
-        let mut exchange = self.agent.model.ask(&self.agent.request);
+        let mut exchange = self.agent.model.ask(&self.agent.request)?;
         let (mut reply, mut open) = (Reply::default(), None);
         let failure = loop {
             match exchange.next(&self.agent.clock)? {
                 Some(Ok(event)) => reply.take(&event),
+                Some(Err(Failure::Machine(cause))) => return Err(std::io::Error::other(cause).into()),
                 Some(Err(failure)) => break Some(failure),
                 None => break reply.fault(),
             }

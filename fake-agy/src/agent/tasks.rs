@@ -9,10 +9,10 @@ use super::calls::Told;
 use super::steps::Open;
 use super::{Agent, Run, Stop};
 use crate::clock::Cut;
-use crate::home;
 use crate::release::Behaviour;
 use crate::tools::Output;
 use crate::tools::command::Running;
+use crate::{home, machine};
 
 /// How long some releases wait for tasks once the model is done.
 const GRACE: Duration = Duration::from_secs(5);
@@ -77,6 +77,9 @@ impl Run<'_> {
         let holds_stdout = daemon && !self.release.has(Behaviour::DaemonsEnd);
         let running = match Running::start(line, folder, log, &conversation.id, holds_stdout) {
             Ok(running) => running,
+            Err(error) if machine::is_refusal(&error) => {
+                return Err(std::io::Error::other(format!("cannot start a command: {error}")).into());
+            }
             Err(error) => return Ok(self.end_tool(open, Err(format!("failed to start the command: {error}")))?),
         };
         let notice = format!("The command is running in the background as {}.", open.task_id());

@@ -18,7 +18,7 @@ pub enum Message {
 }
 
 /// Reads on a thread of its own, up to the end of the input or the first bad message.
-pub fn read(input: impl Read + Send + 'static) -> Mailbox<Message> {
+pub fn read(input: impl Read + Send + 'static) -> std::io::Result<Mailbox<Message>> {
     Mailbox::spawn(move |post| messages(input).for_each(post))
 }
 

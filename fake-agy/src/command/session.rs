@@ -128,7 +128,7 @@ impl<'a> Session<'a> {
 
     /// A turn for each message on standard input. The exit code is that of the last.
     pub fn serve_stream(mut self) -> Result<u8, Refusal> {
-        let input = input::read(self.journal.stdin());
+        let input = input::read(self.journal.stdin())?;
         let (mut exit, mut goes_on) = (0, true);
         while goes_on {
             let verdict = match self.agent.clock.receive(&input) {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::{Role, quirks};
 use crate::args::{self, Args};
+use crate::discovery::Discovery;
 use crate::go::quote;
 use crate::home::Home;
 use crate::model::http::Endpoint;
@@ -41,7 +42,7 @@ impl<'a> Setup<'a> {
             settings.overlay(&args.settings).map_err(|error| Refusal::error(1, error))?;
         }
         if settings.uses_gemini_api() && release.has(Behaviour::ApiKeyRoute) {
-            release.route = Route::ApiKey;
+            release.route = Route::Scripted;
             env::var_os(KEY_VARIABLE).filter(|key| !key.is_empty()).ok_or(Refusal::new(1, NO_KEY))?;
         }
         Ok(Self { role, args, release, home, settings, cwd: env::current_dir()? })
@@ -76,7 +77,7 @@ impl<'a> Setup<'a> {
                 note(&format!("warning: unrecognized --mode value {} (valid: {})", quote(flag), valid.join(", ")));
                 self.settings.mode()
             }
-            "auto" if self.release.route == Route::ApiKey => {
+            "auto" if self.release.route == Route::Scripted => {
                 note("warning: --mode auto is not available for this account; continuing in the default mode.");
                 Mode::Default
             }
@@ -105,23 +106,37 @@ impl<'a> Setup<'a> {
     /// The model when no script speaks: a server on loopback, or else the built-in one.
     pub fn unscripted_model(&self, entry: &Entry) -> Model {
         let [base, key] = ["GOOGLE_GEMINI_BASE_URL", KEY_VARIABLE].map(|name| env::var(name).unwrap_or_default());
-        let endpoint = (self.release.route == Route::ApiKey).then(|| Endpoint::new(&base, &key, entry.api_name()));
+        let endpoint = (self.release.route == Route::Scripted).then(|| Endpoint::new(&base, &key, entry.api_name()));
         endpoint.flatten().map_or(Model::BuiltIn, Model::Http)
     }
 
-    /// The places of a customisation, such as `hooks.json`: the global one, then each workspace's.
-    pub fn customisations(&self, name: &str) -> impl Iterator<Item = PathBuf> {
-        let workspaces = self.folders().into_iter().map(|folder| folder.join(".agents"));
-        [self.home.gemini.join("config")].into_iter().chain(workspaces).map(move |folder| folder.join(name))
+    pub fn discovery(&self) -> Discovery {
+        Discovery::new(&self.home.gemini, &self.folders())
     }
 
-    /// The names of the custom agents. Their definitions are not read.
-    pub fn agents(&self) -> Vec<String> {
-        let entries = self.customisations("agents").filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
-        let mut names: Vec<String> =
-            entries.map(|entry| entry.file_name().to_string_lossy().trim_end_matches(".md").into()).collect();
-        names.sort();
-        names.dedup();
-        names
+    /// Refuses the customisations that change a run and that the fake lacks.
+    pub fn refuse_hooks_and_plugins(&self) -> Result<(), Refusal> {
+        let discovery = self.discovery();
+        if let Some(file) = discovery.hook_files().first() {
+            return Err(Refusal::not_emulated(format!("running the hooks of {}", file.display())));
+        }
+        self.refuse_plugins(&discovery)
+    }
+
+    /// The names of the custom agents, unless some may be where the fake does not look.
+    pub fn agents(&self) -> Result<Vec<String>, Refusal> {
+        let discovery = self.discovery();
+        self.refuse_plugins(&discovery)?;
+        if let Some(list) = discovery.agent_lists().first() {
+            return Err(Refusal::not_emulated(format!("loading the agents of {}", list.display())));
+        }
+        Ok(discovery.agent_names())
+    }
+
+    fn refuse_plugins(&self, discovery: &Discovery) -> Result<(), Refusal> {
+        match discovery.plugins().first() {
+            Some(plugin) => Err(Refusal::not_emulated(format!("loading the plugin {}", plugin.display()))),
+            None => Ok(()),
+        }
     }
 }

@@ -63,9 +63,9 @@ pub fn run(role: &Role, args: &Args, journal: &mut Recorder) -> Result<u8, Refus
     }
     if !args.agent.is_empty()
         && setup.release.has(Behaviour::UnknownAgentFails)
-        && !setup.agents().contains(&args.agent)
+        && !setup.agents()?.contains(&args.agent)
     {
-        let known: String = setup.agents().iter().map(|name| format!("\n  {name}")).collect();
+        let known: String = setup.agents()?.iter().map(|name| format!("\n  {name}")).collect();
         let error = format!("agent {} not found\nAvailable agents:{known}", quote(&args.agent));
         return fail(journal, Envelope::default(), refused(error));
     }
@@ -113,10 +113,7 @@ fn refuse_what_is_missing(setup: &Setup) -> Result<(), Refusal> {
         }
         Some(flag) => Err(Refusal::not_emulated(format!("--{flag}"))),
         None if setup.args.interactive => Err(Refusal::not_emulated("the interactive screen (--prompt-interactive)")),
-        None => match setup.customisations("hooks.json").find(|file| file.exists()) {
-            Some(file) => Err(Refusal::not_emulated(format!("running the hooks of {}", file.display()))),
-            None => Ok(()),
-        },
+        None => setup.refuse_hooks_and_plugins(),
     }
 }
 

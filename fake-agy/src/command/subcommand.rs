@@ -58,7 +58,7 @@ fn list(setup: &Setup, models: bool, journal: &mut Recorder) -> Result<(), Refus
     let is_structured = release.has(Behaviour::StructuredListings);
     let printer = Printer::new(if is_structured { setup.args.format } else { Format::Text }, release);
     if !models {
-        let names = setup.agents();
+        let names = setup.agents()?;
         let data = json!({"agents": names.iter().map(|name| json!({"name": name})).collect::<Value>()});
         printer.result(&slash::answer("agents", names.iter().map(|name| format!("{name}\n")).collect(), data));
         return Ok(());

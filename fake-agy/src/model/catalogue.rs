@@ -73,7 +73,7 @@ impl Catalogue {
 
     pub fn default_entry(&self) -> &Entry {
         let preferred: &[&str] = match self.release.route {
-            Route::ApiKey => &["gemini-3.1-pro-low"],
+            Route::Scripted => &["gemini-3.1-pro-low"],
             Route::Account => &["gemini-4-neon-medium", "gemini-3.8-flash-high"],
         };
         preferred.iter().find_map(|id| self.named(id)).unwrap_or(&self.entries[0])

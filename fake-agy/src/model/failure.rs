@@ -23,6 +23,8 @@ pub enum Failure {
     Empty,
     /// A call that does not fit its tool, where that ends the turn.
     NoToolCall,
+    /// The machine refused a socket. It ends the fake, and is never shown as an error of agy's.
+    Machine(String),
 }
 
 /// An HTTP error.
@@ -92,7 +94,7 @@ impl Failure {
                 (ENDLESS_ATTEMPTS, Duration::ZERO)
             }
             Self::Safety | Self::MaxTokens | Self::Empty => (OUTPUT_ATTEMPTS, Duration::ZERO),
-            Self::Broken(_) | Self::NoToolCall => (1, Duration::ZERO),
+            Self::Broken(_) | Self::NoToolCall | Self::Machine(_) => (1, Duration::ZERO),
         };
         (attempt < attempts).then_some(wait)
     }

@@ -1,6 +1,6 @@
 //! HTTP, to this machine only: the Gemini API's streaming call, and pages.
 
-use std::io::{BufRead, BufReader};
+use std::io::{self, BufRead, BufReader};
 
 use serde_json::Value;
 use ureq::Agent;
@@ -8,7 +8,7 @@ use url::{Host, Url};
 
 use super::{Failure, Piece};
 use crate::clock::Mailbox;
-use crate::go;
+use crate::{go, machine};
 
 /// Whether this is a plain HTTP address of this machine.
 pub fn is_loopback(address: &str) -> bool {
@@ -32,12 +32,16 @@ fn client() -> Agent {
 }
 
 /// The text of a page whose address [is loopback](is_loopback).
-pub fn page(address: &str) -> Result<String, String> {
-    let mut response = client().get(address).call().map_err(|error| error.to_string())?;
+pub fn page(address: &str) -> io::Result<Result<String, String>> {
+    let mut response = match client().get(address).call() {
+        Ok(response) => response,
+        Err(ureq::Error::Io(error)) if machine::is_refusal(&error) => return Err(error),
+        Err(error) => return Ok(Err(error.to_string())),
+    };
     if !response.status().is_success() {
-        return Err(format!("status {}", response.status()));
+        return Ok(Err(format!("status {}", response.status())));
     }
-    response.body_mut().read_to_string().map_err(|error| error.to_string())
+    Ok(response.body_mut().read_to_string().map_err(|error| error.to_string()))
 }
 
 #[derive(Debug, Clone)]
@@ -53,7 +57,7 @@ impl Endpoint {
         is_loopback(&address).then(|| Self { address, key: key.into() })
     }
 
-    pub(super) fn post(&self, request: &Value) -> Mailbox<Piece> {
+    pub(super) fn post(&self, request: &Value) -> io::Result<Mailbox<Piece>> {
         let (endpoint, body) = (self.clone(), request.to_string());
         Mailbox::spawn(move |post| {
             if let Err(failure) = endpoint.stream(&body, post) {
@@ -65,40 +69,105 @@ impl Endpoint {
     fn stream(&self, body: &str, post: &dyn Fn(Piece)) -> Result<(), Failure> {
         let request = client().post(&self.address).header("x-goog-api-key", &self.key);
         let request = request.header("user-agent", "google-genai-sdk/1.79.1").content_type("application/json");
-        let mut response = request.send(body).map_err(|error| {
-            Failure::Broken(format!("doRequest: error sending request: Post {}: {error}", go::quote(&self.address)))
+        let mut response = request.send(body).map_err(|error| match error {
+            ureq::Error::Io(error) if machine::is_refusal(&error) => {
+                Failure::Machine(format!("cannot connect to the model: {error}"))
+            }
+            _ => {
+                Failure::Broken(format!("doRequest: error sending request: Post {}: {error}", go::quote(&self.address)))
+            }
         })?;
         if !response.status().is_success() {
             let wait = response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
             let body = response.body_mut().read_to_string().unwrap_or_default();
             return Err(Failure::from_body(response.status().as_u16(), &body, wait));
         }
-        let mut reader = BufReader::new(response.body_mut().as_reader());
-        loop {
-            let mut line = Vec::new();
-            let read = reader.read_until(b'\n', &mut line);
-            if !line.trim_ascii().is_empty() {
-                post(Ok(decode(&String::from_utf8_lossy(line.trim_ascii()))?));
+        read_events(BufReader::new(response.body_mut().as_reader()), post)
+    }
+}
+
+/// Posts each event of a stream. An event runs to an empty line, or to the end of the stream.
+fn read_events(mut stream: impl BufRead, post: &dyn Fn(Piece)) -> Result<(), Failure> {
+    let mut event = Vec::new();
+    loop {
+        let start = event.len();
+        let read = stream.read_until(b'\n', &mut event);
+        let is_over = !matches!(read, Ok(1..));
+        if is_over || matches!(&event[start..], b"\n" | b"\r\n") {
+            if !event.trim_ascii().is_empty() {
+                post(Ok(decode(&String::from_utf8_lossy(event.trim_ascii()))?));
             }
-            if read.map_err(|_| Failure::Broken("unexpected EOF".into()))? == 0 {
-                return Ok(());
-            }
+            event.clear();
+        }
+        if is_over {
+            return read.map(drop).map_err(|_| Failure::Broken("unexpected EOF".into()));
         }
     }
 }
 
-/// One record of the event stream. Anything but `data:` and JSON is a failure, comments too.
-pub(super) fn decode(record: &str) -> Piece {
-    let Some(data) = record.strip_prefix("data:") else {
-        return Err(Failure::Broken(format!("iterateResponseStream: invalid stream chunk: {record}")));
+/// One event of the stream. Anything but `data:` and JSON is a failure, comments too.
+pub(super) fn decode(event: &str) -> Piece {
+    let Some(data) = event.strip_prefix("data:") else {
+        // A server that fails after its headers writes the body of an HTTP error into the stream.
+        let body = serde_json::from_str(event).unwrap_or_default();
+        let invalid = || Failure::Broken(format!("iterateResponseStream: invalid stream chunk: {event}"));
+        return Err(api_error(&body).unwrap_or_else(invalid));
     };
-    go::decoder::parse(data.as_bytes()).map_err(|error| {
-        Failure::Broken(format!("iterateResponseStream: error unmarshalling data {record}. error: {error}"))
-    })
+    let body = go::decoder::parse(data.as_bytes()).map_err(|error| {
+        Failure::Broken(format!("iterateResponseStream: error unmarshalling data {event}. error: {error}"))
+    })?;
+    match api_error(&body) {
+        Some(failure) => Err(failure),
+        None => Ok(body),
+    }
+}
+
+fn api_error(body: &Value) -> Option<Failure> {
+    let error = body.get("error").filter(|error| error.is_object())?;
+    let code = error["code"].as_u64().and_then(|code| u16::try_from(code).ok());
+    Some(Failure::from_body(code.unwrap_or_default(), &body.to_string(), None))
 }
 
 #[cfg(test)]
 mod tests {
+    use std::cell::RefCell;
+
+    use serde_json::json;
+
+    use super::*;
+
+    const BUSY: &str = "{\n  \"error\": {\"code\": 503, \"message\": \"Busy.\", \"status\": \"UNAVAILABLE\"}\n}";
+
+    fn read(stream: &str) -> (Vec<Piece>, Result<(), Failure>) {
+        let pieces = RefCell::new(Vec::new());
+        let ending = read_events(stream.as_bytes(), &|piece| pieces.borrow_mut().push(piece));
+        (pieces.into_inner(), ending)
+    }
+
+    #[rstest::rstest]
+    #[case("data: {\"a\": 1}\n\ndata: {\"a\": 2}\n\n")]
+    #[case("data: {\"a\": 1}\r\n\r\n\r\ndata: {\"a\": 2}")]
+    #[case("data: {\n  \"a\": 1\n}\n\ndata:{\"a\":\n2}\n")]
+    fn an_event_runs_to_an_empty_line(#[case] stream: &str) {
+        assert_eq!(read(stream), (vec![Ok(json!({"a": 1})), Ok(json!({"a": 2}))], Ok(())));
+    }
+
+    #[rstest::rstest]
+    #[case("data: {}\ndata: {}\n\n", "error unmarshalling data")]
+    #[case(": keep-alive\n\n", "invalid stream chunk")]
+    #[case("{\"error\": null}\n\n", "invalid stream chunk")]
+    fn any_other_event_breaks_the_stream(#[case] stream: &str, #[case] cause: &str) {
+        let (pieces, ending) = read(stream);
+        assert!(pieces.is_empty());
+        assert!(matches!(&ending, Err(Failure::Broken(text)) if text.contains(cause)), "{ending:?}");
+    }
+
+    #[rstest::rstest]
+    fn an_error_in_the_stream_is_an_api_error(#[values("", "data: ")] prefix: &str) {
+        let stream = format!("data: {{}}\n\n{prefix}{BUSY}\n");
+        assert_eq!(read(&stream), (vec![Ok(json!({}))], Err(Failure::from_body(503, BUSY, None))));
+    }
+
     #[rstest::rstest]
     #[case("http://127.0.0.1:8080/prefix", true)]
     #[case("http://localhost", true)]

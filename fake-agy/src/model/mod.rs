@@ -38,9 +38,9 @@ pub enum Exchange {
 }
 
 impl Model {
-    pub fn ask(&mut self, request: &Value) -> Exchange {
+    pub fn ask(&mut self, request: &Value) -> std::io::Result<Exchange> {
         let (response, expires_deadline) = match self {
-            Self::Http(endpoint) => return Exchange::Remote(endpoint.post(request)),
+            Self::Http(endpoint) => return endpoint.post(request).map(Exchange::Remote),
             Self::BuiltIn => (builtin::respond(request), false),
             Self::Scripted { player, expires_deadline } => (player.respond(request), *expires_deadline),
         };
@@ -54,7 +54,7 @@ impl Model {
                 (events.into_iter().map(Ok).chain(broken).collect(), end == StreamEnd::Stalled)
             }
         };
-        Exchange::Ready { pieces, stalls, expires_deadline }
+        Ok(Exchange::Ready { pieces, stalls, expires_deadline })
     }
 }
 

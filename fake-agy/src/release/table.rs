@@ -1,141 +1,208 @@
-//! All that differs between releases.
+//! The releases that the fake knows, and all that differs between them.
 //!
-//! A row gives the releases at which a behaviour starts and stops, in turn, as (minor, patch).
-//! Where the evidence says "seen", the true edge lies between the releases named; the row changes
-//! at the first one known to differ.
+//! A row is a behaviour: its name, the routes or system where it shows, how we know, and the edges
+//! at which it starts and stops to hold, in turn. [`at`] is an edge that a source dates.
+//! [`between`] is one that was only seen from both sides; the fake then changes at the last
+//! release of the range, unless `placed_at` names another.
 
-use super::{Number, Row, Scope};
+use super::row::{Edge, Number, Row, Scope, at, between, by_chance, number};
 
-/// The oldest release.
-const START: Number = (1, 8);
+/// The first and last release of each series, oldest first.
+pub(super) const SERIES: &[(Number, Number)] = &[
+    (number("1.1.8"), number("1.1.28")),
+    (number("1.2.0"), number("1.2.17")),
+    (number("1.3.0"), number("1.3.6")),
+    (number("1.4.0"), number("1.4.12")),
+    (number("1.5.0"), number("1.5.19")),
+];
+
+/// The behaviour already holds in the oldest release.
+const OLDEST: Edge = Edge::At(SERIES[0].0);
 
 macro_rules! table {
-    ($($name:ident $edges:tt $scope:ident $evidence:literal;)*) => {
+    ($($name:ident $scope:ident $evidence:literal $edges:tt;)*) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq)]
         pub(crate) enum Behaviour { $(#[doc = $evidence] $name),* }
 
         pub(super) static TABLE: &[Row] =
-            &[$(Row { name: stringify!($name), edges: &$edges, scope: Scope::$scope, evidence: $evidence }),*];
+            &[$(Row { name: stringify!($name), edges: &$edges, scope: Scope::$scope }),*];
     };
 }
 
 table! {
     // Flags and subcommands
-    SlashExpansion          [(1, 9)]            Both    "changelog: --disable-slash-commands, and /plan under --mode plan";
-    ModelFlags              [(1, 10)]           Both    "changelog: --model and --effort were ignored before";
-    ModelLabels             [(1, 11)]           Both    "reported: `models` printed bare ids in 1.1.10";
-    StatusCommands          [(1, 11)]           Both    "changelog: /usage, /model and others are answered; /clear is refused";
-    ConfigCommands          [(1, 12)]           Both    "changelog: /config, /help and others are answered";
-    StructuredListings      [(1, 12)]           Both    "changelog: `models` takes --output-format; progress leaves stdout";
-    ModeFlag                [(1, 12)]           Both    "changelog: --mode applies, and an unknown value warns";
-    StartupWarnings         [(1, 12)]           Both    "changelog: they were only logged before";
-    ApiKeyRoute             [(1, 13)]           Both    "changelog: modelProvider";
-    StreamInput             [(1, 15)]           Both    "changelog: --input-format";
-    McpSubcommand           [(1, 16)]           Both    "changelog";
-    StrictPrompt            [(1, 18)]           Both    "changelog: a flag taken as the prompt, or a stray argument, is an error";
-    ListingsReadStdin       [START, (1, 23)]    Both    "changelog: `models` and `agents` hung on an open pipe";
-    ContinueFromRelatives   [(2, 1)]            Both    "changelog: --continue looks in parent and child folders";
-    RemoteControl           [(2, 11)]           Both    "seen in the help of 1.2.11, not of 1.1.18";
-    EffortMax               [(2, 11)]           Both    "seen in the help of 1.2.11; reported absent in 1.2.2";
-    StrictSchema            [(2, 14)]           Both    "changelog: --json-schema needs an object at its root";
-    EffortXhigh             [(2, 15)]           Both    "seen in a help of 1.2.15 or 1.2.16, not of 1.2.14";
-    DefaultEffort           [(3, 4)]            Both    "changelog: a base model name needs no --effort";
-    UnknownAgentFails       [(3, 4)]            Both    "changelog";
-    BothPromptsFail         [(3, 4)]            Both    "changelog: --print with --prompt-interactive exits 2";
-    AutoMode                [(3, 5)]            Both    "changelog: --mode auto";
-    SettingsFlag            [(4, 10)]           Both    "measured by bisection";
-    RemoteAgentAndAcp       [(5, 0)]            Both    "changelog: both appear in the help";
-    QuotaCommandsRefused    [(5, 11)]           ApiKey  "changelog: /usage, /quota and /credits exit 2";
-    RemoteFlagsRefused      [(5, 12)]           ApiKey  "changelog: --remote-control and --remote-agent exit 2";
+    SlashExpansion          Both     "changelog: --disable-slash-commands, and /plan under --mode plan" [at("1.1.9")];
+    ModelFlags              Both     "changelog: --model and --effort were ignored before" [at("1.1.10")];
+    ModelLabels             Both     "reported: `models` printed bare ids in 1.1.10, and labels in 1.1.11" [at("1.1.11")];
+    StatusCommands          Both     "changelog: /usage, /model and others are answered; /clear is refused" [at("1.1.11")];
+    ConfigCommands          Both     "changelog: /config, /help and others are answered" [at("1.1.12")];
+    StructuredListings      Both     "changelog: `models` takes --output-format; progress leaves stdout" [at("1.1.12")];
+    ModeFlag                Both     "changelog: --mode applies, and an unknown value warns" [at("1.1.12")];
+    StartupWarnings         Both     "changelog: they were only logged before" [at("1.1.12")];
+    ApiKeyRoute             Both     "changelog: modelProvider" [at("1.1.13")];
+    StreamInput             Both     "changelog: --input-format" [at("1.1.15")];
+    McpSubcommand           Both     "changelog" [at("1.1.16")];
+    StrictPrompt            Both     "changelog: a flag taken as the prompt, or a stray argument, is an error" [at("1.1.18")];
+    ListingsReadStdin       Both     "changelog: `models` and `agents` hung on an open pipe" [OLDEST, at("1.1.23")];
+    ContinueFromRelatives   Both     "changelog: --continue looks in parent and child folders" [at("1.2.1")];
+    RemoteControl           Both     "seen in the help of 1.2.11, not of 1.1.18" [
+        between("1.1.19", "1.2.11", "the help lists `--remote-control`, `remote-control` and `mic-serve`"),
+    ];
+    EffortMax               Both     "seen in the help of 1.2.11; reported absent in 1.2.2" [
+        between("1.2.3", "1.2.11", "`--effort` takes `max`"),
+    ];
+    StrictSchema            Both     "changelog: --json-schema needs an object at its root" [at("1.2.14")];
+    EffortXhigh             Both     "seen in a help of 1.2.15 or 1.2.16, not of 1.2.14" [
+        between("1.2.15", "1.2.16", "`--effort` takes `xhigh`")
+            .placed_at("1.2.15"),
+    ];
+    DefaultEffort           Both     "changelog: a base model name needs no --effort" [at("1.3.4")];
+    UnknownAgentFails       Both     "changelog" [at("1.3.4")];
+    BothPromptsFail         Both     "changelog: --print with --prompt-interactive exits 2" [at("1.3.4")];
+    AutoMode                Both     "changelog: --mode auto" [at("1.3.5")];
+    SettingsFlag            Both     "measured by bisection" [at("1.4.10")];
+    RemoteAgentAndAcp       Both     "changelog: both appear in the help" [at("1.5.0")];
+    QuotaCommandsRefused    Scripted "changelog: /usage, /quota and /credits exit 2" [at("1.5.11")];
+    RemoteFlagsRefused      Scripted "changelog: --remote-control and --remote-agent exit 2" [at("1.5.12")];
 
     // Models
-    Flash38                 [(1, 25)]           Both    "changelog, for the API key; an account lists it in place of 3.5 Flash in 1.2";
-    OlderGeminiRetired      [(4, 7)]            Account "seen listed in 1.2.14, not in 1.4.7";
-    ArgonAndClaude55        [(5, 6)]            Account "seen listed in 1.5.6, not in 1.4.7";
-    Gemini4Family           [(5, 17)]           Account "seen listed in 1.5.17, not in 1.5.6";
-    ArgonByKey              [(4, 3)]            ApiKey  "changelog";
-    HydrogenAndCarbonByKey  [(5, 8)]            ApiKey  "changelog";
-    NeonByKey               [(5, 12)]           ApiKey  "changelog";
+    Flash38                 Both     "changelog, for the scripted route; an account's list has it in 1.2.14, not in 1.1.18" [
+        between("1.1.19", "1.2.14", "an account lists Gemini 3.8 Flash in place of 3.5 Flash")
+            .placed_at("1.1.25").dated_on_scripted(),
+    ];
+    OlderGeminiRetired      Account  "seen listed in 1.2.14, not in 1.4.7" [
+        between("1.2.15", "1.4.7", "an account no longer lists Gemini 3.7 Flash, 3.6 Flash and 3.1 Pro"),
+    ];
+    ArgonAndClaude55        Account  "seen listed in 1.5.6, not in 1.2.14 or 1.4.7; one account had Claude 5.5 in 1.2.16" [
+        between("1.2.15", "1.5.6", "an account lists Gemini 4 Argon, and Claude 5.5 in place of 4.6"),
+    ];
+    Gemini4Family           Account  "seen listed in 1.5.17, not in 1.5.6" [
+        between("1.5.7", "1.5.17", "an account lists the other Gemini 4 models, and starts on Neon"),
+    ];
+    ArgonByKey              Scripted "changelog" [at("1.4.3")];
+    HydrogenAndCarbonByKey  Scripted "changelog" [at("1.5.8")];
+    NeonByKey               Scripted "changelog" [at("1.5.12")];
 
     // Events and tools
-    QuestionsStall          [START, (1, 12)]    Both    "changelog";
-    DamagedDeltas           [START, (1, 15)]    Both    "changelog: U+FFFD in text_delta";
-    CheckpointStep          [START, (2, 11)]    Both    "seen in 1.1.18, not in 1.2.11";
-    InvalidCallsReturn      [(2, 4)]            Both    "changelog: they ended the turn with NO_TOOL_CALL before";
-    SearchTools             [START, (2, 7)]     Both    "changelog: find_by_name, grep_search and list_dir are declared";
-    WorkflowTool            [(2, 14)]           Both    "seen in init.tools of 1.2.14, not of an earlier 1.2";
-    MarketplaceTools        [(3, 1)]            Both    "seen in init.tools of 1.3.1, not of 1.2.14";
-    SecondToolGeneration    [(4, 7)]            Both    "seen in requests of 1.4.7, not of 1.4.0";
-    UrlTool                 [START, (5, 4)]     Both    "seen missing from requests of 1.5.4";
-    SchemaOnLaterTurns      [(5, 8)]            Both    "changelog: a later turn could end in plain text before";
-    TimedCommandOutput      [(5, 13)]           Both    "seen in 1.5.13, not in 1.4.8";
-    AwaitsTasks             [(1, 28)]           Both    "changelog";
-    AwaitsTasksToDeadline   [(2, 9)]            Both    "changelog: tasks were cancelled after 5 s of idleness before";
-    DaemonsEnd              [(2, 9)]            Both    "changelog";
+    QuestionsStall          Both     "changelog" [OLDEST, at("1.1.12")];
+    DamagedDeltas           Both     "changelog: U+FFFD in text_delta" [OLDEST, at("1.1.15")];
+    CheckpointStep          Both     "seen in 1.1.18, not in 1.2.11" [
+        OLDEST,
+        between("1.1.19", "1.2.11", "the stream no longer has a `checkpoint` step"),
+    ];
+    InvalidCallsReturn      Both     "changelog: they ended the turn with NO_TOOL_CALL before" [at("1.2.4")];
+    SearchTools             Both     "changelog: find_by_name, grep_search and list_dir are declared" [OLDEST, at("1.2.7")];
+    WorkflowTool            Both     "seen in init.tools of 1.2.14, not of an earlier 1.2" [
+        between("1.2.1", "1.2.14", "`init.tools` lists `run_workflow`"),
+    ];
+    MarketplaceTools        Both     "seen in init.tools of 1.3.1 and of one user's 1.2.15, not of 1.2.14" [
+        between("1.2.15", "1.3.1", "`init.tools` lists `list_plugin_accounts` and `search_marketplace`"),
+    ];
+    SecondToolGeneration    Both     "seen in requests of 1.4.7, not of 1.4.0" [
+        between("1.4.1", "1.4.7", "the file tools are `read_file`, `write_file` and `edit_file`, and tools take other fields"),
+    ];
+    ExitCodeHeadsOutput     Both     "seen in 1.4.8, not with the tools of 1.4.0 and earlier" [
+        between("1.4.1", "1.4.8", "a command's output in the stream starts with `Command exited with code`")
+            .placed_at("1.4.7"),
+    ];
+    UrlTool                 Both     "seen in requests of 1.4.0, not of 1.5.4" [
+        OLDEST,
+        between("1.4.1", "1.5.4", "the model is no longer offered `read_url_content`"),
+    ];
+    SchemaOnLaterTurns      Both     "changelog: a later turn could end in plain text before" [at("1.5.8")];
+    TimedCommandOutput      Both     "seen in 1.5.13, not in 1.5.9" [
+        between("1.5.10", "1.5.13", "a command's output in the stream starts with `Created At` and `Completed At`"),
+    ];
+    AwaitsTasks             Both     "changelog" [at("1.1.28")];
+    AwaitsTasksToDeadline   Both     "changelog: tasks were cancelled after 5 s of idleness before" [at("1.2.9")];
+    DaemonsEnd              Both     "changelog" [at("1.2.9")];
 
     // Endings
-    ToolErrorsAreFatal      [START, (1, 20)]    Both    "changelog; a refused write is reported to exit 1 in 1.1.13";
-    DenialCancels           [START, (1, 20)]    Both    "seen CANCELED in 1.1.18; reported SUCCESS in 1.1.20";
-    DeniedActions           [(1, 27)]           Both    "changelog";
-    TimeoutKeepsOutput      [(1, 28)]           Both    "changelog: a timeout warns and exits 0";
-    ErrorMarker             [(1, 28)]           Both    "changelog: `error:` on stderr";
-    NoDefaultTimeout        [(2, 6)]            Both    "changelog: 5m before, when 0 was seen to expire at once";
-    AgyErrorLine            [(2, 6)]            Both    "changelog: AGY_ERROR and exit 3";
-    ErrorAfterTextFails     [(2, 10)]           Both    "changelog: exit 0 before";
-    SessionSurvivesError    [(2, 10)]           Both    "changelog";
-    InterruptedText         [(2, 11)]           Both    "reported in 1.2.11; seen otherwise in 1.1.18";
-    FinishedReason          [(4, 11)]           Both    "changelog";
-    TimeoutFails            [(5, 0)]            Both    "changelog; measured not to hold under stream input";
-    BashAndEditNames        [(5, 13)]           Both    "seen in denied_actions of 1.5.13, not of 1.5.6";
-    BadLineRepeatsAnswer    [(5, 13)]           Both    "seen in 1.5.13, not in 1.1.18";
-    RecoveredRetryIsError   [START, (5, 13)]    Both    "measured in 1.2.7 and 1.2.8; SUCCESS in 1.5.13";
-    OldErrorSticks          [(2, 6), (5, 13)]   Both    "reported in 1.2.6 and 1.2.15; its end is inferred from the row above";
+    ToolErrorsAreFatal      Both     "changelog; a refused write is reported to exit 1 in 1.1.13" [OLDEST, at("1.1.20")];
+    DenialCancels           Both     "seen CANCELED in 1.1.18; reported SUCCESS in 1.1.20" [
+        OLDEST,
+        between("1.1.19", "1.1.20", "a run that was refused a command ends `SUCCESS` and no longer `CANCELED`"),
+    ];
+    DeniedActions           Both     "changelog" [at("1.1.27")];
+    TimeoutKeepsOutput      Both     "changelog: a timeout warns and exits 0" [at("1.1.28")];
+    ErrorMarker             Both     "changelog: `error:` on stderr" [at("1.1.28")];
+    NoDefaultTimeout        Both     "changelog: 5m before, when 0 was seen to expire at once" [at("1.2.6")];
+    AgyErrorLine            Both     "changelog: AGY_ERROR and exit 3" [at("1.2.6")];
+    ErrorAfterTextFails     Both     "changelog: exit 0 before" [at("1.2.10")];
+    SessionSurvivesError    Both     "changelog" [at("1.2.10")];
+    InterruptedText         Both     "reported in 1.2.11; seen otherwise in 1.1.18" [
+        between("1.1.19", "1.2.11", "the error after a signal is `interrupted`"),
+    ];
+    FinishedReason          Both     "changelog" [at("1.4.11")];
+    TimeoutFails            Both     "changelog; measured not to hold under stream input" [at("1.5.0")];
+    BashAndEditNames        Both     "seen in denied_actions of 1.5.13, not of 1.5.6" [
+        between("1.5.7", "1.5.13", "`denied_actions` has the display names `Bash` and `Edit`"),
+    ];
+    RefusedCommandLooksDone Both     "a race: seen DONE in 1.3.3, and both DONE and ERROR in 1.5.13" [OLDEST, by_chance("1.5.13")];
+    BadLineRepeatsAnswer    Both     "seen in 1.5.13, not in 1.1.18" [
+        between("1.1.19", "1.5.13", "the result for a bad line of stream input repeats the last answer"),
+    ];
+    RecoveredRetryIsError   Both     "measured in 1.2.7 and 1.2.8; SUCCESS in 1.5.13" [OLDEST, at("1.5.13")];
+    OldErrorSticks          Both     "reported in 1.2.6 and 1.2.15; its end is inferred from the row above" [
+        between("1.1.9", "1.2.6", "a good turn repeats the error of an earlier one"),
+        between("1.5.13", "1.5.19", "a good turn may no longer repeat the error of an earlier one, though no source shows it")
+            .placed_at("1.5.13"),
+    ];
 
     // Retries
-    WaitsAsAsked            [(1, 11)]           Both    "changelog: a retry waits for the server's delay";
-    Retries502              [(1, 22)]           Both    "changelog";
-    Retries503ForLong       [(1, 28)]           Both    "changelog; three attempts before are inferred";
-    SafetyBlockReported     [(2, 0)]            Both    "changelog";
-    RetriesTransientErrors  [(2, 1)]            Both    "changelog: 504, a per-minute 429 and broken streams";
-    BackoffCapped           [(2, 7)]            Both    "changelog: 30 s";
-    SpentQuotaEndsRun       [(2, 12)]           Both    "changelog";
-    LongDelayEndsRun        [(2, 13)]           Both    "changelog: over 30 s";
-    SafetyRetriesEnd        [(4, 5)]            Account "changelog";
-    SafetyRetriesEndByKey   [(5, 0)]            ApiKey  "changelog";
-    RetryAfterHeader        [(5, 0)]            ApiKey  "changelog";
-    WaitsFourMinutes        [(5, 10)]           Both    "changelog";
+    WaitsAsAsked            Both     "changelog: a retry waits for the server's delay" [at("1.1.11")];
+    Retries502              Both     "changelog" [at("1.1.22")];
+    Retries503ForLong       Both     "changelog; three attempts before are inferred" [at("1.1.28")];
+    SafetyBlockReported     Both     "changelog" [at("1.2.0")];
+    RetriesTransientErrors  Both     "changelog: 504, a per-minute 429 and broken streams" [at("1.2.1")];
+    BackoffCapped           Both     "changelog: 30 s" [at("1.2.7")];
+    SpentQuotaEndsRun       Both     "changelog" [at("1.2.12")];
+    LongDelayEndsRun        Both     "changelog: over 30 s" [at("1.2.13")];
+    SafetyRetriesEnd        Account  "changelog" [at("1.4.5")];
+    SafetyRetriesEndByKey   Scripted "changelog" [at("1.5.0")];
+    RetryAfterHeader        Scripted "changelog" [at("1.5.0")];
+    WaitsFourMinutes        Both     "changelog" [at("1.5.10")];
 
     // Permissions
-    TempIsWritable          [(1, 9)]            Both    "changelog";
-    WordlessRuleAllowsAll   [START, (1, 11)]    Both    "changelog";
-    OutsideAccessWrites     [START, (1, 14)]    Both    "changelog";
-    WorkspaceReadsAsk       [START, (1, 20)]    Both    "changelog";
-    ProceedCoversMcpAndUrls [(1, 21)]           Both    "changelog";
-    UrlReadsAsk             [(1, 28)]           Both    "changelog";
-    MultilineRulesMatch     [(4, 9)]            Both    "changelog";
-    UnsandboxedRulesApply   [START, (5, 6)]     Both    "measured in 1.5.5 and 1.5.6";
-    AutoByDefault           [(5, 7)]            Both    "changelog; with an API key only /config shows it";
-    StrictOverridesMode     [(5, 7)]            Both    "changelog";
-    ShellsNeedExactRule     [(5, 8)]            Windows "changelog";
-    LaunchFolderIgnored     [(1, 24), (1, 25), (1, 28), (2, 0), (2, 7), (2, 11)]
-                                                Account "reported in 1.1.24, 1.1.28, 1.2.7 and 1.2.10; not in 1.2.5";
+    TempIsWritable          Both     "changelog" [at("1.1.9")];
+    WordlessRuleAllowsAll   Both     "changelog" [OLDEST, at("1.1.11")];
+    OutsideAccessWrites     Both     "changelog" [OLDEST, at("1.1.14")];
+    WorkspaceReadsAsk       Both     "changelog" [OLDEST, at("1.1.20")];
+    ProceedCoversMcpAndUrls Both     "changelog" [at("1.1.21")];
+    UrlReadsAsk             Both     "changelog" [at("1.1.28")];
+    MultilineRulesMatch     Both     "changelog" [at("1.4.9")];
+    UnsandboxedRulesApply   Both     "measured in 1.5.5 and 1.5.6" [OLDEST, at("1.5.6")];
+    AutoByDefault           Both     "changelog; with an API key only /config shows it" [at("1.5.7")];
+    StrictOverridesMode     Both     "changelog" [at("1.5.7")];
+    ShellsNeedExactRule     Windows  "changelog" [at("1.5.8")];
+    LaunchFolderIgnored     Account  "reported in 1.1.24, 1.1.28, 1.2.7 and 1.2.10; not in 1.2.5 or 1.2.14" [
+        between("1.1.9", "1.1.24", "the launch folder is no longer part of the workspace"),
+        between("1.1.25", "1.1.27", "the launch folder may be part of the workspace again, though no source shows it")
+            .placed_at("1.1.25"),
+        between("1.1.26", "1.1.28", "the launch folder is not part of the workspace, if it was again"),
+        between("1.2.0", "1.2.5", "the launch folder is part of the workspace again")
+            .placed_at("1.2.0"),
+        between("1.2.6", "1.2.7", "the launch folder is no longer part of the workspace"),
+        between("1.2.11", "1.2.14", "the launch folder is part of the workspace again")
+            .placed_at("1.2.11"),
+    ];
 
     // Settings
-    OverwritesBrokenFile    [START, (1, 16)]    Both    "changelog";
-    OverwritesUnknownValue  [START, (1, 20)]    Both    "changelog";
-    ConfigTakesBom          [(2, 16)]           Both    "changelog";
-    SettingsTakeBom         [(5, 8)]            Both    "changelog";
-    ProviderHoldsAfterBom   [(5, 9)]            Both    "changelog";
+    OverwritesBrokenFile    Both     "changelog" [OLDEST, at("1.1.16")];
+    OverwritesUnknownValue  Both     "changelog" [OLDEST, at("1.1.20")];
+    ConfigTakesBom          Both     "changelog" [at("1.2.16")];
+    SettingsTakeBom         Both     "changelog" [at("1.5.8")];
+    ProviderHoldsAfterBom   Both     "changelog" [at("1.5.9")];
 
     // MCP
-    SkipsMalformedServer    [(1, 14)]           Both    "changelog";
-    McpConfigTakesBom       [(1, 23)]           Both    "changelog";
-    McpConfigTakesComments  [(1, 24)]           Both    "changelog";
-    ServersOutliveRun       [START, (1, 24)]    Both    "changelog; reported in 1.1.9";
-    RejectsUndeclaredKeys   [(1, 27)]           Both    "changelog";
-    OpenSchemasTakeAnyKey   [(2, 1)]            Both    "changelog";
-    AlwaysLoadIsEager       [(3, 3)]            Both    "changelog";
-    SendsRootConversation   [(4, 4)]            Both    "changelog";
-    Inlines10Kb             [(4, 7)]            Both    "changelog";
-    RulesGovernEagerTools   [(5, 8)]            Both    "changelog";
+    SkipsMalformedServer    Both     "changelog" [at("1.1.14")];
+    McpConfigTakesBom       Both     "changelog" [at("1.1.23")];
+    McpConfigTakesComments  Both     "changelog" [at("1.1.24")];
+    ServersOutliveRun       Both     "changelog; reported in 1.1.9" [OLDEST, at("1.1.24")];
+    RejectsUndeclaredKeys   Both     "changelog" [at("1.1.27")];
+    OpenSchemasTakeAnyKey   Both     "changelog" [at("1.2.1")];
+    AlwaysLoadIsEager       Both     "changelog" [at("1.3.3")];
+    SendsRootConversation   Both     "changelog" [at("1.4.4")];
+    Inlines10Kb             Both     "changelog" [at("1.4.7")];
+    RulesGovernEagerTools   Both     "changelog" [at("1.5.8")];
 }

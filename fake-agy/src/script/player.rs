@@ -99,6 +99,11 @@ impl Player {
         declarations(request).filter_map(|tool| tool["name"].as_str())
     }
 
+    /// The user's prompts in a request, oldest first.
+    pub fn prompts(request: &Value) -> impl Iterator<Item = &str> {
+        prompts(request)
+    }
+
     /// Answers a request. Side requests get a few words and use up no reply.
     pub fn respond(&mut self, request: &Value) -> Response {
         if !Self::is_main(request) {

@@ -7,6 +7,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 
+use nix::errno::Errno;
 use nix::sys::signal::{Signal, killpg, raise};
 use nix::unistd::{Pid, Uid, User};
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -28,7 +29,7 @@ pub fn true_home() -> Option<PathBuf> {
 /// Calls `notify` on another thread at each SIGINT or SIGTERM.
 pub fn on_interrupt(notify: impl Fn() + Send + 'static) -> io::Result<()> {
     let mut signals = Signals::new([SIGINT, SIGTERM])?;
-    std::thread::Builder::new().spawn(move || signals.forever().for_each(|_| notify())).map(drop)
+    crate::machine::spawn(move || signals.forever().for_each(|_| notify()))
 }
 
 /// Whether standard input is a terminal or the null device, which Go cannot tell apart.
@@ -43,6 +44,9 @@ pub fn die(signal: i32) {
         let _ = raise(Signal::SIGKILL);
     }
 }
+
+/// The errors for a full table of open files, which have no `io::ErrorKind`.
+pub const TOO_MANY_FILES: [i32; 2] = [Errno::EMFILE as i32, Errno::ENFILE as i32];
 
 pub fn shell(line: &str) -> Command {
     let mut command = Command::new(if Path::new("/bin/bash").exists() { "/bin/bash" } else { "/bin/sh" });

@@ -17,6 +17,9 @@ pub fn true_home() -> Option<PathBuf> {
     dirs::home_dir()
 }
 
+/// The errors for a full table of files or of sockets, which have no `io::ErrorKind`.
+pub const TOO_MANY_FILES: [i32; 2] = [4, 10024];
+
 /// Calls `notify` on another thread at each Ctrl+C or Ctrl+Break.
 pub fn on_interrupt(notify: impl Fn() + Send + 'static) -> io::Result<()> {
     ctrlc::set_handler(notify).map_err(io::Error::other)

@@ -36,6 +36,13 @@ impl Running {
             .spawn()?;
         let tree = sys::Tree::of(&child)?;
         let exit = Mailbox::spawn(move |post| post(child.wait().ok().and_then(|status| status.code()).unwrap_or(-1)));
+        let exit = match exit {
+            Ok(exit) => exit,
+            Err(error) => {
+                tree.kill();
+                return Err(error);
+            }
+        };
         Ok(Self { line: line.into(), log, created: stamp::rfc3339(), exit, tree })
     }
 
@@ -54,7 +61,7 @@ impl Running {
         let _ = File::open(&self.log).and_then(|log| log.take(OUTPUT_LIMIT).read_to_end(&mut bytes));
         // agy runs commands on a terminal, which ends lines with CRLF.
         let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n").replace('\n', "\r\n");
-        if !release.has(Behaviour::SecondToolGeneration) {
+        if !release.has(Behaviour::ExitCodeHeadsOutput) {
             return Output { told: format!("\nThe command exited with code {code}.\nOutput:\n{text}\n"), shown: text };
         }
         let body =

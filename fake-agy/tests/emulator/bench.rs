@@ -71,6 +71,11 @@ impl Bench {
     }
 
     pub fn start(&self, args: &[&str]) -> Child {
+        self.command(args).spawn().unwrap()
+    }
+
+    /// The fake in the folder `work`, with all three streams piped.
+    pub fn command(&self, args: &[&str]) -> Command {
         let folders = [("HOME", "home"), ("USERPROFILE", "home"), ("TMPDIR", "temp"), ("TEMP", "temp")];
         let mut command = Command::new(assert_cmd::cargo::cargo_bin!("fake-agy"));
         // Lets a test end whatever the fake leaves behind.
@@ -86,9 +91,8 @@ impl Bench {
             .envs(self.variables.iter().cloned())
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap()
+            .stderr(Stdio::piped());
+        command
     }
 
     pub fn feed(&self, args: &[&str], stdin: impl AsRef<[u8]>) -> Ran {

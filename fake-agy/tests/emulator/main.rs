@@ -2,8 +2,11 @@
 //! cover what a scenario cannot say: scripts, situations, the journal and the fake's own limits.
 
 mod bench;
+mod customisation;
 mod isolation;
 mod journal;
+#[cfg(target_os = "linux")]
+mod machine;
 #[cfg(unix)]
 mod process_faults;
 mod scripts;
