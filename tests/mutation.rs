@@ -20,9 +20,9 @@ use semver::Version;
 fn main() -> Result<ExitCode> {
     let suite = Suite::load(None)?;
     let search = Arc::new(Search { suite, fakes: [Fakes::on(Route::Scripted)?, Fakes::on(Route::Account)?] });
-    let trial = |(behaviour, sides): (&'static str, Vec<Version>)| {
+    let trial = |(behaviour, pairs): (&'static str, Vec<[Version; 2]>)| {
         let search = search.clone();
-        Trial::test(behaviour, move || search.find_witness(behaviour, &sides))
+        Trial::test(behaviour, move || search.find_witness(behaviour, &pairs))
     };
     let mut arguments = Arguments::from_args();
     // Some scenarios wait.
@@ -36,14 +36,10 @@ struct Search {
 }
 
 impl Search {
-    /// Tries the scenarios whose checks change at an edge of the behaviour's range; `sides` are the releases
-    /// next to those edges.
-    fn find_witness(&self, behaviour: &str, sides: &[Version]) -> Result<(), Failed> {
-        let releases = fake_agy::releases();
-        let edges =
-            releases.array_windows().filter(|pair: &&[Version; 2]| pair.iter().all(|side| sides.contains(side)));
+    /// Tries the scenarios whose checks differ within one of the `pairs` of releases that differ in the behaviour.
+    fn find_witness(&self, behaviour: &str, pairs: &[[Version; 2]]) -> Result<(), Failed> {
         let mut candidates = Vec::new();
-        for (edge, fakes) in edges.flat_map(|edge| self.fakes.iter().map(move |fakes| (edge, fakes))) {
+        for (edge, fakes) in pairs.iter().flat_map(|edge| self.fakes.iter().map(move |fakes| (edge, fakes))) {
             for scenario in &self.suite.scenarios {
                 let checked = edge.each_ref().map(|side| lines_checked(scenario, &fakes.setting(side)));
                 // The likeliest witness says what holds on both sides.

@@ -52,7 +52,7 @@ const SUBCOMMANDS: &[(&str, Option<Behaviour>, &str)] = &[
     ("help", None, "Explain a subcommand"),
     ("install", None, "Set up the shell and its PATH"),
     ("mcp", Some(McpSubcommand), "Edit the list of MCP servers (add, remove, list, enable, disable)"),
-    ("mic-serve", Some(RemoteControl), "Lend the microphone to another host"),
+    ("mic-serve", Some(MicServe), "Lend the microphone to another host"),
     ("models", None, "Print the models"),
     ("plugin", None, "Work with plugins (install, uninstall, list, enable, disable)"),
     ("plugins", None, "Same as plugin"),

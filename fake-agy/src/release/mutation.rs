@@ -8,22 +8,34 @@ use super::{ReleaseError, TABLE, numbers};
 /// Names the behaviour to invert.
 pub const FLIP_VARIABLE: &str = "FAKE_AGY_FLIP";
 
-/// Each behaviour that a scenario can pin on this system, with the releases on both sides of each edge.
-pub fn behaviours() -> Vec<(&'static str, Vec<Version>)> {
-    let known: Vec<Number> = numbers().collect();
+/// Each behaviour that a scenario can pin on this system, with pairs of releases that differ in it:
+/// the neighbours at each edge, and for an undated edge the two in which it was seen to differ.
+pub fn behaviours() -> Vec<(&'static str, Vec<[Version; 2]>)> {
     let mut behaviours = Vec::new();
     for row in TABLE {
-        // No scenario may expect what agy does by chance.
-        let is_chance = row.edges.iter().any(|edge| matches!(edge, Edge::ByChance(_)));
-        if is_chance || !row.shows_on_this_system() {
-            continue;
+        let mut pairs = Vec::new();
+        for edge in row.edges {
+            match *edge {
+                Edge::At(release) => pairs.extend(around(release, release)),
+                Edge::Between { earliest, latest, placed_at, .. } => {
+                    pairs.extend(around(placed_at, placed_at));
+                    pairs.extend(around(earliest, latest));
+                }
+                // No scenario may expect what agy does by chance.
+                Edge::ByChance(_) => {}
+            }
         }
-        let edges = known.windows(2).filter(|pair| row.covers(pair[0]) != row.covers(pair[1]));
-        let mut sides: Vec<Version> = edges.flatten().map(|&side| side.into()).collect();
-        sides.dedup();
-        behaviours.push((row.name, sides));
+        if row.shows_on_this_system() && !pairs.is_empty() {
+            behaviours.push((row.name, pairs));
+        }
     }
     behaviours
+}
+
+/// The release before `first`, if there is one, and `last`.
+fn around(first: Number, last: Number) -> Option<[Version; 2]> {
+    let before = numbers().take_while(|&number| number < first).last()?;
+    Some([before.into(), last.into()])
 }
 
 pub(super) fn flipped() -> Result<Option<usize>, ReleaseError> {

@@ -46,7 +46,10 @@ table! {
     ListingsReadStdin       Both     "changelog: `models` and `agents` hung on an open pipe" [OLDEST, at("1.1.23")];
     ContinueFromRelatives   Both     "changelog: --continue looks in parent and child folders" [at("1.2.1")];
     RemoteControl           Both     "seen in the help of 1.2.11, not of 1.1.18" [
-        between("1.1.19", "1.2.11", "the help lists `--remote-control`, `remote-control` and `mic-serve`"),
+        between("1.1.19", "1.2.11", "there are a flag `--remote-control` and a subcommand `remote-control`"),
+    ];
+    MicServe                Both     "seen in the help of 1.2.11, not of 1.1.18" [
+        between("1.1.19", "1.2.11", "there is a subcommand `mic-serve`"),
     ];
     EffortMax               Both     "seen in the help of 1.2.11; reported absent in 1.2.2" [
         between("1.2.3", "1.2.11", "`--effort` takes `max`"),
@@ -101,8 +104,8 @@ table! {
     SecondToolGeneration    Both     "seen in requests of 1.4.7, not of 1.4.0" [
         between("1.4.1", "1.4.7", "the file tools are `read_file`, `write_file` and `edit_file`, and tools take other fields"),
     ];
-    ExitCodeHeadsOutput     Both     "seen in 1.4.8, not with the tools of 1.4.0 and earlier" [
-        between("1.4.1", "1.4.8", "a command's output in the stream starts with `Command exited with code`")
+    ExitCodeHeadsOutput     Both     "seen in 1.4.8, not in 1.3.3" [
+        between("1.3.4", "1.4.8", "a command's output in the stream starts with `Command exited with code`")
             .placed_at("1.4.7"),
     ];
     UrlTool                 Both     "seen in requests of 1.4.0, not of 1.5.4" [
