@@ -29,6 +29,7 @@ pub mod runner;
 pub mod sandbox;
 pub mod scenario;
 pub mod scope;
+pub mod secrets;
 pub mod shim;
 pub mod subject;
 mod toml_file;
