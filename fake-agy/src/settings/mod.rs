@@ -59,9 +59,10 @@ impl Settings {
                 settings.take_file(&bytes).filter(|text| text.as_bytes() != bytes).map(|text| (path, text));
         }
         let project = format!("projects/{}.json", project.unwrap_or("default-cli-project"));
-        for (file, pointer) in
-            [("config.json", "/globalPermissionGrants"), (project.as_str(), "/permissionGrants/permissionGrants")]
-        {
+        for (file, pointer) in [
+            ("config.json", "/userSettings/globalPermissionGrants"),
+            (project.as_str(), "/permissionGrants/permissionGrants"),
+        ] {
             if let Ok(bytes) = std::fs::read(gemini_dir.join("config").join(file))
                 && let Ok(object) = parse(&bytes, quirks.config_takes_bom)
             {

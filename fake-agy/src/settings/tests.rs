@@ -45,7 +45,7 @@ fn an_unknown_value_costs_only_its_own_key() {
 fn scopes_add_up_and_the_overlay_replaces_only_the_lists_it_gives() {
     let (mut settings, home) = load(&[
         ("settings.json", r#"{"permissions":{"allow":["command(a)"],"deny":["command(b)"]}}"#),
-        ("config/config.json", r#"{"globalPermissionGrants":{"allow":["command(c)"]}}"#),
+        ("config/config.json", r#"{"userSettings":{"globalPermissionGrants":{"allow":["command(c)"]}}}"#),
         ("config/projects/default-cli-project.json", r#"{"permissionGrants":{"permissionGrants":{"ask":["mcp(*)"]}}}"#),
     ]);
     settings.overlay(r#"{"permissions":{"allow":["command(d)"]},"agentMode":""}"#).unwrap();
@@ -72,4 +72,10 @@ fn config_lists_every_key_with_its_value() {
     assert!(rows.starts_with("agentMode\tauto\nallowNonWorkspaceAccess\tfalse\n"), "{rows}");
     assert!(rows.contains("\ngcp\t\nhideActiveItems\tfalse\nhistorySize\t5\n") && !rows.contains("unknown"), "{rows}");
     assert_eq!(data["historySize"], 5);
+}
+
+#[test]
+fn shared_grants_at_the_top_level_are_not_read() {
+    let config = r#"{"globalPermissionGrants":{"allow":["command(c)"]}}"#;
+    assert!(load(&[("config/config.json", config)]).0.rules().allow.is_empty());
 }
