@@ -13,7 +13,8 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use serde_json::{Value, json};
 
-const SECRET_WORD: &str = "QUINCE-47";
+/// What the tool `lab_secret_word` answers.
+pub const SECRET_WORD: &str = "QUINCE-47";
 /// The protocol versions that have `initialize`, newest first.
 const PROTOCOLS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 
@@ -31,7 +32,7 @@ pub struct Options {
     /// Send these instructions with the handshake
     #[arg(long)]
     instructions: Option<String>,
-    /// Write the process id to this file on starting
+    /// Write the word "started" to this file on starting
     #[arg(long, value_name = "FILE")]
     mark: Option<PathBuf>,
     /// Fail on starting unless this file can be read, as an interpreter does without its script
@@ -64,7 +65,7 @@ enum Fault {
 /// Serves on standard input and output until the input ends.
 pub fn serve_stdio(options: Options) -> anyhow::Result<()> {
     if let Some(file) = &options.mark {
-        fs_err::write(file, std::process::id().to_string())?;
+        fs_err::write(file, "started")?;
     }
     if let Some(file) = &options.needs {
         fs_err::File::open(file)?;
