@@ -156,13 +156,19 @@ impl Baseline {
         }
         for (id, changes) in &mut drift.changes {
             for change in std::mem::take(changes) {
-                match self.judge(Section::Drift, id, version, Some(&change.what)) {
+                match self.judge(Section::Drift, id, version, Some(&change.what.to_string())) {
                     Some(reason) => drift.accepted.entry(id.clone()).or_default().push((change, reason.into())),
                     None => changes.push(change),
                 }
             }
         }
         drift.changes.retain(|_, changes| !changes.is_empty());
+        // A change that is accepted may also come and go.
+        drift.unsteady.retain(|id| {
+            let breaking = drift.flaky[id].iter().filter(|change| change.is_breaking());
+            let topics: Vec<_> = breaking.map(|change| change.what.to_string()).collect();
+            topics.is_empty() || topics.iter().any(|what| self.judge(Section::Drift, id, version, Some(what)).is_none())
+        });
     }
 
     fn section(&self, section: Section) -> impl Iterator<Item = &Acceptance> {

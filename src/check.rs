@@ -1,12 +1,14 @@
-//! Holds an observation to a scenario's expectations. Pure.
-
-use std::collections::BTreeMap;
+//! Holds an observation to a scenario's expectations.
+//!
+//! [`judge`] is pure, and is called twice over: when a scenario has just run, and whenever its record
+//! is read. A record may have left out what a check reads. Then the check keeps the result that it had
+//! in the run, and a check that is new since then is listed as unchecked.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::evidence::Evidence;
-use crate::observe::{Ending, Output};
+use crate::observe::{CUT_MARK, Ending, HIDDEN_MARK, Output};
 use crate::outcome::Outcome;
 use crate::process::OUTPUT_LIMIT;
 use crate::scenario::{Assertion, Basis, Expectation, Field, Run, Test};
@@ -17,6 +19,9 @@ use crate::scope::Setting;
 pub struct Checked {
     #[serde(flatten)]
     pub basis: Basis,
+    /// This release is older than the evidence.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub carried_back: bool,
     pub checks: Vec<Check>,
 }
 
@@ -25,6 +30,9 @@ pub struct Check {
     /// Such as `exit is 0`.
     pub expected: String,
     pub line: usize,
+    /// It looks at what agy did, in a file, a request or a setting, and not at how agy words things.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub effect: bool,
     /// What was there instead. A check that passed has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub actual: Option<String>,
@@ -32,7 +40,7 @@ pub struct Check {
 
 impl Checked {
     pub fn is_inferred(&self) -> bool {
-        matches!(self.basis.evidence, Evidence::Inferred { .. })
+        self.carried_back || matches!(self.basis.evidence, Evidence::Inferred { .. })
     }
 
     pub fn failures(&self) -> impl Iterator<Item = &Check> {
@@ -40,12 +48,22 @@ impl Checked {
     }
 }
 
-/// What checks may look at but records do not keep, since it differs from run to run.
-#[derive(Default)]
-pub struct Unrecorded {
-    /// The text of each checked file that exists.
-    pub files: BTreeMap<String, String>,
-    pub last_request: Option<String>,
+/// What the checks make of one invocation.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Findings {
+    /// Crashes, hangs, floods and held pipes that no expectation foresaw.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub faults: Vec<String>,
+    pub expectations: Vec<Checked>,
+    /// The checks that the record holds too little for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unchecked: Vec<String>,
+}
+
+impl Findings {
+    pub fn checks(&self) -> impl Iterator<Item = &Check> {
+        self.expectations.iter().flat_map(|checked| &checked.checks)
+    }
 }
 
 impl Run {
@@ -65,42 +83,96 @@ impl Run {
     }
 }
 
-pub fn expectations(run: &Run, setting: &Setting, output: &Output, unrecorded: &Unrecorded) -> Vec<Checked> {
-    // On the account route nobody sees the model's requests.
-    let can_tell = |assertion: &&Assertion| {
-        output.observation.model.is_some() || !matches!(assertion.field, Field::Requests | Field::Request)
+/// `earlier` is what was found when the observation was whole; `None` if it still is.
+pub fn judge(run: &Run, setting: &Setting, output: &Output, earlier: Option<&Findings>) -> Findings {
+    let mut findings = Findings { faults: faults(run, setting, output), ..Findings::default() };
+    for expectation in run.expectations_for(setting) {
+        let mut checks = Vec::new();
+        for assertion in &expectation.assertions {
+            // On the account route nobody sees the model's requests.
+            if output.observation.model.is_none() && matches!(assertion.field, Field::Requests | Field::Request) {
+                continue;
+            }
+            match check(assertion, output, earlier) {
+                Some(check) => checks.push(check),
+                None => findings.unchecked.push(assertion.to_string()),
+            }
+        }
+        if !checks.is_empty() {
+            let basis = expectation.basis.clone();
+            let carried_back = basis.inferred_before.as_ref().is_some_and(|oldest| setting.version < *oldest);
+            findings.expectations.push(Checked { basis, carried_back, checks });
+        }
+    }
+    findings
+}
+
+fn check(assertion: &Assertion, output: &Output, earlier: Option<&Findings>) -> Option<Check> {
+    let expected = assertion.to_string();
+    let value = value_of(&assertion.field, output);
+    let actual = match earlier {
+        Some(earlier) if !record_can_tell(assertion, value.as_ref(), output) => {
+            earlier.checks().find(|check| check.expected == expected)?.actual.clone()
+        }
+        _ => mismatch(assertion, value, output),
     };
-    let check = |assertion: &Assertion| {
-        let value = value_of(&assertion.field, output, unrecorded);
-        let actual = (!assertion.test.holds_of(value.as_ref())).then(|| describe(assertion, value, output));
-        Check { expected: assertion.to_string(), line: assertion.line, actual }
+    Some(Check { expected, line: assertion.line, effect: assertion.field.is_effect(), actual })
+}
+
+/// Whether a recorded observation holds all that `assertion` needs.
+fn record_can_tell(assertion: &Assertion, value: Option<&Value>, output: &Output) -> bool {
+    let seen = output.observation;
+    let is_recorded = match (&assertion.field, &assertion.test) {
+        (Field::File(path), Test::Exists(_)) => seen.files.contains_key(path),
+        (Field::File(path), _) => match seen.files.get(path) {
+            Some(true) => seen.contents.as_ref().is_some_and(|contents| contents.contains_key(path)),
+            exists => exists.is_some(),
+        },
+        (Field::Request, _) => seen.model.as_ref().is_some_and(|model| model.requests == 0 || model.request.is_some()),
+        _ => true,
     };
-    let checked = run.expectations_for(setting).map(|expectation| Checked {
-        basis: expectation.basis.clone(),
-        checks: expectation.assertions.iter().filter(can_tell).map(check).collect(),
-    });
-    checked.filter(|checked| !checked.checks.is_empty()).collect()
+    let is_whole = match &assertion.test {
+        Test::Exists(_) => true,
+        Test::Contains(_) if assertion.test.holds_of(value) => true,
+        _ => {
+            let text = value.map(Value::to_string).unwrap_or_default();
+            !text.contains(CUT_MARK) && !text.contains(HIDDEN_MARK)
+        }
+    };
+    is_recorded && is_whole
 }
 
 /// What no subject may do unless the scenario says so.
-pub fn faults(run: &Run, setting: &Setting, output: &Output) -> Vec<String> {
+fn faults(run: &Run, setting: &Setting, output: &Output) -> Vec<String> {
     let mut faults = Vec::new();
-    match output.observation.ending {
-        Ending::Hung if !run.may_hang_on(setting) => {
-            faults.push("it never exited, and was killed at the deadline".into())
-        }
-        Ending::Flooded => faults.push(format!("it flooded its output, and was killed at {} MiB", OUTPUT_LIMIT >> 20)),
-        _ => {}
+    let ending = output.observation.ending;
+    if ending == Ending::Hung && !run.may_hang_on(setting) {
+        faults.push("it never exited, and was killed at the deadline".into());
+    } else if ending == Ending::Flooded {
+        faults.push(format!("it flooded its output, and was killed at {} MiB", OUTPUT_LIMIT >> 20));
+    } else if output.verdict.outcome == Outcome::Crashed && !expects_crash(run, setting, ending) {
+        faults.push(format!("it crashed: {}", output.verdict.cause));
     }
-    let is_foreseen =
-        run.invocation.may_hang || run.assertions_for(setting).any(|assertion| assertion.field == Field::PipeHeld);
-    if output.observation.pipe_held && !is_foreseen {
-        faults.push("it left a child holding its output pipe, which would hang a caller".into());
+    if output.observation.pipe_held && !run.invocation.may_hang {
+        let is_checked = run.assertions_for(setting).any(|assertion| assertion.field == Field::PipeHeld);
+        if !is_checked {
+            faults.push("it left a child holding its output pipe, which would hang a caller".into());
+        }
     }
     faults
 }
 
-fn value_of(field: &Field, output: &Output, unrecorded: &Unrecorded) -> Option<Value> {
+/// A crash is expected by name, or by an exit code that neither a refusal nor a panic has.
+fn expects_crash(run: &Run, setting: &Setting, ending: Ending) -> bool {
+    let unusual_code = ending.exit_code().filter(|code| !(0..=2).contains(code));
+    run.assertions_for(setting).any(|assertion| match (&assertion.field, &assertion.test) {
+        (Field::Outcome, Test::Equals(outcome)) => *outcome == json!(Outcome::Crashed),
+        (Field::Exit, Test::Equals(code)) => unusual_code.is_some_and(|unusual| *code == unusual),
+        _ => false,
+    })
+}
+
+fn value_of(field: &Field, output: &Output) -> Option<Value> {
     let seen = output.observation;
     Some(match field {
         Field::Outcome => json!(output.verdict.outcome),
@@ -112,15 +184,23 @@ fn value_of(field: &Field, output: &Output, unrecorded: &Unrecorded) -> Option<V
         Field::Events => json!(output.event_names()),
         Field::PipeHeld => json!(seen.pipe_held),
         Field::Requests => json!(seen.model.as_ref()?.requests),
-        Field::Request => json!(unrecorded.last_request.as_ref()?),
+        Field::Request => json!(seen.model.as_ref()?.request.as_ref()?),
         Field::Json(path) => output.at(path)?.clone(),
         Field::Keys(path) => output.at(path)?.as_object()?.keys().cloned().collect(),
-        Field::File(path) => json!(unrecorded.files.get(path)?),
+        Field::File(path) => {
+            seen.files.get(path).filter(|exists| **exists)?;
+            let content = seen.contents.as_ref().and_then(|contents| contents.get(path));
+            json!(content.map_or("", String::as_str))
+        }
     })
 }
 
-fn describe(assertion: &Assertion, value: Option<Value>, output: &Output) -> String {
+/// What was there instead, if `assertion` does not hold.
+fn mismatch(assertion: &Assertion, value: Option<Value>, output: &Output) -> Option<String> {
     const LONGEST: usize = 600;
+    if assertion.test.holds_of(value.as_ref()) {
+        return missing_owner(&assertion.field, output).map(|owner| format!("there is no {owner} at all"));
+    }
     let text = match (&assertion.field, &assertion.test, value) {
         (Field::Exit, _, None) => output.observation.ending.to_string(),
         (Field::Outcome, _, Some(outcome)) if !output.verdict.cause.is_empty() => {
@@ -130,9 +210,17 @@ fn describe(assertion: &Assertion, value: Option<Value>, output: &Output) -> Str
         (Field::File(_), Test::Exists(_), Some(_)) => "it exists".into(),
         (_, _, Some(value)) => value.to_string(),
     };
-    if text.len() > LONGEST {
-        format!("{}… ({} bytes)", &text[..text.floor_char_boundary(LONGEST)], text.len())
-    } else {
-        text
+    if text.len() <= LONGEST {
+        return Some(text);
     }
+    Some(format!("{}… ({} bytes)", &text[..text.floor_char_boundary(LONGEST)], text.len()))
+}
+
+/// The event in which `field` is looked for, if it was never printed. That a field is absent from it proves nothing.
+fn missing_owner(field: &Field, output: &Output) -> Option<String> {
+    let Field::Json(path) = field else { return None };
+    let keys: Vec<_> = path.split('.').collect();
+    let owner_length = if matches!(keys[0], "results" | "steps") { 2 } else { 1 };
+    let owner = keys.get(..owner_length)?.join(".");
+    (keys.len() > owner_length && output.at(&owner).is_none()).then_some(owner)
 }

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
-use crate::scope::{Route, Setting, System};
+use crate::scope::{Range, Route, Setting, System};
 
 /// A publication that evidence cites.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -26,6 +26,9 @@ pub struct Source {
     pub since: Option<Version>,
 }
 
+/// The source that all changelog evidence cites.
+const CHANGELOG: &str = "changelog";
+
 pub type Sources = BTreeMap<String, Source>;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -43,8 +46,21 @@ impl Evidence {
     pub fn source(&self) -> Option<&str> {
         match self {
             Self::Measured { source, .. } | Self::Documented { source } | Self::Reported { source } => Some(source),
-            Self::Changelog(_) | Self::Inferred { .. } | Self::Required { .. } => None,
+            Self::Changelog(_) => Some(CHANGELOG),
+            Self::Inferred { .. } | Self::Required { .. } => None,
         }
+    }
+
+    /// The oldest release that this evidence backs, if an expectation for `versions` reaches further back.
+    pub fn inferred_before(&self, versions: &Range, sources: &Sources) -> Option<Version> {
+        let oldest = match self {
+            Self::Measured { releases, .. } => releases.iter().min()?,
+            // A changelog also tells how things were until then, which backs a range that ends there.
+            Self::Changelog(release) => Some(release).filter(|release| versions.contains(release))?,
+            Self::Documented { source } | Self::Reported { source } => sources.get(source)?.since.as_ref()?,
+            Self::Inferred { .. } | Self::Required { .. } => return None,
+        };
+        (Range::first_shared(&[versions])? < *oldest).then(|| oldest.clone())
     }
 
     /// Whether someone measured this very release, on whichever route and system.

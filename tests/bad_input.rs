@@ -44,7 +44,7 @@ fn a_bad_scenario_is_refused_at_its_line(#[case] name: &str, #[case] rest: Strin
 #[case(&["run", "fake@latest", "--filter", "answer/normol"], "did you mean answer/normal? `agy-conform list` shows the ids")]
 #[case(&["run", "fake@latest", "--scenarios", "nowhere"], "nowhere is not a folder")]
 #[case(&["run", "fake@latest", "--scenarios", "home"], "home holds no scenario")]
-#[case(&["run", "fake@1.1.8", "--filter", "input/bom"], "nothing was checked (input/bom: only for releases >=1.1.15)")]
+#[case(&["run", "fake@1.1.8", "--filter", "input/bom"], "nothing was checked (only for releases >=1.1.15)")]
 #[case(&["run", "old.json"], "old.json is a record, which cannot be run")]
 #[case(&["diff", "fake@all", "fake@latest"], "each side of a diff is one")]
 #[case(&["diff", "gone.json", "fake@latest"], "gone.json")]

@@ -40,6 +40,76 @@ fn what_one_side_did_not_run_is_not_unchanged() {
         .says("no scenario was run by both sides");
 }
 
+#[rstest]
+#[case::old_cannot("fake@1.1.8", "fake@1.3.3")]
+#[case::neither_can("fake@1.1.8", "fake@1.1.12")]
+#[case::new_cannot("fake@1.1.13", "fake@1.1.12")]
+fn a_side_that_can_run_little_gives_no_verdict(#[case] old: &str, #[case] new: &str) {
+    let ran = Bench::new().run(&["diff", old, new, "--filter", "{cli/help,answer/*}"]);
+    ran.exits(2).says("No verdict").says("try --route account").never_says("safe");
+}
+
+#[test]
+fn a_thin_record_vouches_for_no_more_than_it_holds() {
+    let bench = Bench::new();
+    let record_of = |subject, filter, out: &str| {
+        bench.run(&["run", subject, "--filter", filter, "--out", out]).exits(0);
+        format!("{out}/{}.json", bench.records(out)[0].stem())
+    };
+    let thin = record_of("fake@1.3.4", "answer/normal", "thin");
+    let wide = record_of("fake@1.3.3", "answer/*", "wide");
+    bench.run(&["diff", &wide, &thin]).exits(2).says("only the old side shows answer/");
+    bench.run(&["diff", &thin, "fake@1.3.5", "--filter", "answer"]).exits(2).says("only 1 of");
+    bench.run(&["diff", &wide, &thin, "--filter", "answer/normal"]).exits(0);
+}
+
+#[test]
+fn a_feature_that_is_gone_is_drift_whatever_the_scenario_says_of_its_releases() {
+    let bench = Bench::new();
+    let scenario = r#"title = "Reading a URL"
+        versions = "<1.5.4"
+        [[run]]
+        args = ["-p", "go", "--dangerously-skip-permissions"]
+        model = [{ fetch = "{lab_url}/page" }, { echo = "result" }]
+        [[run.expect]]
+        evidence = { required = "a test" }
+        exit = 0"#;
+    bench.write("mine/url.toml", scenario);
+    bench.write("mine/other.toml", WATCHED);
+    bench.run(&["run", "fake@1.5.3,1.5.4", "--scenarios", "mine", "--out", "out"]).exits(0);
+    let [old, new] = [0, 1].map(|index| format!("out/{}.json", bench.records("out")[index].stem()));
+    for old in ["fake@1.5.3", &old] {
+        bench.run(&["diff", old, "fake@1.5.4", "--scenarios", "mine"]).exits(1).says("no longer holds `lab page`");
+    }
+    bench.run(&["diff", &old, &new]).exits(2).says("only the old side shows url");
+}
+
+#[rstest]
+#[case::shown("1.2.10", "1.2.11", "(shown here, but it may lie outside this step)")]
+#[case::not_shown("1.2.9", "1.2.10", "(not shown here, but it may lie inside this step)")]
+fn a_change_of_unknown_date_is_not_pinned_on_one_release(#[case] old: &str, #[case] new: &str, #[case] how: &str) {
+    let ran = Bench::new().run(&["diff", &format!("fake@{old}"), &format!("fake@{new}"), "--filter", "output"]);
+    let line = ran.stdout.lines().find(|line| line.contains("`checkpoint`") && line.contains(how)).unwrap();
+    assert!(line.contains("between 1.1.19 and 1.2.11"), "{line}");
+}
+
+#[test]
+fn each_turn_of_a_session_has_its_own_refused_step() {
+    let bench = Bench::new();
+    let scenario = r#"title = "A refusal, then a write"
+        [[run]]
+        args = ["--input-format", "stream-json", "--output-format", "stream-json", "--mode", "accept-edits"]
+        stdin = """{"event":"user","message":{"content":"one"}}\n{"event":"user","message":{"content":"two"}}\n"""
+        model = [{ run = "echo hi" }, { write = "a.txt", content = "hi" }, { say = "Written" }]
+        [[run.expect]]
+        evidence = { required = "a test" }
+        file."a.txt" = "hi"
+        steps.3 = { step_type = "tool", state = "REFUSED" }
+        steps.7 = { step_type = "tool", state = "DONE" }"#;
+    bench.write("mine/turns.toml", scenario);
+    bench.run(&["run", "fake@1.3.3,1.5.13", "--scenarios", "mine"]).exits(0);
+}
+
 const WATCHED: &str = r#"title = "Nothing is expected"
 [[run]]
 args = ["--help"]
@@ -89,11 +159,11 @@ fn after_edit(from: &str, to: &str) -> common::Ran {
 #[case::field_added(r#"\"num_turns\":1"#, r#"\"num_turns\":1,\"cost\":2"#, 0, "the field `result.cost` is new")]
 #[case::tool_added(r#"\"wait\","#, r#"\"wait\",\"warp\","#, 0, "`init.tools` gains warp")]
 #[case::warning(r#""stderr":"""#, r#""stderr":"warning: soon\n""#, 0, "stderr now says `warning: soon`")]
-#[case::wording("Written", "Saved", 0, r"`result.response` says `Saved\n` in place of `Written\n`")]
+#[case::answer("Written", "Saved", 1, r"the answer says `Saved\n` in place of `Written\n`")]
 #[case::default("(default 0s)", "(default 9m)", 0, "the default of --print-timeout goes from 0s to 9m")]
 #[case::kind(r#""kind":"emulated""#, r#""kind":"real""#, 0, "differ in kind (emulated, then real)")]
 #[case::route(r#""route":"scripted""#, r#""route":"account""#, 0, "differ in route")]
-#[case::scenario_text(r#""inputs_hash":""#, r#""inputs_hash":"x"#, 0, "The scenario text differs")]
+#[case::scenario_text(r#""inputs_hash":""#, r#""inputs_hash":"x"#, 2, "the scenario's text differs")]
 #[case::stale_classification(r#""outcome":"answered""#, r#""outcome":"empty""#, 0, "0 scenarios changed")]
 fn drift_is_graded(#[case] from: &str, #[case] to: &str, #[case] exit: i32, #[case] message: &str) {
     after_edit(from, to).exits(exit).says(message);
@@ -145,7 +215,7 @@ fn a_baseline_accepts_drift(#[case] rest: &str, #[case] exit: i32, #[case] messa
 }
 
 #[rstest]
-#[case(r#"{"format": 2, "whatever": 1}"#, "old.json is a record of format 2, and this release reads 1; upgrade")]
+#[case(r#"{"format": 3, "whatever": 1}"#, "old.json is a record of format 3, and this release reads up to 2; upgrade")]
 #[case(r#"{"format": 1, "subject": {"vers"#, "old.json is damaged")]
 fn an_unreadable_record_is_refused_by_name(#[case] text: &str, #[case] message: &str) {
     let bench = Bench::new();

@@ -81,6 +81,21 @@ fn a_baseline_fails_both_ways(#[case] scenario: &str, #[case] id: &str, #[case] 
     bench.run(&["run", "fake@1.3.3", "--scenarios", "mine", "--baseline", "known.toml"]).exits(exit).says(message);
 }
 
+#[rstest]
+#[case::alone(&["fake@1.1.8"], 2, "on fake@1.1.8, only 1 of")]
+#[case::beside_another(&["fake@1.3.3", "fake@1.1.8"], 2, "on fake@1.1.8, only 1 of")]
+#[case::in_a_list(&["fake@1.1.8,1.3.3"], 2, "on fake@1.1.8, only 1 of")]
+#[case::whole_range(&["fake@<1.1.10"], 2, "only 1 of")]
+#[case::part_of_a_range(&["fake@>=1.1.12, <=1.1.13"], 0, "says little about fake@1.1.12")]
+fn a_subject_that_was_hardly_checked_is_no_success(
+    #[case] subjects: &[&str],
+    #[case] exit: i32,
+    #[case] message: &str,
+) {
+    let ran = Bench::new().run(&[&["run", "--filter", "{cli/help,answer/*}"], subjects].concat());
+    ran.exits(exit).says(message).says("try --route account");
+}
+
 #[test]
 fn a_selection_never_replaces_another_record() {
     let bench = Bench::new();

@@ -55,7 +55,7 @@ fn holds(runner: &Runner, subject: &Subject, scenario: &Scenario) -> Result<(), 
     }
     match entry.result {
         Grade::Fail => Err(format!("on {}:\n{}", subject.label, failure_details(&entry, subject.identity.kind)).into()),
-        Grade::Error => Err(subject.handicap.clone().or(entry.note).unwrap_or_default().into()),
+        Grade::Error => Err(subject.probe_error.clone().or(entry.note).unwrap_or_default().into()),
         Grade::Pass | Grade::Observed | Grade::Skipped => Ok(()),
     }
 }

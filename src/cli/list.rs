@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::selection::Scenarios;
 use super::{ALL_IS_WELL, Destination};
 use crate::report::terminal;
-use crate::scenario::Scenario;
+use crate::scenario::{Scenario, Suite};
 
 /// List the scenarios
 #[derive(clap::Args)]
@@ -24,7 +24,9 @@ pub struct Args {
 }
 
 pub fn main(args: Args) -> Result<ExitCode> {
-    let scenarios = args.scenarios.load()?.scenarios;
+    let suite = Suite::load(args.scenarios.folder.as_deref())?;
+    args.destination.spare(suite.files())?;
+    let scenarios = suite.select(&args.scenarios.filters)?.scenarios;
     let summary =
         |it: &Scenario| json!({"id": it.id, "title": it.title, "scope": it.scope, "core": it.core, "slow": it.slow});
     let text = if args.json {

@@ -124,6 +124,11 @@ struct Destination {
 }
 
 impl Destination {
+    /// Fails if `--out` names one of the files that the command reads.
+    fn spare(&self, inputs: impl IntoIterator<Item = PathBuf>) -> Result<()> {
+        Ok(self.out.as_deref().map_or(Ok(()), |path| fake_agy::files::refuse_to_replace(path, inputs))?)
+    }
+
     fn write(&self, text: &str) -> Result<()> {
         self.out.as_deref().map_or_else(|| print(text), |path| save(path, text))
     }
@@ -140,7 +145,9 @@ fn print(text: &str) -> Result<()> {
 
 fn save(path: &Path, text: &str) -> Result<()> {
     let text = console::strip_ansi_codes(text);
-    Ok(crate::process::janitor::uninterrupted(|| fake_agy::files::write_atomically(path, text.as_bytes()))?)
+    let write = || fake_agy::files::write_atomically(path, text.as_bytes());
+    // A pipe may wait for its reader for ever, and Ctrl+C must still work then.
+    Ok(if fake_agy::files::is_stream(path) { write() } else { crate::process::janitor::uninterrupted(write) }?)
 }
 
 /// Writes a line to stderr, if anyone is listening.

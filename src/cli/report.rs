@@ -8,6 +8,7 @@ use crate::process::janitor;
 use crate::report::collection::{Gathered, gather};
 use crate::report::site;
 use crate::report::text::{counted, some_of};
+use crate::scenario::Suite;
 
 const EXAMPLES: &str = "\
 Example:
@@ -24,10 +25,13 @@ pub struct Args {
     /// The folder for the report; an earlier report in it is replaced, and other files are left alone
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    /// Judge the records by the scenario files in this folder, in place of the bundled ones
+    #[arg(long, value_name = "DIR")]
+    scenarios: Option<PathBuf>,
 }
 
 pub fn main(args: Args) -> Result<ExitCode> {
-    let Gathered { records, unrelated } = gather(&args.records)?;
+    let Gathered { records, unrelated } = gather(&args.records, &Suite::load(args.scenarios.as_deref())?)?;
     let listed = |paths: &[PathBuf]| {
         let names: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
         some_of(&Vec::from_iter(names.iter().map(AsRef::as_ref)))

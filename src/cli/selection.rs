@@ -1,18 +1,16 @@
-//! The flags that `run` and `diff` share, and the steps from them to records.
+//! The flags that `run` and `diff` share, and the terminal on which both show their progress.
 
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::{note, own_exe};
-use crate::record::Record;
+use super::note;
 use crate::report::text::{command_line, counted};
-use crate::runner::{Options, Runner, planned_turns};
+use crate::runner::{Console, Options};
 use crate::scenario::{Filter, Suite};
 use crate::scope::{Route, System};
-use crate::subject::{Program, Subject};
 
 #[derive(clap::Args)]
 pub struct Scenarios {
@@ -22,12 +20,6 @@ pub struct Scenarios {
     /// Only the scenarios with this id, in this folder, or matching this glob; may be repeated
     #[arg(long = "filter", value_name = "GLOB")]
     pub filters: Vec<Filter>,
-}
-
-impl Scenarios {
-    pub fn load(&self) -> Result<Suite> {
-        Suite::load(self.folder.as_deref())?.select(&self.filters)
-    }
 }
 
 #[derive(clap::Args)]
@@ -63,37 +55,17 @@ pub fn parse_deadline(text: &str) -> Result<std::time::Duration> {
     Ok(deadline)
 }
 
-impl Selection {
-    /// Asks for consent if `programs` could spend tokens, and then meets them.
-    pub fn prepare(&self, programs: &[Program], suite: &Suite, route: Route) -> Result<(Runner, Vec<Subject>)> {
-        let spenders = programs.iter().filter(|program| matches!(program, Program::File { .. })).count();
-        let options = Options {
-            route,
-            slow: self.slow,
-            beyond_core: !self.scenarios.filters.is_empty() || self.scenarios.folder.is_some(),
-            keep: self.keep,
-            only_fakes: spenders == 0,
-            jobs: self.jobs.map(NonZero::get),
-            deadline: self.deadline,
-        };
-        if route == Route::Account && spenders > 0 {
-            self.ask_consent(planned_turns(&suite.scenarios, &options) * spenders)?;
-        }
-        let runner = Runner::new(&own_exe()?, options)?;
-        let bar = progress(programs.len(), "starting");
-        let subjects: Result<Vec<_>> = bar.wrap_iter(programs.iter()).map(|program| runner.probe(program)).collect();
-        bar.finish_and_clear();
-        let subjects = subjects?;
-        for handicap in subjects.iter().filter_map(|subject| subject.handicap.as_ref()) {
-            note(&format!("error: {handicap}"));
-        }
-        if let Some(folder) = runner.kept_folder() {
-            note(&format!("The sandboxes are kept in {}", folder.display()));
-        }
-        Ok((runner, subjects))
+impl Console for Selection {
+    fn note(&self, line: &str) {
+        note(line);
     }
 
-    fn ask_consent(&self, turns: usize) -> Result<()> {
+    fn progress(&self, steps: usize, doing: &'static str) -> Box<dyn Fn()> {
+        let bar = progress(steps, doing).with_finish(ProgressFinish::AndClear);
+        Box::new(move || bar.inc(1))
+    }
+
+    fn confirm_spending(&self, turns: usize) -> Result<()> {
         note(&format!(
             "The account route spends up to {} of your Google account, one at a time; `diff` repeats those that differ.",
             counted(turns, "model turn")
@@ -112,6 +84,26 @@ impl Selection {
         );
         Ok(())
     }
+}
+
+impl Selection {
+    pub fn options(&self) -> Options {
+        Options {
+            slow: self.slow,
+            beyond_core: !self.scenarios.filters.is_empty() || self.scenarios.folder.is_some(),
+            keep: self.keep,
+            jobs: self.jobs.map(NonZero::get),
+            deadline: self.deadline,
+            ..Options::on(self.route.unwrap_or(Route::Scripted))
+        }
+    }
+
+    /// The files that a command reads, and so must not write: its subjects, the baseline and the suite.
+    pub fn inputs(&self, subjects: &[impl AsRef<Path>], suite: &Suite) -> Vec<PathBuf> {
+        let subjects = subjects.iter().map(AsRef::as_ref);
+        let programs = subjects.clone().filter_map(|name| which::which(name).ok());
+        subjects.map(Path::to_owned).chain(programs).chain(self.baseline.clone()).chain(suite.files()).collect()
+    }
 
     /// The command that runs one scenario again and keeps its sandbox.
     pub fn rerun(&self, subject: &str, id: &str) -> String {
@@ -124,19 +116,7 @@ impl Selection {
     }
 }
 
-/// Runs `suite`, with a progress bar if stderr is a terminal.
-pub fn run_with_progress(
-    runner: &Runner,
-    subjects: &[Subject],
-    suite: &Suite,
-    on_record: impl FnMut(usize, Record) -> Result<()>,
-) -> Result<()> {
-    let bar = progress(subjects.len() * suite.scenarios.len(), "running");
-    let ran = runner.run(subjects, suite, || bar.inc(1), on_record);
-    bar.finish_and_clear();
-    ran
-}
-
+/// A bar on stderr, if that is a terminal.
 pub fn progress(steps: usize, doing: &'static str) -> ProgressBar {
     let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len} {elapsed}").expect("the template is valid");
     let bar = ProgressBar::new(steps as u64).with_style(style).with_message(doing);

@@ -21,7 +21,9 @@ pub struct Args {
 }
 
 pub fn main(args: Args) -> Result<ExitCode> {
-    let suite = Suite::load(args.scenarios.as_deref())?.select(&[args.id])?;
+    let suite = Suite::load(args.scenarios.as_deref())?;
+    args.destination.spare(suite.files())?;
+    let suite = suite.select(&[args.id])?;
     let shown: Vec<_> = suite.scenarios.iter().map(|scenario| terminal::show(scenario, &suite.sources)).collect();
     args.destination.write(&shown.join("\n")).map(|()| ALL_IS_WELL)
 }

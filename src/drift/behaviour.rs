@@ -1,94 +1,85 @@
-//! Changes in what a run does: how it ends, what it is allowed, what it leaves behind.
+//! Changes in how a run ends, in what it is refused, and in how it uses the model.
 
 use std::collections::BTreeSet;
 
-use super::Change;
-use crate::observe::{Ending, Output};
+use super::phrases::list_difference;
+use super::{Change, Pair, Topic};
+use crate::observe::Ending;
 use crate::outcome::Outcome;
 
-pub fn changes(old: &Output, new: &Output) -> Vec<Change> {
-    let mut found = Vec::new();
-    let (before, after) = (old.observation, new.observation);
-    match (before.ending, after.ending) {
-        (was, is) if was == is => {}
-        (Ending::Exit(was), Ending::Exit(is)) => {
-            let effect = match (was, is) {
-                (0, _) => "a caller that checks it now sees a failure",
-                (_, 0) if new.verdict.silent => "a caller that checks it no longer sees the failure",
-                (_, 0) => "a caller that checks it now sees success",
-                _ => "a caller that tells failures apart by it will mistake this one",
-            };
-            found.push(Change::breaking("exit", format!("the exit code goes from {was} to {is}: {effect}")));
-        }
-        (was, is) => found.push(Change::breaking("exit", format!("the run's end goes from `{was}` to `{is}`"))),
-    }
+pub fn changes(pair: &Pair) -> Vec<Change> {
+    let Pair { old, new, .. } = pair;
+    let mut found = Vec::from_iter(ending_change(pair));
     if let (Some(was), Some(is)) = (old.result_text("status"), new.result_text("status"))
         && was != is
     {
-        found.push(Change::breaking("status", format!("the status goes from {was} to {is}")));
+        found.push(Change::breaking(Topic::Status, format!("the status goes from {was} to {is}")));
     }
-    if old.verdict.outcome != new.verdict.outcome {
-        let (was, is) = (old.verdict.outcome, new.verdict.outcome);
+    if !pair.has_same_outcome() {
         let silence = if new.verdict.silent { ", in silence (exit 0)" } else { "" };
-        found.push(Change::breaking("outcome", format!("the outcome goes from {was} to {is}{silence}")));
+        let text = format!("the outcome goes from {} to {}{silence}", old.verdict.outcome, new.verdict.outcome);
+        found.push(Change::breaking(Topic::Outcome, text));
     }
-    found.extend(refusals(old, new));
-    match (before.pipe_held, after.pipe_held) {
-        (false, true) => found.push(Change::breaking(
-            "pipe",
-            "a child now holds the output pipe: a caller that reads to its end hangs".into(),
-        )),
-        (true, false) => found.push(Change::notable("pipe", "no child holds the output pipe any more".into())),
-        _ => {}
-    }
-    for path in before.files.keys().chain(after.files.keys()).collect::<BTreeSet<_>>() {
-        let (what, is_users) = (format!("file:{path}"), !path.starts_with("{gemini}") && !path.starts_with("{home}"));
-        match (before.files.get(path) == Some(&true), after.files.get(path) == Some(&true)) {
-            (true, false) => found.push(Change::breaking(what, format!("{path} is no longer there afterwards"))),
-            (false, true) if is_users => found.push(Change::breaking(what, format!("{path} is now there afterwards"))),
-            (false, true) => found.push(Change::notable(what, format!("{path} is now there afterwards"))),
-            _ => {}
-        }
+    found.extend(refusals(pair));
+    if new.observation.pipe_held && !old.observation.pipe_held {
+        let text = "a child now holds the output pipe: a caller that reads to its end hangs";
+        found.push(Change::breaking(Topic::Pipe, text));
+    } else if old.observation.pipe_held && !new.observation.pipe_held {
+        found.push(Change::notable(Topic::Pipe, "no child holds the output pipe any more"));
     }
     // How far a turn gets before its deadline is a matter of luck.
     if new.verdict.outcome != Outcome::TimedOut {
-        found.extend(model_use(old, new));
+        found.extend(model_use(pair));
     }
     found
 }
 
-fn refusals(old: &Output, new: &Output) -> Vec<Change> {
-    let refused = |output: &Output| -> BTreeSet<String> {
-        // A deny rule lets the turn go on, so it shows only in the text of a step or of the answer.
-        let by_rule = output.observation.stdout.contains("Matches user-configured deny rule");
-        let unapproved = output.refused_actions().into_iter().map(|action| format!("the `{action}` action"));
-        unapproved.chain(by_rule.then(|| "an action under a deny rule".into())).collect()
+fn ending_change(pair: &Pair) -> Option<Change> {
+    let text = match (pair.old.observation.ending, pair.new.observation.ending) {
+        (was, is) if was == is => return None,
+        (Ending::Exit(was), Ending::Exit(is)) => {
+            let effect = match (was, is) {
+                (0, _) => "a caller that checks it now sees a failure",
+                (_, 0) if pair.new.verdict.silent => "a caller that checks it no longer sees the failure",
+                (_, 0) => "a caller that checks it now sees success",
+                _ => "a caller that tells failures apart by it will mistake this one",
+            };
+            format!("the exit code goes from {was} to {is}: {effect}")
+        }
+        (was, is) => format!("the run's end goes from `{was}` to `{is}`"),
     };
-    let (was, is) = (refused(old), refused(new));
-    let lifted = was.difference(&is).map(|action| format!("{action} was refused and no longer is"));
-    let imposed = is.difference(&was).map(|action| format!("{action} is now refused"));
-    lifted.chain(imposed).map(|text| Change::breaking("permission", text)).collect()
+    Some(Change::breaking(Topic::Exit, text))
 }
 
-fn model_use(old: &Output, new: &Output) -> Vec<Change> {
-    let (Some(was), Some(is)) = (&old.observation.model, &new.observation.model) else { return Vec::new() };
+/// Refusals for lack of approval, which agy names. One by a deny rule shows only in its effect: see `payload`.
+fn refusals(pair: &Pair) -> Vec<Change> {
+    let was = BTreeSet::from_iter(pair.old.refused_actions());
+    let is = BTreeSet::from_iter(pair.new.refused_actions());
+    let lifted = was.difference(&is).map(|action| format!("the `{action}` action was refused and no longer is"));
+    let imposed = is.difference(&was).map(|action| format!("the `{action}` action is now refused"));
+    lifted.chain(imposed).map(|text| Change::breaking(Topic::Permission, text)).collect()
+}
+
+fn model_use(pair: &Pair) -> Vec<Change> {
+    let (Some(was), Some(is)) = (&pair.old.observation.model, &pair.new.observation.model) else { return Vec::new() };
     let mut found = Vec::new();
-    if was.requests != is.requests {
-        found.push(Change::notable(
-            "model:requests",
-            format!("requests to the model go from {} to {}", was.requests, is.requests),
-        ));
+    if was.requests > 0 && is.requests == 0 && pair.has_same_outcome() {
+        found.push(Change::breaking(Topic::Model("requests"), "the model is no longer asked"));
+    } else if was.requests != is.requests {
+        let text = format!("requests to the model go from {} to {}", was.requests, is.requests);
+        found.push(Change::notable(Topic::Model("requests"), text));
     }
-    if was.requests > 0 && is.requests > 0 {
-        if was.name != is.name {
-            found.push(Change::notable(
-                "model:name",
-                format!("the model that is asked goes from {} to {}", was.name, is.name),
-            ));
-        }
-        let (before, after): (Vec<_>, Vec<_>) = (was.tools.split(' ').collect(), is.tools.split(' ').collect());
-        let difference = super::wording::list_difference(&before, &after);
-        found.extend(difference.map(|text| Change::notable("model:tools", format!("the model's set of tools {text}"))));
+    if was.requests == 0 || is.requests == 0 {
+        return found;
+    }
+    if was.name != is.name {
+        let text = format!("the model that is asked goes from {} to {}", was.name, is.name);
+        found.push(Change::notable(Topic::Model("name"), text));
+    }
+    let old_tools = Vec::from_iter(was.tools.split(' '));
+    let new_tools = Vec::from_iter(is.tools.split(' '));
+    if let Some(difference) = list_difference(&old_tools, &new_tools) {
+        found.push(Change::notable(Topic::Model("tools"), format!("the model's set of tools {difference}")));
     }
     found
 }

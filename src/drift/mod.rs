@@ -1,14 +1,40 @@
 //! What changed between two records. It compares observations, and so sees what no check foresaw.
+//!
+//! [`Drift::between`] compares two records, and [`changes`] one scenario. Each file looks at one aspect:
+//!
+//! | File | Looks at | Grade |
+//! |---|---|---|
+//! | `behaviour` | The exit code, status and outcome; what was refused | Breaking |
+//! | `payload` | What we scripted: the prompt, the answer, a tool's output, written files | Breaking |
+//! | `framing` | Whether stdout parses; which events come, and how many | Breaking, but for additions |
+//! | `fields` | The fields of each event | By field |
+//! | `wording` | agy's own prose, and its help | Notable, but for a flag that is gone |
+//! | `checks` | Checks that held and now fail | By check |
+//!
+//! `coverage` says what could not be compared, `rerun` sorts out chance, and `verdict` sums it all up.
 
 mod behaviour;
-mod shape;
+mod checks;
+mod coverage;
+mod fields;
+mod framing;
+mod payload;
+mod phrases;
+mod rerun;
+mod undated;
+mod verdict;
 mod wording;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use crate::record::{Entry, Grade, Identity, Record};
+pub use undated::undated_between;
+pub use verdict::DriftVerdict;
+
+use crate::observe::Output;
+use crate::record::{Entry, Identity, Record, RunRecord};
+use coverage::Coverage;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -24,19 +50,76 @@ crate::scope::display_as_serialized!(Severity);
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Change {
     pub severity: Severity,
-    /// What changed, as a baseline names it: `exit`, `field:result.usage`, `flag:--effort`.
-    pub what: String,
+    /// What changed.
+    pub what: Topic,
     /// What a caller will notice.
     pub text: String,
 }
 
+/// What a change is about. Baselines name it as it is displayed, such as `exit` or `field:result.usage`.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Topic {
+    Exit,
+    Status,
+    Outcome,
+    Permission,
+    Pipe,
+    Stdout,
+    Stderr,
+    Usage,
+    Events,
+    ToolOutput,
+    Check,
+    Event(String),
+    Field(String),
+    File(String),
+    Flag(String),
+    Subcommand(String),
+    /// Something that the model got, such as its `prompt`.
+    Model(&'static str),
+}
+
+impl std::fmt::Display for Topic {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Exit => write!(formatter, "exit"),
+            Self::Status => write!(formatter, "status"),
+            Self::Outcome => write!(formatter, "outcome"),
+            Self::Permission => write!(formatter, "permission"),
+            Self::Pipe => write!(formatter, "pipe"),
+            Self::Stdout => write!(formatter, "stdout"),
+            Self::Stderr => write!(formatter, "stderr"),
+            Self::Usage => write!(formatter, "usage"),
+            Self::Events => write!(formatter, "events"),
+            Self::ToolOutput => write!(formatter, "tool-output"),
+            Self::Check => write!(formatter, "check"),
+            Self::Event(kind) => write!(formatter, "event:{kind}"),
+            Self::Field(path) => write!(formatter, "field:{path}"),
+            Self::File(path) => write!(formatter, "file:{path}"),
+            Self::Flag(name) => write!(formatter, "flag:{name}"),
+            Self::Subcommand(name) => write!(formatter, "subcommand:{name}"),
+            Self::Model(aspect) => write!(formatter, "model:{aspect}"),
+        }
+    }
+}
+
+impl Serialize for Topic {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
 impl Change {
-    fn breaking(what: impl Into<String>, text: String) -> Self {
-        Self { severity: Severity::Breaking, what: what.into(), text }
+    fn breaking(what: Topic, text: impl Into<String>) -> Self {
+        Self { severity: Severity::Breaking, what, text: text.into() }
     }
 
-    fn notable(what: impl Into<String>, text: String) -> Self {
-        Self { severity: Severity::Notable, what: what.into(), text }
+    fn notable(what: Topic, text: impl Into<String>) -> Self {
+        Self { severity: Severity::Notable, what, text: text.into() }
+    }
+
+    pub fn is_breaking(&self) -> bool {
+        self.severity == Severity::Breaking
     }
 }
 
@@ -49,16 +132,18 @@ pub struct Drift {
     pub new: Identity,
     /// How the two sides differ in more than their release.
     pub caveats: Vec<String>,
+    /// Changes of agy that may or may not fall between these two releases.
+    pub undated: Vec<String>,
     pub changes: Changes,
-    /// Changes that a second run did not repeat.
+    /// Changes that only one of two runs showed.
     pub flaky: Changes,
+    /// The flaky scenarios in which it was the new side that broke.
+    pub unsteady: BTreeSet<String>,
     /// Changes that the baseline accepts, each with its reason.
     pub accepted: BTreeMap<String, Vec<(Change, String)>>,
     pub unchanged: Vec<String>,
-    /// Why each of these was run by one side at most.
-    pub not_compared: BTreeMap<String, String>,
-    /// How many of those could not run, as opposed to being skipped.
-    pub errors: usize,
+    #[serde(flatten)]
+    pub coverage: Coverage,
 }
 
 impl Drift {
@@ -66,172 +151,137 @@ impl Drift {
         let mut drift = Self {
             old: old.subject.clone(),
             new: new.subject.clone(),
-            caveats: caveats(&old.subject, &new.subject),
+            caveats: caveats(old, new),
+            undated: undated_between(&old.subject, &new.subject),
             changes: Changes::new(),
             flaky: Changes::new(),
+            unsteady: BTreeSet::new(),
             accepted: BTreeMap::new(),
             unchanged: Vec::new(),
-            not_compared: BTreeMap::new(),
-            errors: old.count(Grade::Error).max(new.count(Grade::Error)),
+            coverage: Coverage::default(),
         };
-        let mut rewritten = Vec::new();
-        for id in old.scenarios.keys().chain(new.scenarios.keys()).collect::<BTreeSet<_>>() {
-            match (ran(old, id), ran(new, id)) {
-                (Ok(before), Ok(after)) if before.runs.len() == after.runs.len() => {
-                    if before.inputs_hash != after.inputs_hash {
-                        rewritten.push(id.as_str());
-                    }
-                    match changes(before, after) {
-                        found if found.is_empty() => drift.unchanged.push(id.clone()),
-                        found => drop(drift.changes.insert(id.clone(), found)),
-                    }
-                }
-                (before, after) => {
-                    let why = match (before, after) {
-                        (Ok(_), Ok(_)) => "the scenario's text differs in its number of invocations".into(),
-                        (Err(why), Ok(_)) => format!("not run on the old side: {why}"),
-                        (Ok(_), Err(why)) => format!("not run on the new side: {why}"),
-                        (Err(_), Err(_)) => "run on neither side".into(),
-                    };
-                    drift.not_compared.insert(id.clone(), why);
-                }
+        let is_scripted = old.subject.follows_script() && new.subject.follows_script();
+        let ids: BTreeSet<_> = old.scenarios.keys().chain(new.scenarios.keys()).collect();
+        for id in ids {
+            let Some((before, after)) = drift.coverage.admit(id, old, new) else { continue };
+            let found = changes(before, after, is_scripted);
+            if found.is_empty() {
+                drift.unchanged.push(id.clone());
+            } else {
+                drift.changes.insert(id.clone(), found);
             }
-        }
-        if !rewritten.is_empty() {
-            drift.caveats.push(format!(
-                "The scenario text differs between the sides, which may explain a change in: {}.",
-                rewritten.join(", ")
-            ));
         }
         drift
     }
 
-    pub fn compared(&self) -> usize {
-        let differing: BTreeSet<_> = self.changes.keys().chain(self.flaky.keys()).chain(self.accepted.keys()).collect();
-        differing.len() + self.unchanged.len()
-    }
-
+    /// How many scenarios have a change of this severity.
     pub fn count(&self, severity: Severity) -> usize {
         self.changes.values().filter(|changes| changes.iter().any(|change| change.severity == severity)).count()
     }
-
-    /// The scenarios that were not compared, by reason.
-    pub fn not_compared_by_reason(&self) -> BTreeMap<&str, Vec<&str>> {
-        let mut by_reason = BTreeMap::<_, Vec<_>>::new();
-        self.not_compared.iter().for_each(|(id, why)| by_reason.entry(why.as_str()).or_default().push(id.as_str()));
-        by_reason
-    }
-
-    /// Moves to `flaky` each change that `again`, a rerun of the changed scenarios, does not show.
-    pub fn keep_repeated(&mut self, again: &Self) {
-        for (id, changes) in self.changes.iter_mut().filter(|(id, _)| !again.not_compared.contains_key(*id)) {
-            // A breaking change that comes back with other values has still come back.
-            let repeats = |change: &Change| {
-                let mut rerun = again.changes.get(id).into_iter().flatten();
-                rerun.any(|other| {
-                    other == change || (change.severity == Severity::Breaking && other.what == change.what)
-                })
-            };
-            let vanished: Vec<_> = changes.extract_if(.., |change| !repeats(change)).collect();
-            self.flaky.extend((!vanished.is_empty()).then(|| (id.clone(), vanished)));
-        }
-        self.changes.retain(|_, changes| !changes.is_empty());
-    }
 }
 
-/// Scenario ids with the changes that they share, breaking ones first.
-///
-/// A scenario's breaking changes stay together, since they tell one story. A notable change is
-/// told once, however many scenarios show it.
-pub fn grouped(changes: &Changes) -> Vec<(Vec<&str>, Vec<&Change>)> {
-    let mut ids_by_story = BTreeMap::<Vec<&Change>, Vec<&str>>::new();
-    for (id, changes) in changes {
-        let (breaking, notable): (Vec<_>, Vec<_>) =
-            changes.iter().partition(|change| change.severity == Severity::Breaking);
-        let stories = notable.into_iter().map(|change| vec![change]).chain([breaking]);
-        stories.filter(|story| !story.is_empty()).for_each(|story| ids_by_story.entry(story).or_default().push(id));
-    }
-    let mut groups = BTreeMap::<_, Vec<_>>::new();
-    for (story, ids) in ids_by_story {
-        groups.entry((story[0].severity, ids)).or_default().extend(story);
-    }
-    groups.into_iter().map(|((_, ids), changes)| (ids, changes)).collect()
+/// One invocation on both sides.
+struct Pair<'a> {
+    /// The new side's inputs, which are the old side's too.
+    given: &'a RunRecord,
+    old: Output<'a>,
+    new: Output<'a>,
+    /// Both models said what the scenario scripts, so the payload is known.
+    is_scripted: bool,
 }
 
-fn ran<'a>(record: &'a Record, id: &str) -> Result<&'a Entry, &'a str> {
-    let entry = record.scenarios.get(id).ok_or("not in its suite")?;
-    if entry.ran() { Ok(entry) } else { Err(entry.note.as_deref().unwrap_or("no invocation is recorded")) }
-}
-
-/// What a caller will notice in one scenario that both sides ran.
-pub fn changes(before: &Entry, after: &Entry) -> Vec<Change> {
+/// What a caller will notice in one scenario that both sides ran with the same inputs.
+pub fn changes(before: &Entry, after: &Entry, is_scripted: bool) -> Vec<Change> {
     let mut all = Vec::new();
-    for (index, (old, new)) in
-        before.runs.iter().zip(&after.runs).enumerate().filter(|(_, (old, new))| old.observed != new.observed)
-    {
-        let (old, new) = (old.output(), new.output());
-        let mut found = behaviour::changes(&old, &new);
-        found.extend(shape::changes(&old, &new));
-        found.extend(wording::changes(&old, &new));
-        for mut change in found {
-            let is_breaking = change.severity == Severity::Breaking;
-            if is_breaking && after.runs.len() > 1 {
+    for (index, (old, new)) in before.runs.iter().zip(&after.runs).enumerate() {
+        for mut change in invocation_changes(old, new, is_scripted) {
+            if change.is_breaking() && after.runs.len() > 1 {
                 change.text += &format!(" (invocation {})", index + 1);
             }
-            // With another outcome, the counters, steps and answer differ as a matter of course.
-            let is_news = is_breaking
-                || old.verdict.outcome == new.verdict.outcome
-                || ["stderr", "field:result.error"].contains(&&*change.what);
-            if is_news && !all.contains(&change) {
+            if !all.contains(&change) {
                 all.push(change);
             }
         }
+    }
+    if !all.iter().any(Change::is_breaking) {
+        all.extend(framing::conversation_change(before, after));
     }
     all.sort_by_key(|change| change.severity);
     all
 }
 
-fn caveats(old: &Identity, new: &Identity) -> Vec<String> {
+fn invocation_changes(old: &RunRecord, new: &RunRecord, is_scripted: bool) -> Vec<Change> {
+    let mut found = Vec::new();
+    if old.observed != new.observed {
+        let pair = Pair { given: new, old: old.output(), new: new.output(), is_scripted };
+        found = behaviour::changes(&pair);
+        found.extend(payload::file_changes(&pair));
+        found.extend(framing::changes(&pair));
+        found.extend(fields::changes(&pair));
+        found.extend(wording::changes(&pair));
+        if pair.has_same_outcome() {
+            found.extend(payload::changes(&pair));
+        } else {
+            // With another outcome, the counters, steps and answer differ as a matter of course.
+            let is_error_text = |what: &Topic| matches!(what, Topic::Field(path) if path == "result.error");
+            found.retain(|change| change.is_breaking() || change.what == Topic::Stderr || is_error_text(&change.what));
+        }
+    }
+    let is_explained = found.iter().any(Change::is_breaking);
+    found.extend(checks::changes(&old.findings, &new.findings, is_explained));
+
+    let broken: Vec<_> = found.iter().filter(|it| it.is_breaking()).map(|it| it.what.clone()).collect();
+    found.retain(|change| change.is_breaking() || !broken.contains(&change.what));
+    found
+}
+
+impl Pair<'_> {
+    fn has_same_outcome(&self) -> bool {
+        self.old.verdict.outcome == self.new.verdict.outcome
+    }
+}
+
+/// Scenario ids with the changes that they share, breaking ones first.
+///
+/// A scenario's breaking changes stay together, since they have one cause as a rule. A notable change
+/// is listed once, however many scenarios show it.
+pub fn grouped(changes: &Changes) -> Vec<(Vec<&str>, Vec<&Change>)> {
+    let mut ids_by_changes = BTreeMap::<Vec<&Change>, Vec<&str>>::new();
+    for (id, changes) in changes {
+        let (breaking, notable): (Vec<_>, Vec<_>) = changes.iter().partition(|change| change.is_breaking());
+        for change in notable {
+            ids_by_changes.entry(vec![change]).or_default().push(id);
+        }
+        if !breaking.is_empty() {
+            ids_by_changes.entry(breaking).or_default().push(id);
+        }
+    }
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for (changes, ids) in ids_by_changes {
+        groups.entry((changes[0].severity, ids)).or_default().extend(changes);
+    }
+    groups.into_iter().map(|((_, ids), changes)| (ids, changes)).collect()
+}
+
+fn caveats(old_record: &Record, new_record: &Record) -> Vec<String> {
+    let old = &old_record.subject;
+    let new = &new_record.subject;
     let aspects = [
         ("kind", old.kind.to_string(), new.kind.to_string()),
         ("route", old.setting.route.to_string(), new.setting.route.to_string()),
         ("system", old.setting.system.to_string(), new.setting.system.to_string()),
     ];
-    let differing = aspects.into_iter().filter(|(_, old, new)| old != new);
-    differing
-        .map(|(aspect, old, new)| {
-            format!("The sides differ in {aspect} ({old}, then {new}), which may explain a change.")
-        })
-        .collect()
-}
-
-/// A value or a line, short enough for one line of a report.
-fn brief(text: &str) -> String {
-    const LONGEST: usize = 160;
-    if text.len() > LONGEST { format!("{}…", &text[..text.floor_char_boundary(LONGEST)]) } else { text.into() }
-}
-
-/// Two texts without the words that they share at either end, so that the difference shows,
-/// and reads the same wherever it occurs.
-fn contrast(old: &str, new: &str) -> (String, String) {
-    const SHOWN_WHOLE: usize = 40;
-    if old.len().max(new.len()) <= SHOWN_WHOLE {
-        return (old.into(), new.into());
+    let mut caveats = Vec::new();
+    for (aspect, was, is) in aspects.into_iter().filter(|(_, was, is)| was != is) {
+        caveats.push(format!("The sides differ in {aspect} ({was}, then {is}), which may explain a change."));
     }
-    let words = |text| str::split_inclusive(text, [' ', '\n']);
-    let shared = |(old, new): (&str, &str)| (old == new).then_some(old.len());
-    let start: usize = words(old).zip(words(new)).map_while(shared).sum();
-    let end: usize = words(&old[start..]).rev().zip(words(&new[start..]).rev()).map_while(shared).sum();
-    let middle = |text: &str| brief(text[start..text.len() - end].trim_matches(' '));
-    (middle(old), middle(new))
-}
-
-/// Such as "says `b` in place of `a`".
-fn rewording(old: &str, new: &str) -> String {
-    match contrast(old, new) {
-        (from, to) if from == to => "differs only in spaces or far from its start".into(),
-        (from, to) if from.is_empty() => format!("now says `{to}`"),
-        (from, to) if to.is_empty() => format!("no longer says `{from}`"),
-        (from, to) => format!("says `{to}` in place of `{from}`"),
+    if !old.follows_script() || !new.follows_script() {
+        caveats.push("A real model chose its own words, so answers and written files were not held equal.".into());
     }
+    let mut runs = old_record.scenarios.values().chain(new_record.scenarios.values()).flat_map(|entry| &entry.runs);
+    if runs.any(|run| run.observed.contents.is_none()) {
+        caveats
+            .push("A record of format 1 lacks prompts and the text of files, so only checks looked at those.".into());
+    }
+    caveats
 }

@@ -15,6 +15,9 @@ use tokio::runtime::Runtime;
 
 pub use model::{REQUEST_CAP, Script, Traffic};
 
+/// What the lab serves at `/page`.
+pub const PAGE_TEXT: &str = "lab page";
+
 /// Stops its servers on drop.
 pub struct Lab {
     models: model::Models,
@@ -31,7 +34,7 @@ impl Lab {
         let (server, refuser) = (listen()?, listen()?);
         let (address, proxy) = (server.local_addr()?, refuser.local_addr()?);
         let models = model::Models::default();
-        let routes = Router::new().route("/page", get("lab page")).merge(models.router()).merge(mcp::router());
+        let routes = Router::new().route("/page", get(PAGE_TEXT)).merge(models.router()).merge(mcp::router());
         // Without this, an event that follows its headers waits 40 ms for an acknowledgement.
         let server = server.tap_io(|connection| drop(connection.set_nodelay(true)));
         runtime.spawn(axum::serve(server, routes).into_future());

@@ -25,8 +25,6 @@ const BODY_LIMIT: usize = 256 << 20;
 pub struct Traffic {
     pub usage: ModelUse,
     pub first_request_bytes: Option<usize>,
-    /// The last request of a turn: its path, a line break, its body.
-    pub last_request: Option<String>,
 }
 
 struct Playing {
@@ -89,14 +87,10 @@ impl Models {
 impl Playing {
     fn respond(&mut self, call: &str, request: &Value, body: &[u8]) -> Response {
         let count = if Player::is_main(request) {
-            let mut tools: Vec<_> = Player::declared_tools(request).collect();
-            tools.sort_unstable();
-            let usage = &mut self.traffic.usage;
-            (usage.name, usage.tools) = (call.split(':').next().unwrap_or_default().into(), tools.join(" "));
             self.traffic.first_request_bytes.get_or_insert(body.len());
-            self.traffic.last_request = Some(format!("/v1beta/models/{call}\n{}", String::from_utf8_lossy(body)));
+            self.traffic.usage = usage_of(call, request, body, self.traffic.usage.requests);
             (self.on_request)();
-            &mut usage.requests
+            &mut self.traffic.usage.requests
         } else {
             &mut self.side_requests
         };
@@ -110,6 +104,31 @@ impl Playing {
         }
         self.player.respond(request)
     }
+}
+
+/// What the model got in one request, after `requests` earlier ones.
+fn usage_of(call: &str, request: &Value, body: &[u8], requests: usize) -> ModelUse {
+    let mut tools: Vec<_> = Player::declared_tools(request).collect();
+    tools.sort_unstable();
+    ModelUse {
+        requests,
+        name: call.split(':').next().unwrap_or_default().into(),
+        tools: tools.join(" "),
+        prompts: Some(Player::prompts(request).map(String::from).collect()),
+        results: tool_results(request),
+        request: Some(format!("/v1beta/models/{call}\n{}", String::from_utf8_lossy(body))),
+    }
+}
+
+fn tool_results(request: &Value) -> Vec<String> {
+    let contents = request["contents"].as_array().into_iter().flatten();
+    let parts = contents.filter_map(|content| content["parts"].as_array()).flatten();
+    let responses = parts.filter_map(|part| part["functionResponse"].get("response"));
+    let text_of = |response: &Value| match response["output"].as_str().or(response["error"].as_str()) {
+        Some(text) => text.to_owned(),
+        None => response.to_string(),
+    };
+    responses.map(text_of).collect()
 }
 
 fn refusal(code: u16, status: &str, message: &str) -> Response {

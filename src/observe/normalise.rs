@@ -1,11 +1,16 @@
-//! Replaces what differs between two runs of one subject.
+//! Replaces what differs between two runs of one subject: paths, ids and times.
 //!
-//! Output stays text: parsing it would lose the order of keys, Go's escapes and the spelling of numbers.
+//! Each scenario has one [`Normaliser`]. It fills placeholders such as `{workspace}` into the inputs,
+//! and turns the output back into them. Output stays text, since parsing it would lose the order of
+//! keys, Go's escapes and the spelling of numbers.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
+
+use super::deltas::join_deltas;
+use super::spelling::{self, Context};
 
 #[derive(Clone)]
 pub struct Normaliser {
@@ -18,45 +23,82 @@ pub struct Normaliser {
     masks_tokens: bool,
 }
 
+const UUID: &str = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}";
+
+/// What varies. Each group has its replacement in [`Normaliser::constant_for`].
 static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
     let parts = [
-        r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}",
-        r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:.]{8,}(?:Z|[+-][0-9]{2}:[0-9]{2})",
-        r#""(?:duration_seconds|elapsed_seconds|[a-z_]+_tokens)": ?[0-9][-+.e0-9]*"#,
-        r"(?:Resets in|, running) [0-9][0-9.hms]*[hms]",
-        r"(?:client_id|code_challenge|&state)=[-_.%<>a-zA-Z0-9]+",
-        r"(?mR:^Usage of [^\r\n]+:$)",
+        &format!("(?<id>{UUID})"),
+        r"(?<time>[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:.]{8,}(?:Z|[+-][0-9]{2}:[0-9]{2}))",
+        r#""(?<counter>duration_seconds|elapsed_seconds|[a-z_]+_tokens)": ?(?<count>[0-9][-+.e0-9]*)"#,
+        r"(?<elapsed>Resets in|, running) [0-9][0-9.hms]*[hms]",
+        r"(?<secret>client_id|code_challenge|&state)=[-_.%<>a-zA-Z0-9]+",
+        r"(?<log>[IWEF])[0-9]{4} [0-9:]{8}\.[0-9]{6} +[0-9]+ ",
+        r"(?mR:^Usage of (?<program>[^\r\n]+):$)",
     ];
     Regex::new(&parts.join("|")).unwrap()
 });
-static DELTA: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#","text_delta":"((?:[^"\\]|\\.)*)""#).unwrap());
-static ID: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{id([0-9]+)\}").unwrap());
 
 impl Normaliser {
     /// `masks_tokens` is for a real model, whose counts differ from run to run.
     pub fn new(names: Vec<(&'static str, String)>, masks_tokens: bool) -> Self {
-        let spell =
-            |value: &str| [value.to_owned(), value.replace('\\', "/"), value.replace('\\', r"\\"), in_file_url(value)];
-        let mut spellings: Vec<_> =
-            names.iter().flat_map(|(name, value)| spell(value).map(|text| (text, *name))).collect();
-        spellings.dedup();
-        spellings.sort_by_key(|(text, _)| std::cmp::Reverse(text.len()));
-        Self { names, spellings, ids: HashMap::new(), masks_tokens }
+        let mut normaliser = Self { names: Vec::new(), spellings: Vec::new(), ids: HashMap::new(), masks_tokens };
+        for (name, value) in &names {
+            normaliser.replace_in_output(name, value);
+        }
+        normaliser.names = names;
+        normaliser
     }
 
-    /// Fills in placeholders. Paths get forward slashes, which also suit the inside of a JSON string.
+    /// Replaces `path` by `name` in output, without letting a scenario use that name.
+    pub fn replace_in_output(&mut self, name: &'static str, path: &str) {
+        self.spellings.extend(spelling::all_of(path).into_iter().map(|text| (text, name)));
+        self.spellings.sort_by_key(|(text, _)| std::cmp::Reverse(text.len()));
+    }
+
+    /// Fills in the placeholders of plain text.
     pub fn expand(&self, text: &str) -> String {
-        if !text.contains('{') {
-            return text.into();
+        self.expand_in(text, |_| Context::Plain)
+    }
+
+    /// Fills in placeholders that stand inside the strings of a JSON text.
+    pub fn expand_json(&self, text: &str) -> String {
+        self.expand_in(text, |_| Context::JsonString)
+    }
+
+    /// Fills in the placeholders of a shell command, so that each path stays one word.
+    pub fn expand_command(&self, command: &str) -> String {
+        self.expand_in(command, Context::in_command_after)
+    }
+
+    /// `context_after` tells the context of a placeholder from the text before it.
+    fn expand_in(&self, text: &str, context_after: impl Fn(&str) -> Context) -> String {
+        let mut expanded = String::with_capacity(text.len());
+        let mut copied = 0;
+        for (start, _) in text.match_indices('{') {
+            let Some(placeholder) = placeholder_at_start(&text[start..]) else { continue };
+            let Some(value) = self.value_of(placeholder) else { continue };
+            expanded.push_str(&text[copied..start]);
+            expanded.push_str(&context_after(&text[..start]).spell(value));
+            copied = start + placeholder.len();
         }
-        let text = ID.replace_all(text, |found: &Captures| {
-            let id = self.ids.iter().find(|(_, number)| found[1].parse() == Ok(**number));
-            id.map_or_else(|| found[0].to_owned(), |(id, _)| id.clone())
-        });
-        self.names.iter().fold(text.into_owned(), |text, (name, value)| text.replace(name, &value.replace('\\', "/")))
+        expanded + &text[copied..]
+    }
+
+    fn value_of(&self, placeholder: &str) -> Option<&str> {
+        if let Some((_, value)) = self.names.iter().find(|(name, _)| *name == placeholder) {
+            return Some(value);
+        }
+        let wanted: usize = placeholder.strip_prefix("{id")?.strip_suffix('}')?.parse().ok()?;
+        self.ids.iter().find(|(_, number)| **number == wanted).map(|(id, _)| id.as_str())
     }
 
     pub fn stdout(&mut self, text: &str) -> String {
+        // Scenarios count on the conversation's id coming first, even if a release prints a new one before it.
+        const KEY: &str = r#""conversation_id":""#;
+        const UUID_LENGTH: usize = 36;
+        let conversation = text.split_once(KEY).and_then(|(_, rest)| rest.get(..UUID_LENGTH));
+        self.text(conversation.unwrap_or_default());
         self.text(&join_deltas(text))
     }
 
@@ -70,71 +112,46 @@ impl Normaliser {
         if cfg!(windows) {
             text = forward_slashes(&text);
         }
-        VARIABLE.replace_all(&text, |found: &Captures| self.constant_for(&found[0])).into_owned()
+        let replace = |found: &Captures| self.constant_for(found).unwrap_or_else(|| found[0].to_owned());
+        VARIABLE.replace_all(&text, replace).into_owned()
     }
 
-    fn constant_for(&mut self, found: &str) -> String {
-        if let Some((key, number)) = found.strip_prefix('"').and_then(|pair| pair.split_once("\":")) {
-            let is_kept = match key {
-                "duration_seconds" => number.trim() == "0",
-                "elapsed_seconds" => false,
-                _ => !self.masks_tokens || number.trim() == "0",
+    /// What stands for a match of [`VARIABLE`], unless it is to stay.
+    fn constant_for(&mut self, found: &Captures) -> Option<String> {
+        let group = |name| found.name(name).map(|group| group.as_str());
+        if let Some(id) = group("id") {
+            (!id.starts_with("00000000-")).then(|| format!("{{id{}}}", self.number_of(id)))
+        } else if let Some(counter) = group("counter") {
+            let varies = match counter {
+                "duration_seconds" => group("count") != Some("0"),
+                "elapsed_seconds" => true,
+                _ => self.masks_tokens && group("count") != Some("0"),
             };
-            return if is_kept { found.into() } else { format!("\"{key}\":1") };
-        }
-        if found == "Usage of update:" {
-            found.into()
-        } else if found.starts_with("Usage of ") {
+            varies.then(|| format!("\"{counter}\":1"))
+        } else if let Some(words) = group("elapsed") {
+            Some(format!("{words} {{time}}"))
+        } else if let Some(key) = group("secret") {
+            Some(format!("{key}={{secret}}"))
+        } else if let Some(level) = group("log") {
+            Some(format!("{level}0101 00:00:00.000000 1 "))
+        } else if let Some(program) = group("program") {
             // agy names its own file, which the user may have renamed.
-            "Usage of agy:".into()
-        } else if let Some((words, _)) = found.rsplit_once(' ') {
-            format!("{words} {{time}}")
-        } else if let Some((key, _)) = found.split_once('=') {
-            format!("{key}={{secret}}")
-        } else if found.contains('T') {
-            "{time}".into()
-        } else if found.starts_with("00000000-") {
-            found.into()
+            (program != "update").then(|| "Usage of agy:".into())
         } else {
-            let next = self.ids.len() + 1;
-            format!("{{id{}}}", self.ids.entry(found.into()).or_insert(next))
+            group("time").map(|_| "{time}".into())
         }
+    }
+
+    fn number_of(&mut self, id: &str) -> usize {
+        let next = self.ids.len() + 1;
+        *self.ids.entry(id.to_owned()).or_insert(next)
     }
 }
 
-/// A path as a `file://` address spells it: spaces and Korean are percent-encoded there.
-fn in_file_url(path: &str) -> String {
-    let drive_prefix = if cfg!(windows) { "/" } else { "" };
-    url::Url::from_file_path(path)
-        .ok()
-        .and_then(|url| Some(url.path().strip_prefix(drive_prefix)?.to_owned()))
-        .unwrap_or_else(|| path.into())
-}
-
-/// Moves the text of an answer's ACTIVE events into the step's last event: agy cuts it anywhere.
-fn join_deltas(text: &str) -> String {
-    const ANSWER: &str = r#""step_type":"agent_response""#;
-    let step_of = |line: &str| Some(line[..line.find(ANSWER)?].split_once(r#","state":"#)?.0.to_owned());
-    let (mut joined, mut held) = (String::with_capacity(text.len()), String::new());
-    let mut lines = text.split_inclusive('\n').map(|line| (line, step_of(line))).peekable();
-    while let Some((line, step)) = lines.next() {
-        let continues = step.is_some() && lines.peek().is_some_and(|(_, next)| *next == step);
-        if step.is_none() || (!continues && held.is_empty()) {
-            joined.push_str(line);
-            continue;
-        }
-        let delta = DELTA.captures(line).and_then(|found| found.get(1));
-        match delta {
-            Some(delta) if continues && line.contains(r#""state":"ACTIVE""#) => held.push_str(delta.as_str()),
-            Some(delta) => joined.extend([&line[..delta.start()], &std::mem::take(&mut held), &line[delta.start()..]]),
-            None if held.is_empty() => joined.push_str(line),
-            None => {
-                let with_text = format!(r#"{ANSWER},"text_delta":"{}""#, std::mem::take(&mut held));
-                joined.push_str(&line.replacen(ANSWER, &with_text, 1));
-            }
-        }
-    }
-    joined
+/// The `{name}` with which `text` starts.
+fn placeholder_at_start(text: &str) -> Option<&str> {
+    let name_length = text[1..].find(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_')?;
+    text.get(..name_length + 2).filter(|placeholder| placeholder.ends_with('}'))
 }
 
 /// Turns the backslashes of a path under a placeholder into slashes, so that one expectation serves all systems.
@@ -150,21 +167,12 @@ fn forward_slashes(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
     use rstest::rstest;
 
     use super::*;
 
     fn normaliser() -> Normaliser {
         Normaliser::new(vec![("{home}", "/box/home".into()), ("{gemini}", "/box/home/.gemini".into())], false)
-    }
-
-    fn answer(state: &str, delta: Option<&str>) -> String {
-        let delta = delta.map(|text| format!(r#","text_delta":{}"#, serde_json::json!(text))).unwrap_or_default();
-        format!(
-            "{{\"step_update\":{{\"step_index\":1,\"state\":\"{state}\",\"step_type\":\"agent_response\"{delta}}}}}\n"
-        )
     }
 
     #[rstest]
@@ -175,6 +183,7 @@ mod tests {
     #[case("Resets in 120h9m43s.", "Resets in {time}.")]
     #[case("(sleep 9, running 4s)", "(sleep 9, running {time})")]
     #[case("?code_challenge=aB-9&state=Zz", "?code_challenge={secret}&state={secret}")]
+    #[case("I0102 19:03:11.482913   4711 log.go:9] up", "I0101 00:00:00.000000 1 log.go:9] up")]
     #[case("Usage of antigravity:", "Usage of agy:")]
     #[case("bad flag\nUsage of old-1.3.3:\n", "bad flag\nUsage of agy:\n")]
     #[case(r#"{"a":"Usage of x","b":"agy:"}"#, r#"{"a":"Usage of x","b":"agy:"}"#)]
@@ -206,14 +215,26 @@ mod tests {
         assert_eq!(forward_slashes(raw), expected);
     }
 
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #[cfg(unix)]
+    #[rstest]
+    fn a_path_comes_back_as_its_placeholder_from_wherever_it_was_put(
+        #[values("/R&D <x>", "/O'Neil", r"/DOMAIN\jane", "/a \"b\" $c `d`")] home: &str,
+    ) {
+        let mut normaliser = Normaliser::new(vec![("{home}", home.into())], false);
+        let json: serde_json::Value = serde_json::from_str(&normaliser.expand_json(r#"["{home}/x"]"#)).unwrap();
+        assert_eq!(json[0], format!("{home}/x"));
 
-        #[test]
-        fn where_deltas_are_cut_makes_no_difference(pieces in prop::collection::vec("[a\"\\\\\n사]{1,4}", 1..6), bare_end: bool) {
-            let (last, first) = if bare_end { (None, &pieces[..]) } else { (pieces.last(), &pieces[..pieces.len() - 1]) };
-            let cut: String = first.iter().map(|piece| answer("ACTIVE", Some(piece))).collect();
-            prop_assert_eq!(join_deltas(&(cut + &answer("DONE", last.map(String::as_str)))), answer("DONE", Some(&pieces.concat())));
-        }
+        let written = r#"ls '{home}/x' "{home}/x" {home}/x"#;
+        let command = normaliser.expand_command(written);
+        assert_eq!(shlex::split(&command).unwrap()[1..], vec![format!("{home}/x"); 3]);
+        let event = serde_json::json!(command).to_string().replace('&', r"\u0026");
+        let event = event.replace('<', r"\u003c").replace('>', r"\u003e");
+        assert_eq!(normaliser.text(&event), serde_json::json!(written).to_string());
+    }
+
+    #[test]
+    fn the_conversation_has_the_first_id_whatever_is_printed_before_it() {
+        let line = r#"{"trace":"64bb96ef-8a49-4c85-9d5b-c321f9ee6512","conversation_id":"7968a269-8f35-4d93-8c60-8c085c9f7190"}"#;
+        assert_eq!(normaliser().stdout(line), r#"{"trace":"{id2}","conversation_id":"{id1}"}"#);
     }
 }

@@ -14,7 +14,7 @@ pub struct Output<'a> {
     /// The lines of stdout that are not JSON objects; all of them in the text format.
     pub plain_lines: Vec<&'a str>,
     pub agy_error: Option<Value>,
-    format: Format,
+    pub format: Format,
 }
 
 impl<'a> Output<'a> {
@@ -35,21 +35,22 @@ impl<'a> Output<'a> {
         let format = call.format;
         let verdict = outcome::classify(call, observation.ending, &observation.stdout, &observation.stderr);
         let mut output = Self { observation, verdict, events, plain_lines, agy_error, format };
-        output.mark_refused_step();
+        output.mark_refused_steps();
         output
     }
 
-    /// Gives a step refused for lack of approval one form, since agy has two and picks by chance.
-    fn mark_refused_step(&mut self) {
+    /// Gives each step refused for lack of approval one form, since agy has two and picks by chance.
+    fn mark_refused_steps(&mut self) {
         if !self.observation.stderr.contains(outcome::REFUSAL_NOTICE) && self.refused_actions().is_empty() {
             return;
         }
-        let mut steps = self.events.iter_mut().rev().filter_map(|event| event.get_mut("step_update"));
-        let Some(step) = steps.find(|step| step["step_type"] == "tool") else { return };
-        if step["state"] != "ACTIVE" && step["tool_info"].get("output").is_none() {
-            step["state"] = "REFUSED".into();
-            if let Some(info) = step.get_mut("tool_info").and_then(Value::as_object_mut) {
-                info.shift_remove("error");
+        // Older releases do not say which turn it was.
+        let results_tell = self.payloads("result").any(|result| result.get("denied_actions").is_some());
+        for turn in self.events.split_inclusive_mut(|event| event.get("result").is_some()) {
+            let result = turn.last().map_or(&Value::Null, |event| &event["result"]);
+            let may_be_refused = !results_tell || result.get("denied_actions").is_some();
+            if may_be_refused && result.get("structured_output").is_none() {
+                mark_refused_step(turn);
             }
         }
     }
@@ -103,4 +104,19 @@ impl<'a> Output<'a> {
     }
 
     pub const ROOTS: [&'static str; 6] = ["init", "result", "results", "steps", "tool", "agy_error"];
+}
+
+/// A refusal ends its turn, so only a tool that the model never answered can have been refused.
+fn mark_refused_step(turn: &mut [Value]) {
+    let mut steps = turn.iter_mut().rev().filter_map(|event| event.get_mut("step_update"));
+    let Some(step) = steps.find(|step| step["step_type"] == "tool" || step["step_type"] == "agent_response") else {
+        return;
+    };
+    let has_ended = step["state"] == "DONE" || step["state"] == "ERROR";
+    if step["step_type"] == "tool" && has_ended && step["tool_info"].get("output").is_none() {
+        step["state"] = "REFUSED".into();
+        if let Some(info) = step.get_mut("tool_info").and_then(Value::as_object_mut) {
+            info.shift_remove("error");
+        }
+    }
 }

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 
 use super::{FORMAT, Record};
+use crate::scenario::Suite;
 use crate::scope::Setting;
 
 /// The largest record, in bytes.
@@ -20,6 +21,14 @@ impl Record {
         format!("{version}-{}-{route}-{system}{selection}", self.subject.kind)
     }
 
+    /// Reads a record, and judges it by `suite`.
+    pub fn open(path: &Path, suite: &Suite) -> Result<Self> {
+        let mut record = Self::read(path)?;
+        record.judge(suite);
+        Ok(record)
+    }
+
+    /// Reads a record as it was written.
     pub fn read(path: &Path) -> Result<Self> {
         #[derive(Deserialize)]
         struct Header {
@@ -34,7 +43,7 @@ impl Record {
             .or_else(|_| serde_json::from_str(&text).map(|header: Header| header.format));
         if let Some(format) = format.ok().filter(|format| *format > FORMAT) {
             bail!(
-                "{} is a record of format {format}, and this release reads {FORMAT}; upgrade agy-conform",
+                "{} is a record of format {format}, and this release reads up to {FORMAT}; upgrade agy-conform",
                 path.display()
             );
         }

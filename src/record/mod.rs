@@ -1,6 +1,13 @@
-//! What one subject did in one run of a suite. Every report is a pure function of records.
+//! What one subject did in one run of a suite. Every report is made from records.
+//!
+//! A [`Record`] holds observations. Its results are written too, for other programs, but we never
+//! trust them: [`Record::open`] applies today's checks again, so a mended expectation mends old records.
 
 mod file;
+mod folder;
+mod judge;
+mod privacy;
+mod skip;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -8,14 +15,19 @@ use std::fmt;
 use fake_agy::script::Reply;
 use serde::{Deserialize, Serialize};
 
-use crate::check::{Check, Checked};
+pub use folder::RecordFolder;
+pub use privacy::Privacy;
+pub use skip::Skip;
+
+use crate::check::{Check, Checked, Findings};
 use crate::evidence::Sources;
 use crate::observe::{Observation, Output};
 use crate::outcome::Outcome;
-use crate::scope::Setting;
+use crate::scenario::Scenario;
+use crate::scope::{Route, Setting};
 
 /// The format that this release writes. Every earlier one must keep opening.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Record {
@@ -53,6 +65,9 @@ pub struct SuiteIdentity {
     pub hash: String,
     /// These are all the bundled scenarios, and not a selection or a user's own.
     pub whole: bool,
+    /// They are a user's own, so the bundled expectations say nothing about them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub own: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -75,7 +90,7 @@ pub struct Measurements {
 pub enum Grade {
     Pass,
     Fail,
-    /// It ran, and nothing was expected of it.
+    /// It ran, and neither passed nor failed: nothing was expected, or only our inference was wrong.
     Observed,
     Skipped,
     /// It could not be run.
@@ -96,6 +111,9 @@ pub struct Entry {
     /// Why it was skipped, could not run, or was not held to its expectations.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+    /// The kind of reason for which it was skipped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub skip: Option<Skip>,
     pub outcome: Option<Outcome>,
     pub silent: bool,
     pub exit: Option<i32>,
@@ -113,11 +131,16 @@ pub struct RunRecord {
     pub settings: Option<serde_json::Map<String, serde_json::Value>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub model: Vec<Reply>,
+    /// The files that were written first, by path.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub files: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub env: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cwd: Option<String>,
     pub observed: Observation,
-    /// Hangs, floods and held pipes that no expectation foresaw.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub faults: Vec<String>,
-    pub expectations: Vec<Checked>,
+    #[serde(flatten)]
+    pub findings: Findings,
 }
 
 impl RunRecord {
@@ -128,17 +151,45 @@ impl RunRecord {
 }
 
 impl Entry {
+    /// An entry with no invocation yet.
+    pub fn new(scenario: &Scenario, result: Grade) -> Self {
+        Self {
+            title: scenario.title.clone(),
+            about: scenario.about.clone(),
+            file: if scenario.is_bundled {
+                scenario.file.clone()
+            } else {
+                privacy::without_private_folders(&scenario.file)
+            },
+            inputs_hash: scenario.inputs_hash.clone(),
+            result,
+            note: None,
+            skip: None,
+            outcome: None,
+            silent: false,
+            exit: None,
+            status: None,
+            response: None,
+            runs: Vec::new(),
+        }
+    }
+
     /// Whether it shows what the subject does in this scenario.
     pub fn ran(&self) -> bool {
         !self.runs.is_empty() && self.note.is_none()
     }
 
     pub fn expectations(&self) -> impl Iterator<Item = &Checked> {
-        self.runs.iter().flat_map(|run| &run.expectations)
+        self.runs.iter().flat_map(|run| &run.findings.expectations)
     }
 
     pub fn faults(&self) -> impl Iterator<Item = &str> {
-        self.runs.iter().flat_map(|run| &run.faults).map(String::as_str)
+        self.runs.iter().flat_map(|run| &run.findings.faults).map(String::as_str)
+    }
+
+    /// Today's checks for which this entry holds too little.
+    pub fn unchecked(&self) -> impl Iterator<Item = &str> {
+        self.runs.iter().flat_map(|run| &run.findings.unchecked).map(String::as_str)
     }
 
     /// The failed checks that count against a subject of this kind.
@@ -163,8 +214,20 @@ impl Kind {
 }
 
 impl Record {
+    /// Whether it shows what the subject does in `scenario`.
+    pub fn ran(&self, scenario: &Scenario) -> bool {
+        self.scenarios.get(&scenario.id).is_some_and(Entry::ran)
+    }
+
     pub fn count(&self, grade: Grade) -> usize {
         self.scenarios.values().filter(|entry| entry.result == grade).count()
+    }
+}
+
+impl Identity {
+    /// Whether its model said what the scenarios script. Only a real model on an account does not.
+    pub fn follows_script(&self) -> bool {
+        self.kind == Kind::Emulated || self.setting.route == Route::Scripted
     }
 }
 

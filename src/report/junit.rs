@@ -14,7 +14,7 @@ pub fn suite(column: &Column) -> TestSuite {
     let mut suite = TestSuite::new(&name);
     for (id, entry) in &record.scenarios {
         let accepted = column.accepted.iter().find(|(accepted, _)| accepted == id);
-        let note = entry.note.clone().unwrap_or_else(|| "observed: nothing is expected of this release".into());
+        let note = entry.note.clone().unwrap_or_else(|| "observed: nothing is proven of this release".into());
         let (mut status, message) = match (entry.result, accepted) {
             (_, Some((_, reason))) => {
                 (TestCaseStatus::skipped(), format!("failed, and the baseline accepts it: {reason}"))

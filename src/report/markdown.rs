@@ -95,6 +95,7 @@ fn best_evidence(entry: &Entry, record: &Record) -> String {
     let ranked = entry.expectations().map(|checked| {
         let evidence = &checked.basis.evidence;
         let (rank, words) = match evidence {
+            _ if checked.carried_back => (6, "inferred from a later release"),
             Measured { .. } if evidence.is_measured_on(&setting.version) => (0, "measured on this release"),
             Measured { .. } => (1, "measured on another release"),
             Changelog(_) => (2, "changelog"),
@@ -115,16 +116,20 @@ fn best_evidence(entry: &Entry, record: &Record) -> String {
 pub fn drift(drift: &Drift) -> String {
     let (old, new) = (&drift.old, &drift.new);
     let mut text = format!("# Drift from agy {} to {}\n\n", old.setting.version, new.setting.version);
-    add_line!(text, "**{}**\n\n- Old: {old}\n- New: {new}", drift.advice().replace('@', "&#64;"));
+    add_line!(text, "**{}**\n\n- Old: {old}\n- New: {new}", escape(&drift.advice()));
     let (changed, unchanged) = (counted(drift.changes.len(), "scenario"), drift.unchanged.len());
-    add_line!(text, "- {changed} changed, {unchanged} unchanged, {} not compared.", drift.not_compared.len());
+    add_line!(text, "- {changed} changed, {unchanged} unchanged, {} not compared.", drift.coverage.not_compared.len());
     drift.caveats.iter().for_each(|caveat| add_line!(text, "- {}", escape(caveat)));
     if old.kind == Kind::Emulated || new.kind == Kind::Emulated {
         add_line!(text, "\n> {EMULATED_NOTICE}");
     }
     section(&mut text, "Breaking", change_rows(&drift.changes, Some(Severity::Breaking)));
+    if !drift.undated.is_empty() {
+        add_line!(text, "\n## Date not known\n");
+        drift.undated.iter().for_each(|sentence| add_line!(text, "- {}", with_code(sentence)));
+    }
     section(&mut text, "Notable", change_rows(&drift.changes, Some(Severity::Notable)));
-    section(&mut text, "Flaky: a second run did not repeat it", change_rows(&drift.flaky, None));
+    section(&mut text, "Flaky: only one of two runs showed it", change_rows(&drift.flaky, None));
     let accepted = drift.accepted.iter().map(|(id, all)| {
         (vec![id.as_str()], all.iter().map(|(change, reason)| format!("{} ({reason})", change.text)).collect())
     });
@@ -132,7 +137,7 @@ pub fn drift(drift: &Drift) -> String {
     section(
         &mut text,
         "Not compared",
-        drift.not_compared_by_reason().into_iter().map(|(why, ids)| (ids, vec![why.into()])).collect(),
+        drift.coverage.by_reason().into_iter().map(|(why, ids)| (ids, vec![why.into()])).collect(),
     );
     text
 }

@@ -9,10 +9,10 @@ macro_rules! add_line {
 
 pub mod audit;
 pub mod collection;
+pub mod json;
 pub mod junit;
 pub mod markdown;
 mod parallel;
 pub mod site;
 pub mod terminal;
 pub mod text;
-pub mod verdict;

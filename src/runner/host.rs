@@ -1,32 +1,19 @@
 //! What this machine can offer a scenario.
 //!
 //! A scenario lists its [`Need`]s. Where the machine lacks one, a real agy would behave differently
-//! for a reason that is not its own, so the runner asks [`Host::lacks`] and skips the scenario.
+//! for a reason that is not its own, so the skip rules ask [`lacks`] first.
 
-use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::OnceLock;
+use std::sync::LazyLock;
 
 use crate::scenario::Need;
 
-pub struct Host {
-    sandboxes: PathBuf,
-    has_user_namespaces: OnceLock<bool>,
-}
-
-impl Host {
-    /// `sandboxes` is the folder in which the scenarios will run.
-    pub fn new(sandboxes: &Path) -> Self {
-        Self { sandboxes: sandboxes.to_owned(), has_user_namespaces: OnceLock::new() }
-    }
-
-    pub fn lacks(&self, need: Need) -> bool {
-        match need {
-            Need::UserNamespaces => {
-                cfg!(target_os = "linux") && !self.has_user_namespaces.get_or_init(can_enter_user_namespace)
-            }
-            Need::NonTempFolders => is_in_temp_folder(&self.sandboxes),
-        }
+pub fn lacks(need: Need) -> bool {
+    static HAS_USER_NAMESPACES: LazyLock<bool> = LazyLock::new(can_enter_user_namespace);
+    static IS_CACHE_IN_TEMP: LazyLock<bool> = LazyLock::new(is_cache_in_temp_folder);
+    match need {
+        Need::UserNamespaces => cfg!(target_os = "linux") && !*HAS_USER_NAMESPACES,
+        Need::NonTempFolders => *IS_CACHE_IN_TEMP,
     }
 }
 
@@ -38,7 +25,9 @@ fn can_enter_user_namespace() -> bool {
     unshare.status().is_ok_and(|status| status.success())
 }
 
-fn is_in_temp_folder(folder: &Path) -> bool {
+/// A real agy's sandboxes are in the cache.
+fn is_cache_in_temp_folder() -> bool {
+    let Ok(cache) = crate::folders::cache() else { return false };
     let temp_folders = [std::env::temp_dir(), "/tmp".into(), "/var/tmp".into()];
-    temp_folders.iter().filter_map(|temp| dunce::canonicalize(temp).ok()).any(|temp| folder.starts_with(temp))
+    temp_folders.iter().filter_map(|temp| dunce::canonicalize(temp).ok()).any(|temp| cache.starts_with(temp))
 }

@@ -13,7 +13,7 @@ use crate::lab::Traffic;
 use crate::observe::Normaliser;
 use crate::process::{Finished, Plan, Running, StdinMode};
 use crate::sandbox::account::AccountFolder;
-use crate::sandbox::{Network, Sandbox};
+use crate::sandbox::{Network, Sandbox, expand_input};
 use crate::scenario::Invocation;
 use crate::scope::Route;
 use crate::subject::Subject;
@@ -42,7 +42,13 @@ impl Runner {
         let sandbox = Sandbox::create(&self.scratch, &name, account.map(AccountFolder::path))?;
         let mut names = sandbox.placeholders();
         names.extend([("{lab}", self.own_exe.to_string_lossy().into_owned()), ("{lab_url}", self.lab.url())]);
-        let names = Normaliser::new(names, self.options.route == Route::Account);
+        let mut names = Normaliser::new(names, self.options.route == Route::Account);
+        if !subject.is_bundled {
+            names.replace_in_output("{subject}", &subject.path.to_string_lossy());
+            if let Some(home) = std::env::home_dir().filter(|home| home.parent().is_some()) {
+                names.replace_in_output("{user_home}/", &home.join("").to_string_lossy());
+            }
+        }
         Ok(Session { runner: self, subject, account, sandbox, names })
     }
 }
@@ -50,12 +56,16 @@ impl Runner {
 impl Session<'_> {
     /// The traffic is known on the scripted route only.
     pub fn invoke(&self, invocation: &Invocation, deadline: Duration) -> Result<(Finished, Option<Traffic>)> {
-        let (lab, route, names) = (&self.runner.lab, self.runner.options.route, &self.names);
+        let lab = &self.runner.lab;
+        let route = self.runner.options.route;
+        let names = &self.names;
         self.sandbox.stage(invocation, route, names)?;
         let proxy = lab.proxy_url();
         let network = if self.account.is_some() { Network::Open } else { Network::Refused { proxy: &proxy } };
         let mut command = self.sandbox.command(&self.subject.path, &network)?;
-        command.args(self.account.map(AccountFolder::flag)).args(invocation.args.iter().map(|arg| names.expand(arg)));
+        command
+            .args(self.account.map(AccountFolder::flag))
+            .args(invocation.args.iter().map(|arg| expand_input(arg, names)));
         command.envs(invocation.env.iter().map(|(name, value)| (name, names.expand(value))));
         command.envs(self.subject.env.iter().cloned());
         if let Some(folder) = &invocation.cwd {
@@ -83,19 +93,27 @@ impl Session<'_> {
         };
 
         let stdin = str::from_utf8(&invocation.stdin)
-            .map_or_else(|_| invocation.stdin.clone(), |text| names.expand(text).into());
+            .map_or_else(|_| invocation.stdin.clone(), |text| expand_input(text, names).into());
         let stdin_mode = invocation.stdin_mode.unwrap_or(StdinMode::Null);
         let plan = Plan { stdin_mode, stdin, deadline, trigger: invocation.signal.clone() };
-        let finished = running.finish(command, plan).with_context(|| format!("cannot run {}", self.subject.label))?;
+        let finished = running.finish(command, plan).context("cannot run the subject")?;
         Ok((finished, script.map(|script| script.traffic())))
     }
 }
 
+/// Fills in the placeholders of every string of the model's replies.
 fn expand_all(value: Value, names: &Normaliser) -> Value {
+    let expand_field = |(key, field): (String, Value)| {
+        let expanded = match field {
+            Value::String(command) if key == "run" || key == "CommandLine" => names.expand_command(&command).into(),
+            other => expand_all(other, names),
+        };
+        (key, expanded)
+    };
     match value {
         Value::String(text) => names.expand(&text).into(),
         Value::Array(items) => items.into_iter().map(|item| expand_all(item, names)).collect(),
-        Value::Object(fields) => fields.into_iter().map(|(key, field)| (key, expand_all(field, names))).collect(),
+        Value::Object(fields) => fields.into_iter().map(expand_field).collect(),
         other => other,
     }
 }

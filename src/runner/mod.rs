@@ -1,22 +1,35 @@
 //! Runs scenarios against subjects and makes records.
+//!
+//! [`RunJob`] and [`DiffJob`] are the work of the two commands. Each makes a [`Runner`], which probes
+//! the subjects (`probe`), spreads the scenarios over threads (`schedule`), and plays each one (`play`)
+//! through the one way of starting a subject (`invoke`).
 
+mod diff_job;
 mod host;
 mod invoke;
+mod machine_fault;
+mod off_script;
 pub(crate) mod pacer;
 mod play;
 mod probe;
+mod run_job;
 mod schedule;
+mod shortfalls;
 mod skip;
-mod stray;
+mod start;
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::{OnceLock, RwLock};
 use std::time::Duration;
 
 use anyhow::Result;
 
-pub use skip::planned_turns;
+pub use diff_job::{Comparison, DiffJob};
+pub use run_job::{RunJob, SubjectResult};
+pub use schedule::Task;
+pub use shortfalls::Shortfalls;
+pub use start::Console;
 
 use crate::lab::Lab;
 use crate::process::Scratch;
@@ -53,7 +66,9 @@ pub struct Runner {
     fake: OnceLock<(PathBuf, String)>,
     account: OnceLock<AccountFolder>,
     sandboxes: AtomicUsize,
-    host: host::Host,
+    /// Shared by the runs, and taken whole by one that must run alone.
+    machine: RwLock<()>,
+    is_starved: AtomicBool,
     lab: Lab,
     scratch: Scratch,
 }
@@ -73,7 +88,8 @@ impl Runner {
             fake: OnceLock::new(),
             account: OnceLock::new(),
             sandboxes: AtomicUsize::new(0),
-            host: host::Host::new(scratch.path()),
+            machine: RwLock::new(()),
+            is_starved: AtomicBool::new(false),
             lab: Lab::start()?,
             scratch,
         })
@@ -81,10 +97,5 @@ impl Runner {
 
     pub fn options(&self) -> &Options {
         &self.options
-    }
-
-    /// The folder of the sandboxes, if they are kept.
-    pub fn kept_folder(&self) -> Option<&Path> {
-        self.scratch.is_kept().then(|| self.scratch.path())
     }
 }

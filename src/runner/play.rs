@@ -1,122 +1,109 @@
-//! One scenario against one subject.
+//! One scenario against one subject: run it, observe it, judge it.
+//!
+//! [`Runner::play`] gives the scenario's entry of the record. The scheduler calls it from many threads.
 
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use fake_agy::script::Action;
 
 use super::invoke::Session;
-use super::{Runner, stray};
-use crate::check::{self, Unrecorded};
-use crate::folders::CACHE_VARIABLE;
-use crate::observe::{Ending, Observation, Output};
-use crate::record::{Entry, Grade, Kind, RunRecord};
-use crate::scenario::{Run, Scenario};
+use super::machine_fault::MachineFault;
+use super::skip::SkipReason;
+use super::{Runner, off_script};
+use crate::check::{self, Findings};
+use crate::observe::{Ending, ModelUse, Observation, Output};
+use crate::process::Finished;
+use crate::record::{Entry, Grade, Kind, Privacy, RunRecord};
+use crate::sandbox::is_stubbed;
+use crate::scenario::{Invocation, Run, Scenario};
 use crate::subject::Subject;
 
 /// What a record keeps of each stream after a flood, in bytes.
 const KEPT_OF_A_FLOOD: usize = 4 << 10;
 
-/// How Unix and Windows report a full disk, which is no fault of the subject.
-const OUT_OF_SPACE: [&str; 2] = ["no space left on device", "not enough space on the disk"];
-
 /// A scenario's entry, and the input tokens that were masked in it.
 pub(super) struct Played {
     pub entry: Entry,
     pub input_tokens: Option<u64>,
+    /// It could not run, and might once the machine is less busy.
+    pub is_worth_retrying: bool,
+}
+
+impl Played {
+    pub fn new(entry: Entry) -> Self {
+        Self { entry, input_tokens: None, is_worth_retrying: false }
+    }
+
+    fn error(scenario: &Scenario, note: String) -> Self {
+        Self::new(Entry { note: Some(note), ..Entry::new(scenario, Grade::Error) })
+    }
+}
+
+pub(super) fn skipped(scenario: &Scenario, reason: SkipReason) -> Entry {
+    let mut entry = Entry::new(scenario, Grade::Skipped);
+    entry.mark_skipped(reason.skip, reason.note);
+    entry
 }
 
 impl Runner {
     pub fn play(&self, subject: &Subject, scenario: &Scenario) -> Entry {
-        self.play_and_measure(subject, scenario).entry
+        match self.reason_to_skip(subject, scenario) {
+            Some(reason) => skipped(scenario, reason),
+            None => self.play_unskipped(subject, scenario).entry,
+        }
     }
 
-    pub(super) fn play_and_measure(&self, subject: &Subject, scenario: &Scenario) -> Played {
-        let not_run = |grade, note| Played { entry: blank_entry(scenario, grade, Some(note)), input_tokens: None };
-        if let Some(reason) = self.reason_to_skip(subject, scenario) {
-            not_run(Grade::Skipped, reason)
-        } else if subject.handicap.is_some() && scenario.invocations().any(|run| run.call().needs_session()) {
-            not_run(Grade::Error, "the subject never reached the scripted model".into())
+    pub(super) fn play_unskipped(&self, subject: &Subject, scenario: &Scenario) -> Played {
+        let needs_session = scenario.invocations().any(|run| run.call().needs_session());
+        let mut played = if subject.probe_error.is_some() && needs_session {
+            Played::error(scenario, "the subject never reached the scripted model".into())
         } else {
-            self.try_play(subject, scenario).unwrap_or_else(|error| not_run(Grade::Error, format!("{error:#}")))
+            self.try_play(subject, scenario).unwrap_or_else(|error| {
+                let note = format!("{error:#}").replace(&*self.scratch.path().to_string_lossy(), "{sandboxes}");
+                let is_worth_retrying = error.is::<MachineFault>() || error.is::<std::io::Error>();
+                Played { is_worth_retrying, ..Played::error(scenario, note) }
+            })
+        };
+        let entry = &mut played.entry;
+        if !scenario.is_bundled {
+            Privacy::of_entry(entry).apply(entry);
+        } else if !subject.is_bundled || entry.result == Grade::Error {
+            Privacy::of_bundled_entry(entry).apply(entry);
         }
+        entry.cut_long_texts();
+        played
     }
 
     fn try_play(&self, subject: &Subject, scenario: &Scenario) -> Result<Played> {
-        let mut session = self.session(subject, &scenario.id)?;
-        let mut played = Played { entry: blank_entry(scenario, Grade::Observed, None), input_tokens: None };
-        for run in &scenario.runs {
-            self.add_run(&mut played, &mut session, subject, run, self.deadline(subject, scenario, run))?;
-        }
-        let (entry, kind) = (&mut played.entry, subject.identity.kind);
-        let has_failed = entry.failures(kind).next().is_some();
-        entry.note = entry.note.take().filter(|_| has_failed && entry.faults().next().is_none());
-        entry.result = if entry.note.is_some() {
-            Grade::Observed
-        } else if has_failed || entry.faults().next().is_some() {
-            Grade::Fail
-        } else if entry.expectations().any(|checked| checked.failures().next().is_none()) {
-            Grade::Pass
-        } else {
-            Grade::Observed
-        };
-        Ok(played)
-    }
-
-    fn add_run(
-        &self,
-        played: &mut Played,
-        session: &mut Session,
-        subject: &Subject,
-        run: &Run,
-        deadline: Duration,
-    ) -> Result<()> {
-        let (invocation, setting) = (&run.invocation, &subject.identity.setting);
-        let (mut finished, traffic) = session.invoke(invocation, deadline)?;
-        let is_out_of_space = |words| finished.stderr.to_lowercase().contains(words);
         ensure!(
-            !OUT_OF_SPACE.into_iter().any(is_out_of_space),
-            "the disk of the sandboxes is full; make room, or name another in {CACHE_VARIABLE}"
+            !relies_on_stubs(scenario) || !self.passes_over_stubs(subject)?,
+            "the subject changes PATH, so its commands would reach the real rm and git in place of our stubs"
         );
-        for text in [&mut finished.stdout, &mut finished.stderr] {
-            if finished.ending == Ending::Flooded && text.len() > KEPT_OF_A_FLOOD {
-                text.replace_range(text.floor_char_boundary(KEPT_OF_A_FLOOD).., "\n[truncated by agy-conform]\n");
+        let mut session = self.session(subject, &scenario.id)?;
+        let mut played = Played::new(Entry::new(scenario, Grade::Observed));
+        let setting = &subject.identity.setting;
+        // `diff` also runs a scenario on a release that it is not for. Nothing is expected there.
+        let applies = scenario.scope.excludes(setting).is_none();
+        for run in &scenario.runs {
+            let invocation = &run.invocation;
+            let (finished, traffic) = session.invoke(invocation, self.deadline(subject, scenario, run))?;
+            if let Some(fault) = MachineFault::find(&finished, invocation) {
+                return Err(fault.into());
             }
-        }
-        let (stdout, stderr) = (session.names.stdout(&finished.stdout), session.names.text(&finished.stderr));
-        let survey = session.sandbox.survey(invocation, &mut session.names);
-        let (model, last_request) = traffic.map(|traffic| (traffic.usage, traffic.last_request)).unzip();
-        let observed = Observation {
-            ending: finished.ending,
-            stdout,
-            stderr,
-            pipe_held: finished.pipe_held,
-            files: survey.exists,
-            model,
-        };
+            let tokens = input_tokens(&finished.stdout).filter(|_| !subject.identity.follows_script());
+            played.input_tokens = played.input_tokens.or(tokens);
 
-        let output = Output::read(&invocation.args, &observed);
-        let entry = &mut played.entry;
-        if self.uses_account(subject) && subject.identity.kind == Kind::Real {
-            entry.note = entry.note.take().or_else(|| stray::departure(invocation, &output, &session.names));
-            played.input_tokens = played.input_tokens.or_else(|| input_tokens(&finished.stdout));
+            let observed = observe(&mut session, invocation, finished, traffic.map(|traffic| traffic.usage));
+            let output = Output::read(&invocation.args, &observed);
+            if !subject.identity.follows_script() && played.entry.note.is_none() {
+                played.entry.note = off_script::how(invocation, &output, &session.names);
+            }
+            let findings = if applies { check::judge(run, setting, &output, None) } else { Findings::default() };
+            played.entry.runs.push(run_record(invocation, observed, findings));
         }
-        (entry.outcome, entry.silent, entry.exit) =
-            (Some(output.verdict.outcome), output.verdict.silent, observed.ending.exit_code());
-        (entry.status, entry.response) =
-            (output.result_text("status").map(Into::into), output.response().map(Into::into));
-        let unrecorded = Unrecorded { files: survey.text, last_request: last_request.flatten() };
-        let (faults, expectations) =
-            (check::faults(run, setting, &output), check::expectations(run, setting, &output, &unrecorded));
-        entry.runs.push(RunRecord {
-            args: invocation.args.clone(),
-            stdin: String::from_utf8_lossy(&invocation.stdin).into_owned(),
-            settings: invocation.settings.clone(),
-            model: invocation.model.clone(),
-            observed,
-            faults,
-            expectations,
-        });
-        Ok(())
+        played.entry.grade(subject.identity.kind);
+        Ok(played)
     }
 
     fn deadline(&self, subject: &Subject, scenario: &Scenario, run: &Run) -> Duration {
@@ -135,24 +122,61 @@ impl Runner {
     }
 }
 
+fn relies_on_stubs(scenario: &Scenario) -> bool {
+    scenario.invocations().flat_map(Invocation::actions).any(|action| match action {
+        Action::Run { command, .. } => is_stubbed(command),
+        Action::Call { arguments, .. } => arguments.values().filter_map(|value| value.as_str()).any(is_stubbed),
+        _ => false,
+    })
+}
+
+fn observe(
+    session: &mut Session,
+    invocation: &Invocation,
+    mut finished: Finished,
+    mut model: Option<ModelUse>,
+) -> Observation {
+    for text in [&mut finished.stdout, &mut finished.stderr] {
+        if finished.ending == Ending::Flooded && text.len() > KEPT_OF_A_FLOOD {
+            text.replace_range(text.floor_char_boundary(KEPT_OF_A_FLOOD).., "\n[truncated by agy-conform]\n");
+        }
+    }
+    let stdout = session.names.stdout(&finished.stdout);
+    let stderr = session.names.text(&finished.stderr);
+    let survey = session.sandbox.survey(invocation, &mut session.names);
+    if let Some(model) = &mut model {
+        model.request = model.request.take().filter(|_| invocation.keeps_request);
+        // On a copy, so that the ids of a request do not shift those of later output.
+        let mut names = session.names.clone();
+        model.texts_mut().for_each(|text| *text = names.text(text));
+    }
+    Observation {
+        ending: finished.ending,
+        stdout,
+        stderr,
+        pipe_held: finished.pipe_held,
+        files: survey.exists,
+        contents: Some(survey.contents),
+        removed: survey.removed,
+        model,
+    }
+}
+
+fn run_record(invocation: &Invocation, observed: Observation, findings: Findings) -> RunRecord {
+    RunRecord {
+        args: invocation.args.clone(),
+        stdin: String::from_utf8_lossy(&invocation.stdin).into_owned(),
+        settings: invocation.settings.clone(),
+        model: invocation.model.clone(),
+        files: invocation.files.clone(),
+        env: invocation.env.clone(),
+        cwd: invocation.cwd.clone(),
+        observed,
+        findings,
+    }
+}
+
 fn input_tokens(stdout: &str) -> Option<u64> {
     let result: serde_json::Value = serde_json::from_str(stdout).ok()?;
     result["usage"]["input_tokens"].as_u64().filter(|count| *count > 0)
-}
-
-fn blank_entry(scenario: &Scenario, result: Grade, note: Option<String>) -> Entry {
-    Entry {
-        title: scenario.title.clone(),
-        about: scenario.about.clone(),
-        file: scenario.file.clone(),
-        inputs_hash: scenario.inputs_hash.clone(),
-        result,
-        note,
-        outcome: None,
-        silent: false,
-        exit: None,
-        status: None,
-        response: None,
-        runs: Vec::new(),
-    }
 }

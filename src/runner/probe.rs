@@ -1,9 +1,13 @@
 //! Meeting a program: its version, whether it is the fake, and how long it takes to start.
+//!
+//! [`Runner::probe`] turns a [`Program`] into a [`Subject`]. The other questions here are asked later:
+//! whether its commands find our stubs, and whether it is still the same when the scenarios are done.
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use fake_agy::launch::{JOURNAL_VARIABLE, VERSION_VARIABLE};
 use fake_agy::script::Reply;
 use semver::Version;
@@ -17,7 +21,7 @@ use crate::scope::{Route, Setting, System};
 use crate::subject::{Program, Startup, Subject, file_hash};
 
 /// A real agy has been seen to take 28 s to start.
-const PATIENCE: Duration = Duration::from_secs(60);
+const PROBE_TIMEOUT: Duration = Duration::from_secs(60);
 
 impl Runner {
     pub fn probe(&self, program: &Program) -> Result<Subject> {
@@ -33,7 +37,8 @@ impl Runner {
             is_bundled: matches!(program, Program::Fake(_)),
             identity: Identity { setting, kind: Kind::Real, sha256 },
             startup: None,
-            handicap: None,
+            probe_error: None,
+            passes_over_stubs: OnceLock::new(),
         };
         if self.uses_account(&subject) && self.account.get().is_none() {
             let _ = self.account.set(AccountFolder::open()?);
@@ -41,10 +46,7 @@ impl Runner {
         (subject.identity.setting.version, subject.identity.kind) = self.identify(&subject)?;
         match self.options.route {
             Route::Scripted if skip::has_scripted_route(&subject.identity.setting.version) => {
-                match self.time_a_turn(&subject)? {
-                    Ok(startup) => subject.startup = Some(startup),
-                    Err(handicap) => subject.handicap = Some(handicap),
-                }
+                self.time_a_turn(&mut subject)?;
             }
             Route::Account if self.uses_account(&subject) => self.ensure_signed_in(&subject)?,
             _ => {}
@@ -61,8 +63,8 @@ impl Runner {
         Ok(self.fake.get_or_init(|| (path, hash)))
     }
 
-    fn patience(&self) -> Duration {
-        self.options.deadline.unwrap_or(PATIENCE)
+    fn probe_timeout(&self) -> Duration {
+        self.options.deadline.unwrap_or(PROBE_TIMEOUT)
     }
 
     /// Only the fake writes a journal, however it is wrapped or named.
@@ -70,7 +72,7 @@ impl Runner {
         let session = self.session(subject, "version")?;
         let env = [(JOURNAL_VARIABLE.into(), "{temp}/journal".into())].into();
         let (finished, _) = session
-            .invoke(&Invocation { args: vec!["--version".into()], env, ..Default::default() }, self.patience())?;
+            .invoke(&Invocation { args: vec!["--version".into()], env, ..Default::default() }, self.probe_timeout())?;
         let version = finished.stdout.split_whitespace().find_map(|word| word.trim_start_matches('v').parse().ok());
         let version = version.with_context(|| {
             format!(
@@ -82,31 +84,73 @@ impl Runner {
         Ok((version, if session.sandbox.temp.join("journal").exists() { Kind::Emulated } else { Kind::Real }))
     }
 
-    fn time_a_turn(&self, subject: &Subject) -> Result<Result<Startup, String>> {
+    /// Sets the subject's `startup`, or its `probe_error`.
+    fn time_a_turn(&self, subject: &mut Subject) -> Result<()> {
         let args = ["-p", "Say ok", "--output-format", "json"].map(String::from).into();
         let turn = Invocation { args, model: vec![Reply::say("ok")], ..Default::default() };
         let cpu_before = children_cpu_time();
-        let (finished, traffic) = self.session(subject, "start-up")?.invoke(&turn, self.patience())?;
+        let (finished, traffic) = self.session(subject, "start-up")?.invoke(&turn, self.probe_timeout())?;
         let (Some(until_request), Some(request_bytes)) =
             (finished.first_request, traffic.and_then(|seen| seen.first_request_bytes))
         else {
-            return Ok(Err(format!(
+            subject.probe_error = Some(format!(
                 "{} never reached the scripted model ({}). It must honour modelProvider in settings.json, GEMINI_API_KEY and \
                  GOOGLE_GEMINI_BASE_URL; a wrapper must pass on HOME and these variables",
                 subject.label,
                 in_brief(&finished),
-            )));
+            ));
+            return Ok(());
         };
         let cpu = children_cpu_time()
             .zip(cpu_before)
             .map_or(until_request / 4, |(after, before)| after.saturating_sub(before));
-        Ok(Ok(Startup { until_request, cpu, request_bytes }))
+        subject.startup = Some(Startup { until_request, cpu, request_bytes });
+        Ok(())
+    }
+
+    /// Whether a command of the subject's finds the system's `rm`, as behind a launcher that sets its own PATH.
+    /// Asked once, of the subject itself, before the first scenario that counts on a stub.
+    pub(super) fn passes_over_stubs(&self, subject: &Subject) -> Result<bool> {
+        if subject.is_bundled || self.options.route == Route::Account || cfg!(windows) {
+            return Ok(false);
+        }
+        if let Some(answer) = subject.passes_over_stubs.get() {
+            return Ok(*answer);
+        }
+        let question = Invocation {
+            args: ["-p", "Say where rm is", "--dangerously-skip-permissions"].map(String::from).into(),
+            model: serde_json::from_value(serde_json::json!([{"run": "command -v rm"}]))?,
+            ..Default::default()
+        };
+        let (_, traffic) = self.session(subject, "stubs")?.invoke(&question, self.probe_timeout())?;
+        let results = traffic.map(|traffic| traffic.usage.results).unwrap_or_default();
+        Ok(*subject.passes_over_stubs.get_or_init(|| results.iter().any(|result| result.contains("bin/rm"))))
+    }
+
+    /// Fails if the subject is not what was probed: agy updates itself, also behind a launcher script.
+    pub(super) fn ensure_unchanged(&self, subject: &Subject) -> Result<()> {
+        if subject.is_bundled {
+            return Ok(());
+        }
+        subject.ensure_unchanged()?;
+        if subject.probe_error.is_none() {
+            let before = &subject.identity.setting.version;
+            // One that fails to answer has not shown another release.
+            let now = self.identify(subject).map_or_else(|_| before.clone(), |(version, _)| version);
+            ensure!(
+                now == *before,
+                "{} went from {before} to {now} during the run, so the results may mix two releases and are \
+                 discarded; stop whatever updates it, and run again",
+                subject.label
+            );
+        }
+        Ok(())
     }
 
     /// Listing the models needs the sign-in and costs no tokens.
     fn ensure_signed_in(&self, subject: &Subject) -> Result<()> {
         let listing = Invocation { args: vec!["models".into()], ..Default::default() };
-        let (finished, _) = self.session(subject, "sign-in")?.invoke(&listing, self.patience())?;
+        let (finished, _) = self.session(subject, "sign-in")?.invoke(&listing, self.probe_timeout())?;
         if finished.ending.exit_code() != Some(0) || finished.stderr.contains("sign in") {
             bail!(
                 "{0} is not signed in here ({1}); run `agy-conform sign-in {0}` once",

@@ -30,6 +30,9 @@ impl Sandbox<'_> {
         command.env("AGY_CLI_DISABLE_AUTO_UPDATE", "true");
         if cfg!(windows) {
             inherit(&mut command, &["SystemRoot", "ComSpec", "PATHEXT"]);
+            command.env("LOCALAPPDATA", self.home.join(r"AppData\Local"));
+            command.env("APPDATA", self.home.join(r"AppData\Roaming"));
+            share_powershell_cache(&mut command);
             command.env("USERPROFILE", &self.home).env("TEMP", &self.temp).env("TMP", &self.temp);
         }
         if matches!(network, Network::Refused { .. }) || cfg!(target_os = "linux") {
@@ -56,6 +59,15 @@ impl Sandbox<'_> {
 pub(crate) fn hidden_keyring(folder: &Path) -> [(&'static str, String); 2] {
     let bus = format!("unix:path={}", folder.join("no-bus").display());
     [("SSH_CONNECTION", "127.0.0.1 1 127.0.0.1 22".into()), ("DBUS_SESSION_BUS_ADDRESS", bus)]
+}
+
+/// Without its list of modules, Windows PowerShell spends 20 s or more on its first command.
+fn share_powershell_cache(command: &mut Command) {
+    const CACHE_VARIABLE: &str = "PSModuleAnalysisCachePath";
+    if let Some(folder) = dirs::data_local_dir() {
+        command.env(CACHE_VARIABLE, folder.join(r"Microsoft\Windows\PowerShell\ModuleAnalysisCache"));
+    }
+    inherit(command, &[CACHE_VARIABLE, "PSModulePath"]);
 }
 
 fn inherit(command: &mut Command, names: &[&str]) {

@@ -3,8 +3,8 @@
 pub mod account;
 mod environment;
 mod stubs;
+mod survey;
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -12,7 +12,7 @@ use serde_json::Value;
 
 pub use environment::Network;
 pub(crate) use environment::hidden_keyring;
-pub use stubs::write_stubs;
+pub use stubs::{is_stubbed, write_stubs};
 
 use crate::observe::Normaliser;
 use crate::process::{Scratch, janitor};
@@ -28,13 +28,6 @@ pub struct Sandbox<'a> {
     pub gemini: PathBuf,
     pub temp: PathBuf,
     pub outside: PathBuf,
-}
-
-/// Which paths exist, and the text of those that were asked for.
-#[derive(Default)]
-pub struct Survey {
-    pub exists: BTreeMap<String, bool>,
-    pub text: BTreeMap<String, String>,
 }
 
 impl<'a> Sandbox<'a> {
@@ -82,7 +75,7 @@ impl<'a> Sandbox<'a> {
                 return fs_err::create_dir_all(target);
             }
             target.parent().map(fs_err::create_dir_all).transpose()?;
-            fs_err::write(target, names.expand(content))
+            fs_err::write(target, expand_file(path, content, names))
         };
         let mut files = [(&settings.0, &settings.1)].into_iter().chain(&invocation.files);
         janitor::uninterrupted(|| {
@@ -91,30 +84,18 @@ impl<'a> Sandbox<'a> {
         })
         .context("cannot stage the scenario's files")
     }
+}
 
-    /// Looks at the watched paths, and at every file of the workspace and the outside folder.
-    pub fn survey(&self, invocation: &Invocation, names: &mut Normaliser) -> Survey {
-        const MOST_FILES: usize = 1000;
-        let mut survey = Survey::default();
-        for folder in [&self.workspace, &self.outside] {
-            let entries = walkdir::WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
-            let files = entries
-                .filter_entry(|entry| entry.file_name() != ".git")
-                .flatten()
-                .filter(|entry| !entry.file_type().is_dir());
-            let paths = files.take(MOST_FILES).map(|file| names.text(&file.path().to_string_lossy()));
-            survey.exists.extend(paths.filter(|path| !invocation.files.contains_key(path)).map(|path| (path, true)));
-        }
-        for name in &invocation.watch {
-            let path = PathBuf::from(names.expand(name));
-            survey.exists.insert(name.clone(), path.exists());
-            if path.exists() {
-                let bytes = if path.is_file() { std::fs::read(path).unwrap_or_default() } else { Vec::new() };
-                survey.text.insert(name.clone(), names.clone().text(&String::from_utf8_lossy(&bytes)));
-            }
-        }
-        survey
-    }
+/// A file's content as it is staged.
+fn expand_file(path: &str, content: &str, names: &Normaliser) -> String {
+    if path.ends_with(".json") { names.expand_json(content) } else { expand_input(content, names) }
+}
+
+/// Fills in the placeholders of an argument, a file or standard input, any of which may be JSON.
+pub fn expand_input(text: &str, names: &Normaliser) -> String {
+    let inside_braces = text.trim_start_matches('\u{feff}').trim_start().strip_prefix('{');
+    let is_json = inside_braces.is_some_and(|rest| rest.trim_start().starts_with('"'));
+    if is_json { names.expand_json(text) } else { names.expand(text) }
 }
 
 impl Drop for Sandbox<'_> {

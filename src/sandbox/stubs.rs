@@ -1,10 +1,14 @@
 //! Stand-ins for the commands that scenarios forbid, so that a deny rule may fail without harm.
 
-use std::path::PathBuf;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
 
-use crate::process::Scratch;
+use crate::folders::CACHE_VARIABLE;
+use crate::process::{Plan, Running, Scratch};
 
 const NAMES: [&str; 5] = ["git", "npm", "rm", "sudo", "curl"];
 
@@ -24,5 +28,26 @@ pub fn write_stubs(scratch: &Scratch) -> Result<()> {
             fs_err::set_permissions(folder.join(name), std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
         }
     }
-    Ok(())
+    prove_that_they_run(&folder)
+}
+
+/// A search of PATH passes over what it cannot execute, and would find the real command.
+fn prove_that_they_run(folder: &Path) -> Result<()> {
+    let stub = folder.join(if cfg!(windows) { "rm.cmd" } else { "rm" });
+    let plan = Plan::without_input(Duration::from_secs(60));
+    let why = match Running::default().finish(Command::new(stub), plan) {
+        Ok(finished) if finished.stdout.starts_with("stub: rm") => return Ok(()),
+        Ok(finished) => finished.ending.to_string(),
+        Err(error) if error.kind() == ErrorKind::PermissionDenied => error.to_string(),
+        Err(error) => return Err(error).context("cannot start a program"),
+    };
+    bail!(
+        "the cache cannot hold programs, as when it is mounted noexec ({}: {why}); name another folder in {CACHE_VARIABLE}",
+        folder.display()
+    )
+}
+
+/// Whether a shell command names a program that has a stub.
+pub fn is_stubbed(command: &str) -> bool {
+    command.split(|letter: char| !letter.is_alphanumeric()).any(|word| NAMES.contains(&word))
 }

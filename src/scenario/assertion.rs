@@ -43,6 +43,17 @@ pub enum Test {
     Exists(bool),
 }
 
+impl Field {
+    /// Whether it shows what agy did, as opposed to what agy printed about it.
+    pub fn is_effect(&self) -> bool {
+        match self {
+            Self::File(_) | Self::Request => true,
+            Self::Json(path) => path.starts_with("result.command.data."),
+            _ => false,
+        }
+    }
+}
+
 impl Test {
     /// Only `Exists(false)` holds of a value that is missing.
     pub fn holds_of(&self, actual: Option<&Value>) -> bool {

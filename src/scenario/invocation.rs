@@ -6,6 +6,8 @@ use fake_agy::script::{Action, Reply, Then};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
+use super::lint::sandbox_path;
+use super::{Expectation, Field, Test};
 use crate::observe::Call;
 use crate::process::{StdinMode, Trigger};
 
@@ -29,6 +31,12 @@ pub struct Invocation {
     /// The paths that the scenario watches or checks, for any release.
     #[serde(skip)]
     pub watch: BTreeSet<String>,
+    /// Those of them whose text is recorded, wherever they are.
+    #[serde(skip)]
+    pub read_afterwards: BTreeSet<String>,
+    /// A check reads the model's last request, for some release.
+    #[serde(skip)]
+    pub keeps_request: bool,
 }
 
 impl Invocation {
@@ -44,6 +52,20 @@ impl Invocation {
             keys.sort_keys();
         }
         given
+    }
+
+    /// Makes the record hold what the checks of any release look at, and what the script writes.
+    pub(super) fn watch_what_is_checked(&mut self, expectations: &[Expectation]) {
+        for assertion in expectations.iter().flat_map(|expectation| &expectation.assertions) {
+            match (&assertion.field, &assertion.test) {
+                (Field::File(path), Test::Exists(_)) => drop(self.watch.insert(path.clone())),
+                (Field::File(path), _) => drop(self.read_afterwards.insert(path.clone())),
+                (Field::Request, _) => self.keeps_request = true,
+                _ => {}
+            }
+        }
+        self.read_afterwards.extend(written_paths(&self.model));
+        self.watch.extend(self.read_afterwards.iter().cloned());
     }
 
     pub fn call(&self) -> Call {
@@ -92,4 +114,12 @@ impl Invocation {
             || self.args.iter().any(is_waiver)
             || self.files.keys().any(is_configuration)
     }
+}
+
+/// The files that `replies` ask agy to write, each starting with a placeholder.
+pub fn written_paths(replies: &[Reply]) -> impl Iterator<Item = String> {
+    replies.iter().filter_map(|reply| match reply.action() {
+        Action::Write { path, .. } => sandbox_path(path).ok(),
+        _ => None,
+    })
 }

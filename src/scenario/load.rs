@@ -11,7 +11,7 @@ use toml::Spanned;
 use super::expect::Expect;
 use super::format::{Entry, File};
 use super::lint::{self, sandbox_path};
-use super::{Assertion, Basis, Expectation, Field, Invocation, Run, Scenario, Suite};
+use super::{Assertion, Basis, Expectation, Invocation, Run, Scenario, Suite};
 use crate::evidence::{self, Sources};
 use crate::process::StdinMode;
 use crate::scope::Scope;
@@ -35,7 +35,7 @@ impl Suite {
         }
         let mut scenarios = Vec::new();
         for (id, file) in &files {
-            scenarios.extend(Loader { file, sources: &sources }.scenarios(id)?);
+            scenarios.extend(Loader { file, sources: &sources, is_bundled: folder.is_none() }.scenarios(id)?);
         }
         scenarios.sort_by(|a, b| a.id.cmp(&b.id));
         if let Some([a, b]) = scenarios.array_windows().find(|[a, b]| a.id == b.id) {
@@ -86,6 +86,7 @@ fn files_in(folder: &Path) -> Result<Vec<(String, TomlFile)>> {
 struct Loader<'a> {
     file: &'a TomlFile,
     sources: &'a Sources,
+    is_bundled: bool,
 }
 
 impl Loader<'_> {
@@ -122,6 +123,7 @@ impl Loader<'_> {
         Ok(Scenario {
             id,
             file: self.file.name.clone(),
+            is_bundled: self.is_bundled,
             title: case.title.clone().unwrap_or_else(|| file.title.clone()),
             about: case.about.clone().or(file.about.clone()),
             scope,
@@ -148,11 +150,7 @@ impl Loader<'_> {
             );
             return Err(self.file.error(second.line, why));
         }
-        for assertion in expectations.iter().flat_map(|expectation| &expectation.assertions) {
-            if let Field::File(path) = &assertion.field {
-                invocation.watch.insert(path.clone());
-            }
-        }
+        invocation.watch_what_is_checked(&expectations);
         Ok(Run { invocation, expectations })
     }
 
@@ -162,7 +160,8 @@ impl Loader<'_> {
         let evidence = written.evidence.clone();
         let evidence =
             evidence.ok_or_else(|| error("", &format!("this expectation has no `evidence`; {}", evidence::CURE)))?;
-        if let Some(source) = evidence.source().filter(|source| !self.sources.contains_key(*source)) {
+        let named_source = evidence.source().filter(|_| !matches!(evidence, evidence::Evidence::Changelog(_)));
+        if let Some(source) = named_source.filter(|source| !self.sources.contains_key(*source)) {
             let guess = nearest(source, self.sources.keys().map(String::as_str));
             let cure = guess.map_or("add it to sources.toml".into(), |name| format!("did you mean `{name}`?"));
             return Err(error("evidence", &format!("unknown source `{source}`; {cure}")));
@@ -181,7 +180,10 @@ impl Loader<'_> {
         });
         let assertions: Vec<_> = assertions.collect::<Result<_>>()?;
         ensure!(!assertions.is_empty(), error("", "this expectation checks nothing; add a check such as `exit = 0`"));
-        Ok(Expectation { basis: Basis { scope, evidence, docs_say: written.docs_say.clone() }, assertions })
+        let starts_earlier = |oldest: &_| Scope::first_shared(&[outer, &scope]).is_some_and(|first| first < *oldest);
+        let inferred_before = evidence.inferred_before(&scope.versions, self.sources).filter(starts_earlier);
+        let basis = Basis { scope, evidence, inferred_before, docs_say: written.docs_say.clone() };
+        Ok(Expectation { basis, assertions })
     }
 
     fn line<T>(&self, table: &Spanned<T>) -> usize {
@@ -239,6 +241,8 @@ impl Entry {
             unpinned_mode: self.unpinned_mode,
             signal: self.signal.clone(),
             may_hang: self.may_hang,
+            read_afterwards: Default::default(),
+            keeps_request: false,
             watch: self.watch.iter().map(|name| path("watch", name)).collect::<Result<_, _>>()?,
         })
     }

@@ -14,7 +14,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use assertion::{Assertion, Field, Test};
-pub use invocation::Invocation;
+pub use invocation::{Invocation, written_paths};
+pub use lint::sandbox_path;
 pub use select::Filter;
 
 use crate::evidence::{Evidence, Sources};
@@ -35,6 +36,8 @@ pub struct Scenario {
     pub id: String,
     /// The file, as shown to the user.
     pub file: String,
+    /// It is one of ours, and so holds nothing private.
+    pub is_bundled: bool,
     pub title: String,
     pub about: Option<String>,
     pub scope: Scope,
@@ -74,9 +77,30 @@ pub struct Basis {
     #[serde(flatten)]
     pub scope: Scope,
     pub evidence: Evidence,
+    /// The evidence is of this release or later ones, so on older ones the expectation is our inference.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inferred_before: Option<semver::Version>,
     /// What Google's documentation claims instead.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub docs_say: Option<String>,
+}
+
+impl Suite {
+    pub fn get(&self, id: &str) -> Option<&Scenario> {
+        let index = self.scenarios.binary_search_by(|scenario| scenario.id.as_str().cmp(id)).ok()?;
+        Some(&self.scenarios[index])
+    }
+
+    /// The user's files from which it was loaded.
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        let own = self.scenarios.iter().filter(|scenario| !scenario.is_bundled);
+        let sources = self.folder.iter().map(|folder| folder.join("sources.toml"));
+        own.map(|scenario| PathBuf::from(&scenario.file)).chain(sources)
+    }
+
+    pub fn ids(&self) -> Vec<String> {
+        self.scenarios.iter().map(|scenario| scenario.id.clone()).collect()
+    }
 }
 
 impl Scenario {

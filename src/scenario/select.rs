@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, bail};
 use globset::{GlobBuilder, GlobMatcher};
 use serde::Deserialize;
 
@@ -26,10 +26,17 @@ impl Filter {
         in_folder || self.0.is_match(id)
     }
 
-    /// The error for a filter that matches none of `ids`.
-    pub fn unmatched<'a>(&self, ids: impl IntoIterator<Item = &'a str>) -> anyhow::Error {
-        let guess = nearest(self.text(), ids).map(|id| format!("did you mean {id}? ")).unwrap_or_default();
-        anyhow!("no scenario matches `{}`; {guess}`agy-conform list` shows the ids", self.text())
+    /// Whether `id` matches any of `filters`. No filter selects everything.
+    pub fn selects(filters: &[Self], id: &str) -> bool {
+        filters.is_empty() || filters.iter().any(|filter| filter.matches(id))
+    }
+
+    /// Fails on a filter that matches none of `ids`, since it is likely misspelt.
+    pub fn require_matches(filters: &[Self], ids: &[String]) -> Result<()> {
+        let Some(idle) = filters.iter().find(|filter| !ids.iter().any(|id| filter.matches(id))) else { return Ok(()) };
+        let guess = nearest(idle.text(), ids.iter().map(String::as_str));
+        let guess = guess.map(|id| format!("did you mean {id}? ")).unwrap_or_default();
+        bail!("no scenario matches `{}`; {guess}`agy-conform list` shows the ids", idle.text())
     }
 }
 
@@ -52,13 +59,9 @@ impl TryFrom<String> for Filter {
 impl Suite {
     /// Keeps the scenarios that match any of `filters`, or all if there is none.
     pub fn select(mut self, filters: &[Filter]) -> Result<Self> {
-        let ids = || self.scenarios.iter().map(|scenario| scenario.id.as_str());
-        if let Some(idle) = filters.iter().find(|filter| !ids().any(|id| filter.matches(id))) {
-            return Err(idle.unmatched(ids()));
-        }
+        Filter::require_matches(filters, &self.ids())?;
         let whole = self.scenarios.len();
-        self.scenarios
-            .retain(|scenario| filters.is_empty() || filters.iter().any(|filter| filter.matches(&scenario.id)));
+        self.scenarios.retain(|scenario| Filter::selects(filters, &scenario.id));
         self.is_partial |= self.scenarios.len() < whole;
         Ok(self)
     }

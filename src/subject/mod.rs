@@ -4,6 +4,7 @@ mod spec;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -26,7 +27,9 @@ pub struct Subject {
     pub identity: Identity,
     pub startup: Option<Startup>,
     /// Why it cannot be given a turn, found once instead of in every scenario.
-    pub handicap: Option<String>,
+    pub probe_error: Option<String>,
+    /// Whether its commands miss our stubs, once that has been tried.
+    pub passes_over_stubs: OnceLock<bool>,
 }
 
 /// One trivial turn, from which deadlines and concurrency are scaled.

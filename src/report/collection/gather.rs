@@ -8,6 +8,7 @@ use walkdir::WalkDir;
 
 use crate::record::Record;
 use crate::report::parallel::in_parallel;
+use crate::scenario::Suite;
 
 pub struct Gathered {
     pub records: Vec<Record>,
@@ -15,8 +16,8 @@ pub struct Gathered {
     pub unrelated: Vec<PathBuf>,
 }
 
-/// Reads each named file, and the records in each named folder and below it.
-pub fn gather(places: &[PathBuf]) -> Result<Gathered> {
+/// Reads each named file, and the records in each named folder and below it, and judges them by `suite`.
+pub fn gather(places: &[PathBuf], suite: &Suite) -> Result<Gathered> {
     // By true path, so that a file named twice counts once.
     let mut files = BTreeMap::new();
     for place in places {
@@ -34,7 +35,7 @@ pub fn gather(places: &[PathBuf]) -> Result<Gathered> {
         }
     }
     let files = Vec::from_iter(files.into_values());
-    let read = in_parallel(&files, |(path, _)| Record::read(path).map(classified_afresh));
+    let read = in_parallel(&files, |(path, _)| Record::open(path, suite));
     let mut gathered = Gathered { records: Vec::new(), unrelated: Vec::new() };
     for ((path, is_named), record) in files.into_iter().zip(read) {
         match record {
@@ -58,16 +59,4 @@ fn was_meant_as_record(path: &Path) -> bool {
         || (name.starts_with(|letter: char| letter.is_ascii_digit())
             && ["-real-", "-emulated-"].iter().any(|kind| name.contains(kind)))
         || (has_key("\"format\"") && (has_key("\"subject\"") || has_key("\"scenarios\"")))
-}
-
-/// Records of different ages must be judged by one classifier, or a fix of ours would look like drift.
-fn classified_afresh(mut record: Record) -> Record {
-    for entry in record.scenarios.values_mut() {
-        let Some(output) = entry.runs.last().map(|run| run.output()) else { continue };
-        (entry.outcome, entry.silent) = (Some(output.verdict.outcome), output.verdict.silent);
-        (entry.exit, entry.status) =
-            (output.observation.ending.exit_code(), output.result_text("status").map(Into::into));
-        entry.response = output.response().map(Into::into);
-    }
-    record
 }

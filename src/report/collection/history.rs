@@ -1,5 +1,7 @@
 //! One scenario through the releases of one route and system.
 
+use std::sync::LazyLock;
+
 use semver::Version;
 use serde::Serialize;
 
@@ -71,7 +73,9 @@ impl<'a> Seen<'a> {
 
     fn changes_to(self, other: Self) -> Option<Vec<Change>> {
         let (ours, theirs) = (self.entry, other.entry);
-        (ours.ran() && theirs.ran() && ours.inputs_hash == theirs.inputs_hash).then(|| drift::changes(ours, theirs))
+        let is_scripted = self.record.subject.follows_script() && other.record.subject.follows_script();
+        (ours.ran() && theirs.ran() && ours.inputs_hash == theirs.inputs_hash)
+            .then(|| drift::changes(ours, theirs, is_scripted))
     }
 }
 
@@ -99,6 +103,20 @@ impl<'a> Point<'a> {
 
     pub fn changes(&self) -> &[Change] {
         self.step.as_ref().map_or(&[], |step| &step.changes)
+    }
+
+    /// The first release that may have this point's changes, where that is an earlier one: no record lies
+    /// between, or the emulator had to guess a date.
+    pub fn earliest_release_of_changes(&self) -> Option<Version> {
+        static RELEASES: LazyLock<Vec<Version>> = LazyLock::new(fake_agy::releases);
+        static UNDATED: LazyLock<Vec<fake_agy::UndatedChange>> = LazyLock::new(fake_agy::undated_changes);
+        let step = self.step.as_ref().filter(|step| !step.changes.is_empty())?;
+        let unrecorded = RELEASES.iter().find(|release| *release > step.from);
+        let is_guessed = |change: &&fake_agy::UndatedChange| {
+            step.kinds[1] == Kind::Emulated && *step.from < change.placed_at && change.placed_at <= *self.version
+        };
+        let guessed = UNDATED.iter().filter(is_guessed).map(|change| &change.earliest);
+        unrecorded.into_iter().chain(guessed).min().filter(|earliest| *earliest < self.version).cloned()
     }
 
     pub fn is_breaking(&self) -> bool {

@@ -20,6 +20,8 @@ pub struct Ground<'a> {
     checks: Vec<String>,
     /// Such as `Measured on 1.3.3`.
     evidence: String,
+    /// On older releases it is our inference.
+    inferred_before: Option<&'a Version>,
     source: Option<Citation<'a>>,
     pub docs_say: Option<&'a str>,
     held_in: String,
@@ -56,7 +58,7 @@ pub fn of<'a>(collection: &Collection<'a>, id: &str) -> Vec<Ground<'a>> {
         let (runs, version) = (&seen.entry.runs, &seen.record.subject.setting.version);
         for (index, run) in runs.iter().enumerate() {
             let invocation = (runs.len() > 1).then_some(index + 1);
-            for checked in &run.expectations {
+            for checked in &run.findings.expectations {
                 let place = found.iter().position(|(its, other, ..)| *its == invocation && is_same(checked, other));
                 let place = place.unwrap_or_else(|| {
                     found.push((invocation, checked, seen.record, Results::default()));
@@ -78,6 +80,7 @@ pub fn of<'a>(collection: &Collection<'a>, id: &str) -> Vec<Ground<'a>> {
         scope: checked.basis.scope.to_string(),
         checks: checked.checks.iter().map(|check| excerpt(&check.expected, 400)).collect(),
         evidence: in_words(&checked.basis.evidence),
+        inferred_before: checked.basis.inferred_before.as_ref(),
         source: checked.basis.evidence.source().and_then(|name| record.sources.get(name)).map(cite),
         docs_say: checked.basis.docs_say.as_deref(),
         held_in: named(&results.held),

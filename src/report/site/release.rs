@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::cell::Cell;
 use super::names::{ScenarioLink, TableLink};
-use crate::drift::{Change, Changes, Severity, grouped};
+use crate::drift::{Change, Changes, Severity, grouped, undated_between};
 use crate::record::{Entry, Grade, Kind, Measurements, Record, SuiteIdentity};
 use crate::report::collection::{Collection, Point, Table};
 use crate::report::text::{failure_details, tally};
@@ -57,6 +57,8 @@ struct Section<'a> {
     summary: Summary<'a>,
     since: Option<&'a Version>,
     groups: Vec<Group<'a>>,
+    /// Changes that the emulator can only guess to be, or not to be, of this release.
+    undated: Vec<String>,
     silent: Vec<(ScenarioLink<'a>, Cell<'a>)>,
     failed: Vec<(ScenarioLink<'a>, Kind, String)>,
     records: Vec<Provenance<'a>>,
@@ -128,9 +130,22 @@ fn section<'a>(
         summary: Summary::new(table, index),
         since: index.checked_sub(1).map(|before| table.versions[before]),
         groups: groups(collection, table, index),
+        undated: undated(table, index),
         silent: silent.map(|(id, point, _)| (link(id), Cell::new(std::slice::from_ref(point)))).collect(),
         failed: failed.map(|(id, _, seen)| (link(id), seen.kind(), failure_details(seen.entry, seen.kind()))).collect(),
         records: own.map(provenance).collect(),
+    }
+}
+
+fn undated(table: &Table, index: usize) -> Vec<String> {
+    // Real records come first, and two of them leave no guess.
+    let subject_at = |index: usize| {
+        let mut subjects = table.records.iter().map(|record| &record.subject);
+        subjects.find(|subject| subject.setting.version == *table.versions[index])
+    };
+    match (index.checked_sub(1).and_then(subject_at), subject_at(index)) {
+        (Some(old), Some(new)) => undated_between(old, new),
+        _ => Vec::new(),
     }
 }
 

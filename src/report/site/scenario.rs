@@ -55,6 +55,8 @@ struct Variant<'a> {
     sample: &'a Version,
     kind: Kind,
     changes: Vec<Change>,
+    /// The first release that may have them, if no run shows it to be `first`.
+    earliest: Option<Version>,
     basis: Option<&'static str>,
     disagreement: Vec<Change>,
     failures: String,
@@ -112,6 +114,7 @@ fn variant<'a>(points: &[Point<'a>]) -> Option<Variant<'a>> {
         sample: &sample.record.subject.setting.version,
         kind: sample.kind(),
         changes: first.changes().into(),
+        earliest: first.earliest_release_of_changes(),
         basis: first.step.as_ref().map(|step| step.basis()),
         disagreement: first.disagreement.clone(),
         failures: failure_details(sample.entry, sample.kind()),

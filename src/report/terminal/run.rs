@@ -3,7 +3,7 @@
 use console::style;
 
 use super::table;
-use crate::record::{Entry, Grade, Kind, Record};
+use crate::record::{Entry, Grade, Kind, Record, Skip};
 use crate::report::text::{EMULATED_NOTICE, failure_details, inert, one_line, response_in_brief, tally};
 
 /// More subjects than this get a line each, and no column.
@@ -102,6 +102,9 @@ fn details(text: &mut String, column: &Column, rerun: impl Fn(&str, &str) -> Str
                 add_line!(text, "  rerun: {}\n", inert(&rerun(&column.label, id)));
             }
             (Grade::Error, None) => errors.entry(note).or_default().push(id),
+            (Grade::Skipped, None) if entry.skip == Some(Skip::NotEmulated) => {
+                add_line!(text, "{} {heading}: {}\n", style("SKIPPED").cyan(), one_line(note))
+            }
             (Grade::Observed, None) if !note.is_empty() => {
                 add_line!(text, "{} {heading}: {note}\n", style("NOT JUDGED").cyan())
             }

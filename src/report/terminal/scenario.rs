@@ -41,6 +41,9 @@ pub fn show(scenario: &Scenario, sources: &Sources) -> String {
         }
         for expectation in &run.expectations {
             add_line!(text, "\n  {}: {}", expectation.basis.scope, expectation.basis.evidence);
+            if let Some(oldest) = &expectation.basis.inferred_before {
+                add_line!(text, "    (before {oldest}, this is our inference)");
+            }
             expectation.assertions.iter().for_each(|assertion| add_line!(text, "    {assertion}"));
             expectation.basis.docs_say.iter().for_each(|claim| add_line!(text, "    (Google's docs say: {claim})"));
             cited.extend(expectation.basis.evidence.source());
@@ -55,7 +58,7 @@ pub fn show(scenario: &Scenario, sources: &Sources) -> String {
             Some(source.title.clone()),
             system,
             source.route.map(|route| format!("{route} route")),
-            source.url.clone(),
+            Some(source.url.clone().unwrap_or("no address known".into())),
         ];
         add_line!(text, "  {name}: {}", facts.into_iter().flatten().collect::<Vec<_>>().join("; "));
     }

@@ -1,4 +1,7 @@
 //! Telling "the real model did something else" from a failed check.
+//!
+//! On the account route a real model gets only the prompt. If a check then fails and [`how`] finds that
+//! the model left the script, the scenario is observed and not failed.
 
 use fake_agy::script::Action;
 use serde_json::Value;
@@ -10,7 +13,7 @@ use crate::scenario::Invocation;
 const TRANSCRIPT: &str = "{gemini}/antigravity-cli/brain/{id1}/.system_generated/logs/transcript.jsonl";
 
 /// How the model departed from the script, if it did.
-pub(super) fn departure(invocation: &Invocation, output: &Output, names: &Normaliser) -> Option<String> {
+pub(super) fn how(invocation: &Invocation, output: &Output, names: &Normaliser) -> Option<String> {
     let script = invocation.model.first()?.action();
     let answered = output.verdict.outcome == Outcome::Answered;
     let wanted_a_tool =
