@@ -17,6 +17,7 @@ export interface Call {
   terminal: boolean;
   stdin: string | null;
   prompts: string[];
+  earlier_outcomes: string[];
   conversation_id: string | null;
   deadline_seconds: number | null;
   situation: string | null;
@@ -40,7 +41,7 @@ export interface FakeAgy {
   [Symbol.dispose](): void;
 }
 
-/** Writes a fake agy into a new temporary folder. Throws on a bad release, situation or script. */
+/** Writes a fake agy into a new temporary folder. Throws on a bad option, or if the fake cannot run there. */
 export function fakeAgy(options?: Options): FakeAgy;
 
 /** The path of this package's `agy-conform`. */

@@ -29,7 +29,8 @@ function run(args) {
 /** @type {import(".").fakeAgy} */
 function fakeAgy({ version, situation, script } = {}) {
   const root = fs.mkdtempSync(path.join(os.tmpdir(), "fake-agy-"));
-  const [home, journal] = [path.join(root, "home"), path.join(root, "journal.jsonl")];
+  const home = path.join(root, "home");
+  const journal = path.join(root, "journal.jsonl");
   const remove = () => {
     pending.delete(remove);
     // A fake that still runs ends when this file goes. Until then Windows keeps its program.

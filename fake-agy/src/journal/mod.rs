@@ -1,5 +1,9 @@
 //! The journal: one JSON line per call of the fake.
+//!
+//! The fake keeps its own line up to date through a `Recorder`, and tests [`read`] all the lines. Both lock the file,
+//! so calls may run side by side.
 
+mod line;
 mod recorder;
 
 use std::io::{self, ErrorKind};
@@ -24,6 +28,9 @@ pub struct Call {
     pub stdin: Option<String>,
     /// The prompt of each turn.
     pub prompts: Vec<String>,
+    /// The outcome of each turn but the latest.
+    #[serde(default)]
+    pub earlier_outcomes: Vec<Outcome>,
     /// The `--print-timeout` in force, a release's default included.
     pub deadline_seconds: Option<f64>,
     pub conversation_id: Option<String>,
@@ -72,10 +79,13 @@ pub fn read(path: &Path) -> io::Result<Vec<Call>> {
         opened => std::fs::File::from(opened?),
     };
     file.lock_shared()?;
-    let parse = |(line, number)| {
-        serde_json::from_str(line).map_err(|error| io::Error::other(format!("{}:{number}: {error}", path.display())))
-    };
-    io::read_to_string(&file)?.lines().zip(1..).map(parse).collect()
+    let mut calls = Vec::new();
+    for (line, number) in io::read_to_string(&file)?.lines().zip(1..) {
+        let call = serde_json::from_str(line)
+            .map_err(|error| io::Error::other(format!("{}:{number}: {error}", path.display())))?;
+        calls.push(call);
+    }
+    Ok(calls)
 }
 
 /// Where the uses of a script's steps are counted, for calls with this journal.

@@ -1,38 +1,64 @@
-//! Writes this call's line of the journal, and rewrites it as the call goes on.
+//! Keeps this call's line of the journal up to date.
+//!
+//! The fake tells a [`Recorder`] of each prompt and outcome as it comes, and reads standard input through it. The
+//! default recorder has no journal, and writes nothing.
 
 use std::fs::File;
-use std::io::{self, IsTerminal, Read, Seek, SeekFrom, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use super::line::Line;
 use super::{Call, Outcome};
 use crate::script::Situation;
 use crate::stamp;
 
 const STDIN_LIMIT: usize = 1 << 20;
-/// A longer line is rewritten only when its outcome changes, so that many turns stay linear in time.
-const EAGER_LIMIT: usize = 16 << 10;
 
 #[derive(Debug, Default)]
 pub(crate) struct Recorder {
+    /// Without `stdin`, `prompts` and `earlier_outcomes`, which go straight to the line.
     pub call: Call,
-    file: Option<File>,
-    /// Our line starts here or later: lines grow, and never shrink.
-    offset: u64,
-    length: usize,
-    aim: Option<Outcome>,
-    stdin: Arc<Mutex<Option<Vec<u8>>>>,
+    journal: Option<Journal>,
+    /// The outcome by which the situation is known to have happened.
+    expected: Option<Outcome>,
+    has_heard_prompt: bool,
+    stdin: Arc<Mutex<StdinCopy>>,
+}
+
+#[derive(Debug)]
+struct Journal {
+    file: File,
+    line: Line,
+}
+
+#[derive(Debug, Default)]
+struct StdinCopy {
+    /// What the line does not hold yet. `None` until the first read.
+    unsaved: Option<Vec<u8>>,
+    total: usize,
+}
+
+impl StdinCopy {
+    /// The text that is new. Until `is_final`, a character that a read has cut in two waits for its other half.
+    fn take(&mut self, is_final: bool) -> Option<String> {
+        let unsaved = self.unsaved.as_mut()?;
+        let cut_character = unsaved.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len());
+        let end = if is_final { unsaved.len() } else { unsaved.len() - cut_character };
+        Some(String::from_utf8_lossy(unsaved.drain(..end).as_slice()).into_owned())
+    }
 }
 
 /// Standard input, copied to the journal as it is read.
-pub(crate) struct Stdin(Arc<Mutex<Option<Vec<u8>>>>);
+pub(crate) struct Stdin(Arc<Mutex<StdinCopy>>);
 
 impl Read for Stdin {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = io::stdin().read(buffer)?;
         let mut copy = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let copy = copy.get_or_insert_default();
-        copy.extend(&buffer[..count.min(STDIN_LIMIT - copy.len())]);
+        let kept = count.min(STDIN_LIMIT - copy.total);
+        copy.total += kept;
+        copy.unsaved.get_or_insert_default().extend(&buffer[..kept]);
         Ok(count)
     }
 }
@@ -49,21 +75,20 @@ impl Recorder {
             terminal: io::stdin().is_terminal(),
             ..Call::default()
         };
-        let mut file = File::from(file);
+        let file = File::from(file);
         file.lock()?;
-        let offset = file.seek(SeekFrom::End(0))?;
-        if offset == 0 {
+        if file.metadata()?.len() == 0 {
             // A new journal starts every sequence again.
             let _ = std::fs::remove_file(super::tally_path(path));
         }
-        let line = serde_json::to_string(&call)?;
-        file.write_all(format!("{line}\n").as_bytes())?;
+        let line = Line::append(&file, &call)?;
         unlock(&file);
-        Ok(Self { call, file: Some(file), offset, length: line.len(), ..Self::default() })
+        Ok(Self { call, journal: Some(Journal { file, line }), ..Self::default() })
     }
 
     pub fn expect(&mut self, situation: &Situation) {
-        (self.call.situation, self.aim) = (Some(situation.name.into()), Some(situation.outcome));
+        self.call.situation = Some(situation.name.into());
+        self.expected = Some(situation.outcome);
     }
 
     pub fn stdin(&self) -> Stdin {
@@ -72,20 +97,20 @@ impl Recorder {
 
     /// Sets the outcome. Call it before the caller can see that outcome, or before a wait that it may not survive.
     pub fn reach(&mut self, outcome: Outcome) {
-        let is_news = outcome != self.call.outcome;
         self.call.outcome = outcome;
-        self.call.happened |= self.aim == Some(outcome);
-        if is_news || self.length < EAGER_LIMIT {
-            self.flush();
-        }
+        self.call.happened |= self.expected == Some(outcome);
+        self.save();
     }
 
     /// Notes a turn's prompt, which leaves the outcome of an earlier turn standing.
     pub fn hear(&mut self, prompt: &str) {
-        if self.file.is_some() {
-            self.call.prompts.push(prompt.into());
-            self.reach(self.call.outcome);
+        let Some(journal) = &mut self.journal else { return };
+        if self.has_heard_prompt {
+            journal.line.push_earlier_outcome(self.call.outcome);
         }
+        self.has_heard_prompt = true;
+        journal.line.push_prompt(prompt);
+        self.save();
     }
 
     pub fn finish(&mut self, exit: i32) {
@@ -93,40 +118,20 @@ impl Recorder {
         if self.call.outcome == Outcome::Unfinished {
             self.call.outcome = Outcome::Probe;
         }
-        self.flush();
+        self.save();
     }
 
-    fn flush(&mut self) {
-        if let Some(file) = self.file.take() {
-            let rewritten = file.lock().and_then(|()| self.rewrite(&file));
-            unlock(&file);
-            if let Err(error) = rewritten {
-                crate::output::note(&format!("fake-agy: cannot update the journal: {error}"));
-            }
-            self.file = Some(file);
+    fn save(&mut self) {
+        let Some(Journal { file, line }) = &mut self.journal else { return };
+        let has_exited = self.call.exit.is_some();
+        if let Some(text) = self.stdin.lock().unwrap_or_else(PoisonError::into_inner).take(has_exited) {
+            line.push_stdin(&text);
         }
-    }
-
-    /// Replaces our line, and moves the later ones along in the same write.
-    fn rewrite(&mut self, mut file: &File) -> io::Result<()> {
-        let stdin = self.stdin.lock().unwrap_or_else(PoisonError::into_inner);
-        self.call.stdin = stdin.as_deref().map(|bytes| String::from_utf8_lossy(bytes).into());
-        let mut tail = Vec::new();
-        file.seek(SeekFrom::Start(self.offset))?;
-        file.read_to_end(&mut tail)?;
-        let opening = format!("{{\"id\":\"{}\"", self.call.id);
-        // The caller may have emptied the journal.
-        let Some(start) = tail.windows(opening.len()).position(|bytes| bytes == opening.as_bytes()) else {
-            return Ok(());
-        };
-        let mut line = serde_json::to_vec(&self.call)?;
-        let later = if line.len() > self.length { tail.get(start + self.length..).unwrap_or_default() } else { &[] };
-        self.length = self.length.max(line.len());
-        line.resize(self.length, b' ');
-        line.extend(later);
-        self.offset += start as u64;
-        file.seek(SeekFrom::Start(self.offset))?;
-        file.write_all(&line)
+        let saved = file.lock().and_then(|()| line.save(file, &self.call));
+        unlock(file);
+        if let Err(error) = saved {
+            let _ = writeln!(io::stderr(), "fake-agy: cannot update the journal: {error}");
+        }
     }
 }
 

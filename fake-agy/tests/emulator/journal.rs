@@ -1,9 +1,11 @@
+//! What the journal holds of each call.
+
 use std::collections::HashSet;
 
 use fake_agy::journal::Outcome;
 use serde_json::Value;
 
-use crate::bench::{Bench, JSON, finish};
+use crate::bench::{Bench, JSON, STREAM, finish, user};
 
 #[test]
 fn has_one_line_per_call_and_nothing_of_the_environment() {
@@ -52,4 +54,57 @@ fn two_hundred_parallel_calls_lose_nothing() {
     let latest: Value =
         serde_json::from_str(&bench.read("home/.gemini/antigravity-cli/cache/last_conversations.json")).unwrap();
     assert!(ids.contains(&latest[bench.path("work").to_str().unwrap()]));
+}
+
+const ALTERNATING: &str = "
+[[step]]
+prompt_matches = '[02468] '
+model = [{ run = 'echo' }]
+auto_refuses = true
+
+[[step]]
+model = [{ say = 'ok' }]
+";
+
+#[test]
+fn long_sessions_side_by_side_keep_every_turn() {
+    let bench = Bench::script(ALTERNATING).with("FAKE_AGY_VERSION", "1.3.3");
+    let prompts: Vec<String> = (0..150).map(|number| format!("{number} \"{}\"", "가".repeat(70))).collect();
+    let input: String = prompts.iter().map(|prompt| user(prompt)).collect();
+    std::thread::scope(|scope| {
+        for _ in 0..3 {
+            scope.spawn(|| bench.feed(&STREAM, &input));
+        }
+    });
+    let calls = bench.calls();
+    assert_eq!(calls.len(), 3);
+    for call in calls {
+        assert_eq!(call.prompts, prompts);
+        assert_eq!(call.stdin.as_ref(), Some(&input));
+        assert_eq!(call.earlier_outcomes, [Outcome::Denied, Outcome::Answered].repeat(75)[..149]);
+        assert_eq!(call.outcome, Outcome::Answered);
+    }
+}
+
+/// Counts the bytes that the process has written, which the machine's load does not change.
+#[cfg(target_os = "linux")]
+#[test]
+fn ten_times_the_turns_write_about_ten_times_as_much() {
+    use std::io::{BufRead, BufReader, Write};
+
+    let bytes_written = |turns: usize| -> usize {
+        let bench = Bench::script(ALTERNATING).with("FAKE_AGY_VERSION", "1.3.3");
+        let mut child = bench.start(&STREAM);
+        let mut stdin = child.stdin.take().unwrap();
+        let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+        for number in 0..turns {
+            stdin.write_all(user(&format!("{number} {}", "x".repeat(1000))).as_bytes()).unwrap();
+            assert!(lines.any(|line| line.unwrap().contains(r#""event":"result""#)));
+        }
+        let counts = std::fs::read_to_string(format!("/proc/{}/io", child.id())).unwrap();
+        drop(stdin);
+        child.wait().unwrap();
+        counts.lines().find_map(|line| line.strip_prefix("wchar: ")).unwrap().parse().unwrap()
+    };
+    assert!(bytes_written(300) < bytes_written(30) * 15);
 }

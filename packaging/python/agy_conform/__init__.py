@@ -19,7 +19,7 @@ Script = Union[str, "os.PathLike[str]", Mapping[str, Any]]
 
 
 class FakeAgyError(Exception):
-    """A release, situation or script that the fake does not accept."""
+    """A release, situation or script that the fake does not accept, or a folder in which it cannot run."""
 
 
 class Call(TypedDict):
@@ -33,6 +33,7 @@ class Call(TypedDict):
     terminal: bool
     stdin: str | None
     prompts: list[str]
+    earlier_outcomes: list[str]
     conversation_id: str | None
     deadline_seconds: float | None
     situation: str | None
