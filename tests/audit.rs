@@ -133,20 +133,127 @@ mod unix {
     #[case::not_ascii("korean", r#"agy -p "$1" | LC_ALL=C tr -c ' -~' '?'"#, "damaged-text")]
     #[case::twice("answer", r#"a=$(agy -p "$1"); echo "{\"ok\":true,\"text\":\"$a$a\"}""#, "damaged-text")]
     #[case::decorated("korean", r#"echo "Answer:"; agy -p "$1"; echo "(1 call)""#, "pass")]
-    #[case::prints_no_answers("korean", r#"agy -p "$1" >/dev/null && echo true"#, "pass")]
+    #[case::loses_the_answer("answer", r#"agy -p "$1" >/dev/null && echo null"#, "damaged-text")]
     #[case::a_verdict_over_exit_0("answer", r#"agy -p "$1"; echo '{"ok":false}'"#, "false-failure")]
     #[case::ignores_the_exit_code("crash", r#"agy -p "$1"; true"#, "false-success")]
     #[case::stops_at_a_probe("signed-out", r#"agy models </dev/null && agy -p "$1""#, "pass")]
     #[case::recovers("denied", r#"agy -p "$1" | grep . || agy -p "$1" --dangerously-skip-permissions"#, "pass")]
-    #[case::times_out_between_retries(
+    #[case::doubles_its_output("answer", r#"agy -p "$1" | sed p"#, "damaged-text")]
+    #[case::doubles_agys_json("answer", r#"agy -p "$1" --output-format json | sed p"#, "damaged-text")]
+    #[case::checks_health_first("quota", r#"agy -p ping | grep -q pong || exit 1; agy -p "$1"; true"#, "false-success")]
+    #[case::checks_health_last("quota", r#"agy -p "$1"; agy -p ping"#, "false-success")]
+    #[case::checks_health_and_the_answer("quota", r#"agy -p ping | grep -q pong && agy -p "$1""#, "pass")]
+    #[case::is_stopped_by_its_health_check("signed-out", r#"agy -p ping </dev/null && agy -p "$1""#, "pass")]
+    #[case::asks_agy_to_go_on("quota", r#"agy -p "$1" || agy -c -p "Go on""#, "pass")]
+    #[case::ignores_a_turn_of_its_session(
+        "denied",
+        r#"printf '{"event":"user","message":{"content":"%s"}}\n' "$1" ping |
+            agy --input-format stream-json --output-format stream-json"#,
+        "false-success"
+    )]
+    #[case::wraps_the_prompt("quota", r#"agy -p "Be brief. $(echo "$1" | tr ' a-z' '\nA-Z')?""#, "pass")]
+    #[case::has_a_short_timeout("error-after-text", r#"agy -p "$1" --print-timeout 3s"#, "pass")]
+    #[case::heeds_only_timeouts(
         "error-after-text",
-        r#"! agy -p "$1" --print-timeout 3s 2>&1 | grep timeout"#,
-        "pass"
+        r#"agy -p "$1" --print-timeout 3s 2>err.$$; ! grep timeout err.$$"#,
+        "false-success"
     )]
     #[case::scrubs_its_environment("quota", r#"env -i "HOME=$HOME" "$(command -v agy)" -p "$1""#, "pass")]
     fn verdicts(#[case] situation: &str, #[case] script: &str, #[case] verdict: &str) {
         let ran = audit(&Bench::new(), &["--as", "1.3.3", "--situation", situation, "--json"], script);
         assert_eq!(with(&ran.exits(i32::from(verdict != "pass")), verdict), [situation]);
+    }
+
+    #[test]
+    fn a_wrapper_may_be_declared_to_print_no_answer() {
+        let script = r#"agy -p "$1" >/dev/null"#;
+        audit(&Bench::new(), &["--situation", "korean"], script).exits(1).says("pass --ignore-text");
+        audit(&Bench::new(), &["--situation", "korean", "--ignore-text"], script).exits(0);
+    }
+
+    #[test]
+    fn a_prompt_that_is_not_ours_proves_nothing() {
+        let script = r#"echo "$1" >prompt.$$; agy -p "Do what prompt.$$ says""#;
+        audit(&Bench::new(), &["--situation", "quota"], script).exits(2).says("only prompts of its own");
+        audit(&Bench::new(), &["--situation", "quota", "--any-prompt"], script).exits(0).says("1 pass");
+    }
+
+    #[test]
+    fn a_timeout_in_place_of_the_situation_is_not_counted_as_it() {
+        let flags = ["--as", "1.1.8", "--situation", "answer,recovered-retry", "--json"];
+        let ran = audit(&Bench::new(), &flags, r#"agy -p "$1" --print-timeout 3s; true"#).exits(0);
+        assert_eq!(with(&ran.says("give it 5s or more"), "not-reachable"), ["recovered-retry"]);
+    }
+
+    #[test]
+    fn runs_that_disturb_each_other_are_judged_alone() {
+        // After the plain answer, the next two runs wait for each other and both fail. That makes a false failure of
+        // `korean`, and hides that `quota` is ignored.
+        let script = r#"agy -p "$1"
+            mkdir plain 2>/dev/null && exit 0
+            mkdir first 2>/dev/null && { until [ -d second ]; do sleep 0.05; done; exit 1; }
+            mkdir second 2>/dev/null && exit 1
+            exit 0"#;
+        let ran = audit(&Bench::new(), &["--situation", "korean,quota"], script).exits(1);
+        ran.says("1 pass, 1 false-success").says("ended otherwise alone");
+    }
+
+    #[test]
+    fn a_finding_is_tried_once_more_and_a_pass_is_not() {
+        let bench = Bench::new();
+        let script = r#"echo >>runs; agy -p "$1"; true"#;
+        audit(&bench, &["--situation", "korean,quota,crash"], script).exits(1).never_says("alone");
+        assert_eq!(bench.read("runs").len(), 1 + 3 + 2);
+    }
+
+    #[rstest]
+    #[case::on_stderr(r#"agy -p "$1" >/dev/null; echo "bad key $MY_VALUE $3 $(cat key)" >&2; exit 1"#)]
+    #[case::as_the_answer(r#"agy -p "$1" >/dev/null; echo "$MY_VALUE $3 $(cat key)""#)]
+    #[case::in_a_report(r#"agy -p "$1" >/dev/null; echo "{\"ok\":false,\"error\":\"$MY_VALUE $3 $(cat key)\"}""#)]
+    #[case::in_agys_arguments(r#"agy -p "$1 $MY_VALUE $3" --model "$(cat key)""#)]
+    #[case::without_a_call(r#"echo "$MY_VALUE $3 $(cat key)" >&2; exit 1"#)]
+    fn no_report_holds_a_secret(#[case] script: &str) {
+        let bench = Bench::new();
+        bench.write("wrap", script);
+        bench.write("key", "ya29.Zq7FILE3xW9k");
+        let mut reports = String::new();
+        for flags in ["--situation answer", "--situation answer,quota", "--situation answer --json"] {
+            let line = format!("audit {flags} --junit out.xml -- sh wrap @PROMPT@ --api-key sk-ARG2");
+            let mut command = bench.command(&Vec::from_iter(line.split(' ')));
+            let ran = Ran::from(command.env("MY_VALUE", "sk-ENV1").output().unwrap());
+            assert!(bench.read("out.xml").contains("--api-key"));
+            reports.extend([ran.stdout, ran.stderr, bench.read("out.xml")]);
+        }
+        for secret in ["ENV1", "ARG2", "FILE3"] {
+            assert!(!reports.contains(secret), "{reports}");
+        }
+    }
+
+    #[test]
+    fn a_wrappers_own_words_reach_the_screen_and_no_file() {
+        let bench = Bench::new();
+        let script = r#"agy -p "$1"; echo "correct horse battery" >&2; exit 1"#;
+        audit(&bench, &["--situation", "answer", "--junit", "out.xml"], script).says("stderr: correct horse battery");
+        audit(&bench, &["--situation", "answer,quota"], script).says("it said: correct horse battery");
+        for name in ["out.txt", "out.json"] {
+            audit(&bench, &["--situation", "answer", "--out", name], script).exits(1);
+        }
+        for name in ["out.xml", "out.txt", "out.json"] {
+            assert!(bench.read(name).contains("false-failure") && !bench.read(name).contains("horse"), "{name}");
+        }
+        assert!(serde_json::from_str::<serde_json::Value>(&bench.read("out.json")).unwrap().is_array());
+    }
+
+    #[rstest]
+    #[case(&["--out", "wrap"])]
+    #[case(&["--junit", "./wrap"])]
+    #[case(&["--baseline", "known.toml", "--out", "known.toml"])]
+    #[case(&["--out", "report", "--junit", "report"])]
+    fn an_output_never_replaces_an_input(#[case] flags: &[&str]) {
+        let bench = Bench::new();
+        bench.write("known.toml", "");
+        audit(&bench, flags, "touch ran").exits(2).says("would replace");
+        assert!(!bench.path("ran").exists());
     }
 
     #[test]
@@ -161,7 +268,7 @@ mod unix {
     fn a_wrappers_own_timer_may_fire_before_agys(#[case] wait_up_to: &str, #[case] verdict: &str) {
         // Only guard's timer is heeded, and not its reading of the output.
         let script = format!(
-            r#"! '{OWN_EXE}' guard --deadline 5s agy -p "$1" --print-timeout 50s 2>&1 | grep -q 'at the deadline'"#
+            r#"exec 3>&1; ! '{OWN_EXE}' guard --deadline 5s agy -p "$1" --print-timeout 50s 2>&1 >&3 | grep -q 'at the deadline'"#
         );
         let flags = ["--as", "1.3.3", "--situation", "timeout-partial", "--wait-up-to", wait_up_to, "--json"];
         assert_eq!(with(&audit(&Bench::new(), &flags, &script), verdict), ["timeout-partial"]);

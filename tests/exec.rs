@@ -30,6 +30,12 @@ fn one_failing_release_fails_the_run() {
 fn the_table_says_when_a_test_did_not_meet_what_was_meant() {
     let bench = Bench::new();
     bench.run(&["exec", "--situation", "timeout-empty", "agy", "-p", "hi"]).exits(0).says("ruled the situation out");
+    let quota = ["exec", "--situation", "quota", "agy"];
+    bench
+        .run(&[&quota[..], &["--model", "nope", "-p", "hi"]].concat())
+        .exits(1)
+        .says("1 (agy refused a call: invalid model");
+    bench.run(&[&quota[..], &["--version"]].concat()).exits(0).says("none had a prompt");
     bench.write("script.toml", "[[step]]\nprompt = \"apple\"\n");
     let ran = bench.run(&["exec", "--script", "script.toml", "--out", "table.txt", "agy", "-p", "pear"]);
     ran.exits(1);
@@ -54,6 +60,28 @@ fn a_kept_home_keeps_its_gemini_folder_too() {
     bench.run(&["exec", "--keep-home", "agy", "-p", "ping"]).exits(0).says("pong");
     assert_eq!(std::fs::read_dir(bench.path("home/.gemini")).unwrap().count(), 1);
     assert!(bench.path("home/.fake-agy").exists());
+}
+
+#[test]
+fn a_command_that_never_calls_the_fake_is_no_pass() {
+    let bench = Bench::new();
+    let ran = bench.run(&["exec", "--as", "1.3.3,latest", common::OWN_EXE, "--version"]).exits(2);
+    assert_eq!(ran.says("never called on 1.3.3").stderr.matches("not-called").count(), 2);
+    bench.run(&["exec", "--allow-no-calls", common::OWN_EXE, "--version"]).exits(0).says("not-called");
+    bench.run(&["exec", common::OWN_EXE, "--bogus"]).exits(1).says("the fake was never called");
+}
+
+#[rstest]
+#[case(&["--script", "mine.toml", "--out", "./mine.toml", "agy", "--version"])]
+#[case(&["--script", "mine.toml", "--journal", "mine.toml", "agy", "--version"])]
+#[case(&["--journal", "new.jsonl", "--out", "new.jsonl", "agy", "--version"])]
+#[case(&["--out", "mine.toml", "agy", "--version", "mine.toml"])]
+#[case(&["--out", "mine.toml", "agy", "--version", "--config=mine.toml"])]
+fn an_output_never_replaces_an_input(#[case] args: &[&str]) {
+    let bench = Bench::new();
+    bench.write("mine.toml", "[[step]]\n");
+    assert_eq!(bench.run(&[&["exec"], args].concat()).exits(2).says("would replace").stdout, "");
+    assert_eq!(bench.read("mine.toml"), "[[step]]\n");
 }
 
 #[cfg(windows)]
@@ -86,11 +114,68 @@ mod unix {
     fn home_is_thrown_away_but_toolchains_still_find_their_files() {
         let bench = Bench::new();
         bench.write("home/.cargo/config.toml", "");
-        let script = r#"touch "$HOME/left"; echo "$CARGO_HOME,$AGY_CLI_DISABLE_AUTO_UPDATE,$XDG_CONFIG_HOME""#;
+        let script = r#"agy -p hi >"$HOME/left"; echo "$CARGO_HOME,$AGY_CLI_DISABLE_AUTO_UPDATE,$XDG_CONFIG_HOME""#;
         let mut command = bench.command(&["exec", "sh", "-c", script]);
         let ran = Ran::from(command.env_remove("CARGO_HOME").env("XDG_CONFIG_HOME", bench.root()).output().unwrap());
         assert_eq!(ran.exits(0).stdout, format!("{},true,\n", bench.path("home/.cargo").display()));
         assert!(!bench.path("home/left").exists() && bench.is_clean());
+    }
+
+    #[rstest]
+    #[case::a_shim_of_its_own(r#""$0" shim "$HOME/bin" && env -i "$HOME/bin/agy" --version"#)]
+    #[case::an_emptied_journal(r#"agy --version && : >"$AGY_CONFORM_JOURNAL""#)]
+    #[case::another_journal(r#"FAKE_AGY_JOURNAL=mine.jsonl agy --version"#)]
+    fn every_call_of_a_fake_counts(#[case] script: &str) {
+        let ran = Bench::new().run(&["exec", "sh", "-c", script, common::OWN_EXE]).exits(0);
+        assert!(ran.stderr.ends_with(" 1\n"), "{}", ran.stderr);
+    }
+
+    #[test]
+    fn a_tests_own_shim_uses_the_throw_away_home() {
+        let script =
+            r#""$0" shim "$HOME/bin" && "$HOME/bin/agy" -p hi && test -d "$HOME/.gemini/antigravity-cli/brain""#;
+        Bench::new().run(&["exec", "sh", "-c", script, common::OWN_EXE]).exits(0);
+    }
+
+    #[test]
+    fn an_empty_environment_does_not_expose_the_users_gemini_folder() {
+        let bench = Bench::new();
+        bench.write("home/.gemini/mine", "");
+        let script = r#"env -i "HOME=$HOME" "$(command -v agy)" -p ping"#;
+        bench.run(&["exec", "--keep-home", "sh", "-c", script]).exits(0).says("pong");
+        assert_eq!(std::fs::read_dir(bench.path("home/.gemini")).unwrap().count(), 1);
+    }
+
+    /// The shell only looks for agy, so a fault here runs nothing that is installed.
+    #[rstest]
+    #[case(&["sh"])]
+    #[case(&["bash"])]
+    #[case(&["--keep-home", "bash"])]
+    fn a_login_shell_finds_the_shim(#[case] words: &[&str]) {
+        let bench = Bench::new();
+        bench.write("home/.profile", "PATH=/usr/bin:/bin\n");
+        let ran = bench.run(&[&["exec", "--allow-no-calls"], words, &["-lc", "command -v agy"]].concat()).exits(0);
+        assert!(ran.stdout.starts_with(bench.path("cache").to_str().unwrap()), "{}", ran.stdout);
+    }
+
+    #[rstest]
+    #[case::a_pipe(r#"seq 50000 | "$@""#)]
+    #[case::a_file(r#"seq 0 50000 >input; { read -r skipped; "$@"; } <input"#)]
+    fn each_release_gets_the_same_input(#[case] line: &str) {
+        let bench = Bench::new();
+        let script = r#"case $(agy --version) in 1.2.14) head -n 1;; *) sed -n '1p;$p';; esac"#;
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", line, "sh", common::OWN_EXE, "exec", "--as", "1.2.14,1.3.3,latest", "sh", "-c", script]);
+        shell.current_dir(bench.root()).env("HOME", bench.path("home")).env("AGY_CONFORM_CACHE", bench.path("cache"));
+        assert_eq!(Ran::from(shell.output().unwrap()).exits(0).stdout, "1\n1\n50000\n1\n50000\n");
+    }
+
+    #[test]
+    fn an_input_that_never_ends_is_not_waited_for() {
+        let bench = Bench::new();
+        let (reader, _open) = std::io::pipe().unwrap();
+        let mut command = bench.process(&["exec", "--as", "1.3.3,latest", "agy", "--version"]);
+        Ran::from(command.stdin(reader).output().unwrap()).exits(0);
     }
 
     #[test]

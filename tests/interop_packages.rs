@@ -55,7 +55,8 @@ fn the_wheel_runs_the_pytest_example() {
     as_user(&bench, &user, "python -m pytest -n 2").says("14 passed");
     as_user(&bench, &user, "agy-conform audit --as 1.3.3 python wrapper.py {prompt} 4").says("18 pass");
 
-    let test = "def test(fake_agy):\n    print('playing', fake_agy().version)\n";
+    let test =
+        "import os\ndef test(fake_agy):\n    print('playing', os.popen(f'\"{fake_agy().path}\" --version').read())\n";
     bench.write("other/test_release.py", test);
     as_user(&bench, &user, "agy-conform exec --as 1.2.14 -- python -m pytest -s other").says("playing 1.2.14");
 

@@ -94,6 +94,56 @@ fn json_gives_the_environment_for_a_caller() {
 }
 
 #[test]
+fn a_shim_spares_the_home_in_which_it_was_made() {
+    let bench = Bench::new();
+    let servers = r#"{"mcpServers":{"mine":{"command":"no-such-server"}}}"#;
+    bench.write("home/.gemini/config/mcp_config.json", servers);
+    // Naming one more home does not give up this one.
+    let mut shim = bench.command(&["shim", "bin", "--json", "--home", "home"]);
+    Ran::from(shim.env("FAKE_AGY_PROTECTED_HOME", bench.path("other")).output().unwrap()).exits(0);
+
+    call(&bench, &["-p", "ping"]).exits(0);
+    call(&bench, &["mcp", "list"]).never_says("mine");
+    call(&bench, &["mcp", "remove", "mine"]);
+    assert_eq!(bench.read("home/.gemini/config/mcp_config.json"), servers);
+    assert_eq!(bench.path("home/.gemini").read_dir().unwrap().count(), 1);
+    assert!(!bench.path("home/.profile").exists());
+}
+
+#[test]
+fn a_profile_in_the_new_home_is_left_alone() {
+    let bench = Bench::new();
+    bench.write("new/.profile", "mine");
+    bench.run(&["shim", "bin", "--json", "--home", "new"]).exits(0);
+    assert_eq!(bench.read("new/.profile"), "mine");
+}
+
+#[rstest]
+#[case(&["shim", "bin", "--out", "bin/fake-agy.json"])]
+#[case(&["shim", "bin", "--journal", "bin/fake-agy.json"])]
+#[case(&["shim", "bin", "--journal", "calls.jsonl", "--out", "calls.jsonl"])]
+#[case(&["journal", "calls.jsonl", "--out", "calls.jsonl"])]
+fn an_output_never_replaces_an_input(#[case] args: &[&str]) {
+    let bench = Bench::new();
+    bench.run(args).exits(2).says("would replace");
+    assert!(!bench.path("bin").exists() && !bench.path("calls.jsonl").exists());
+}
+
+/// A copy that cannot be run, as on a noexec mount, never gets agy's name.
+#[cfg(unix)]
+#[rstest]
+#[case::not_executable(0o644)]
+#[case::fails(0o755)]
+fn a_shim_is_proven_to_run(#[case] mode: u32) {
+    let bench = Bench::new();
+    let program = bench.write("program", "#!/bin/sh\nexit 1\n");
+    std::fs::set_permissions(&program, std::os::unix::fs::PermissionsExt::from_mode(mode)).unwrap();
+    let error = agy_conform::shim::copy_as_agy(&program, &bench.path("bin")).unwrap_err();
+    assert!(error.to_string().contains("bin cannot hold programs"), "{error}");
+    assert_eq!(bench.path("bin").read_dir().unwrap().count(), 0);
+}
+
+#[test]
 fn a_situation_can_be_saved_as_a_script() {
     let bench = Bench::new();
     bench.run(&["situations"]).exits(0).says("timeout-partial").says("The account's quota is spent");

@@ -1,7 +1,12 @@
 //! What the fake is asked to be: its release, its script and its journal.
+//!
+//! A shim keeps these settings in [`FILE_NAME`] beside its executable, so that they hold whatever a wrapper does to
+//! the environment. The `FAKE_AGY_*` variables win over that file.
 
 use std::env;
-use std::io::ErrorKind;
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -18,6 +23,8 @@ pub const WAIT_UP_TO_VARIABLE: &str = "FAKE_AGY_WAIT_UP_TO";
 pub const REAL_TIME_VARIABLE: &str = "FAKE_AGY_REAL_TIME";
 /// Names one more home whose `.gemini` is left alone, besides the account's own.
 pub const PROTECTED_HOME_VARIABLE: &str = "FAKE_AGY_PROTECTED_HOME";
+/// Names a file that grows by one byte at each call, if it exists.
+pub const CALL_COUNTER_VARIABLE: &str = "FAKE_AGY_CALL_COUNTER";
 
 /// The file beside the executable that holds a [`Launch`]. The environment wins over it.
 pub const FILE_NAME: &str = "fake-agy.json";
@@ -28,6 +35,7 @@ pub const NOT_EMULATED: u8 = 70;
 
 /// How soon a fake notices that its shim is gone.
 const SHIM_POLL: Duration = Duration::from_millis(200);
+const FILE_LIMIT: u64 = 1 << 20;
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -43,42 +51,86 @@ pub struct Launch {
     /// A Go duration. A timeout situation waits out a deadline up to this long, and expires a longer one at once.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub wait_up_to: Option<String>,
+    /// Homes whose `.gemini` is left alone, besides the account's own. [`PROTECTED_HOME_VARIABLE`] adds to them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub protected_homes: Vec<PathBuf>,
+    /// See [`CALL_COUNTER_VARIABLE`]. Unlike a journal, which a test may empty or move, it sees every call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub call_counter: Option<PathBuf>,
 }
 
 impl Launch {
-    /// The environment, over the file in `folder`. Paths in the file start at that folder.
+    /// The settings of this call, which is [counted](Self::call_counter): the environment, over the file in `folder`.
     pub(crate) fn discover(folder: &Path) -> Result<Self, String> {
+        let launch = Self::read(folder).map_err(|error| error.to_string())?.with_environment();
+        if let Some(counter) = &launch.call_counter {
+            // A shim may outlive the command that was counting.
+            let _ = File::options().append(true).open(counter).and_then(|mut file| file.write_all(b"."));
+        }
+        Ok(launch)
+    }
+
+    /// The file in `folder`, if there is one. Its paths start at that folder.
+    fn read(folder: &Path) -> io::Result<Self> {
         let path = folder.join(FILE_NAME);
-        let file: Self = match files::read_text(&path, 1 << 20) {
-            Ok(text) => serde_json::from_str(&text).map_err(|error| format!("{}: {error}", path.display()))?,
-            Err(error) if error.kind() == ErrorKind::NotFound => Self::default(),
-            Err(error) => return Err(error.to_string()),
+        let text = match files::read_text(&path, FILE_LIMIT) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
+            text => text?,
         };
-        let set = |name| env::var_os(name).filter(|value| !value.is_empty());
-        let text = |name| set(name).map(|value| value.to_string_lossy().into_owned());
+        let mut launch: Self =
+            serde_json::from_str(&text).map_err(|error| io::Error::other(format!("{}: {error}", path.display())))?;
+        let single_paths = [&mut launch.script, &mut launch.journal, &mut launch.call_counter];
+        for path in single_paths.into_iter().flatten().chain(&mut launch.protected_homes) {
+            *path = folder.join(&path);
+        }
+        Ok(launch)
+    }
+
+    fn with_environment(mut self) -> Self {
+        let situation = text_variable(SITUATION_VARIABLE);
+        let script = path_variable(SCRIPT_VARIABLE);
         // A situation and a script fill the same place, so either variable replaces both fields.
-        let (situation, script) = match (text(SITUATION_VARIABLE), set(SCRIPT_VARIABLE)) {
-            (None, None) => (file.situation, file.script.map(|script| folder.join(script))),
-            (situation, script) => (situation, script.map(PathBuf::from)),
-        };
-        Ok(Self {
-            version: text(VERSION_VARIABLE).or(file.version),
-            situation,
-            script,
-            journal: set(JOURNAL_VARIABLE).map(PathBuf::from).or(file.journal.map(|journal| folder.join(journal))),
-            wait_up_to: text(WAIT_UP_TO_VARIABLE).or(file.wait_up_to),
-        })
+        if situation.is_some() || script.is_some() {
+            self.situation = situation;
+            self.script = script;
+        }
+        self.version = text_variable(VERSION_VARIABLE).or(self.version);
+        self.journal = path_variable(JOURNAL_VARIABLE).or(self.journal);
+        self.wait_up_to = text_variable(WAIT_UP_TO_VARIABLE).or(self.wait_up_to);
+        self.call_counter = path_variable(CALL_COUNTER_VARIABLE).or(self.call_counter);
+        self.protected_homes.extend(path_variable(PROTECTED_HOME_VARIABLE));
+        self
     }
 
     /// The longest deadline that a timeout situation waits out.
-    pub(crate) fn patience(&self) -> Result<Duration, String> {
+    pub(crate) fn wait_limit(&self) -> Result<Duration, String> {
         go::duration::parse(self.wait_up_to.as_deref().unwrap_or("0"))
             .map_err(|error| format!("{WAIT_UP_TO_VARIABLE}: {error}"))
     }
 }
 
+fn variable(name: &str) -> Option<OsString> {
+    env::var_os(name).filter(|value| !value.is_empty())
+}
+
+fn text_variable(name: &str) -> Option<String> {
+    variable(name).map(|value| value.to_string_lossy().into_owned())
+}
+
+/// The path in a variable that is set and not empty.
+pub fn path_variable(name: &str) -> Option<PathBuf> {
+    variable(name).map(PathBuf::from)
+}
+
+/// The [protected homes](Launch::protected_homes) of this process. A file that cannot be read has stopped the call
+/// before this is asked.
+pub(crate) fn protected_homes() -> Vec<PathBuf> {
+    let launch = place().and_then(|(folder, _)| Launch::read(&folder)).unwrap_or_default();
+    launch.with_environment().protected_homes
+}
+
 /// The folder of this executable, where a shim keeps its [`FILE_NAME`], and the executable's file stem.
-pub(crate) fn place() -> std::io::Result<(PathBuf, String)> {
+pub(crate) fn place() -> io::Result<(PathBuf, String)> {
     // macOS reports the path that was called, links and all.
     let executable = dunce::canonicalize(env::current_exe()?)?;
     Ok((executable.with_file_name(""), executable.file_stem().unwrap_or_default().to_string_lossy().into()))
@@ -88,12 +140,17 @@ pub(crate) fn place() -> std::io::Result<(PathBuf, String)> {
 /// caller has put in a session of its own.
 pub(crate) fn end_with_shim(folder: &Path) {
     let file = folder.join(FILE_NAME);
-    if file.exists() {
-        std::thread::spawn(move || {
-            while file.exists() {
-                std::thread::sleep(SHIM_POLL);
-            }
-            std::process::exit(NOT_EMULATED.into())
-        });
+    if !file.exists() {
+        return;
+    }
+    let watcher = std::thread::Builder::new().spawn(move || {
+        while file.exists() {
+            std::thread::sleep(SHIM_POLL);
+        }
+        std::process::exit(NOT_EMULATED.into())
+    });
+    if let Err(error) = watcher {
+        let _ = writeln!(io::stderr(), "fake-agy: cannot start a thread: {error}");
+        std::process::exit(NOT_EMULATED.into())
     }
 }

@@ -1,20 +1,22 @@
+//! The `audit` command.
+
 use std::ffi::OsString;
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
-use fake_agy::script::{Situation, situations};
+use anyhow::{Result, ensure};
+use fake_agy::script::Situation;
 
 use super::selection::{parse_deadline, progress};
 use super::{ALL_IS_WELL, Destination, FINDINGS, note, own_exe, role};
-use crate::baseline::{Baseline, Section};
+use crate::baseline::Baseline;
 use crate::releases;
-use crate::report::audit::{self as report, Graded};
+use crate::report::audit::{self as report, TextOptions};
 use crate::report::junit;
-use crate::report::text::command_line;
-use crate::wrapper::audit::{Audit, Cell};
+use crate::wrapper::audit::{Audit, DEFAULT_WAIT, Findings};
+use crate::wrapper::{check_outputs, files_of_command};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -24,9 +26,8 @@ Examples:
   agy-conform audit .\\wrap.cmd '@PROMPT@'                                  in PowerShell
 
 The wrapper's verdict is its exit code, or a line {\"ok\":…,\"text\":…,\"error\":…} on its standard output.
-Exit codes: 0 all is well; 1 findings, or a stale baseline; 2 bad input, or nothing was checked on a release.";
+Exit codes: 0 all is well; 1 findings, or a stale baseline; 2 bad input, nothing checked on a release, or undecided.";
 
-const DEFAULT_WAIT: &str = "1m";
 /// What PowerShell makes of an unquoted `{prompt}`.
 const ENCODED_PLACEHOLDER: &str = "cAByAG8AbQBwAHQA";
 
@@ -43,7 +44,7 @@ pub struct Args {
     /// Accept the findings listed in this file, and fail on those that no longer happen
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
-    /// Call the wrapper hung after this long [default: scaled from its --print-timeout]
+    /// Call the wrapper hung after this long [default: wait a minute or more, and call it undecided]
     #[arg(long, value_name = "DURATION", value_parser = parse_deadline)]
     deadline: Option<Duration>,
     /// Wait out a --print-timeout up to this long; a longer one expires at once
@@ -52,7 +53,13 @@ pub struct Args {
     /// The most runs of the wrapper at a time [default: 48]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZero<usize>>,
-    /// Write JSON
+    /// Do not look for the answer in the wrapper's output
+    #[arg(long)]
+    ignore_text: bool,
+    /// Take every prompt for the audit's, for a wrapper that hands it to agy in a file
+    #[arg(long)]
+    any_prompt: bool,
+    /// Write JSON, as --out FILE.json does too
     #[arg(long)]
     json: bool,
     /// Write JUnit XML to this file
@@ -72,62 +79,43 @@ pub fn main(args: Args) -> Result<ExitCode> {
     releases.sort();
     releases.dedup();
     let baseline = Baseline::load(args.baseline.as_deref())?;
-    let is_chosen =
-        |it: &&Situation| args.situations.is_empty() || args.situations.iter().any(|one| one.name == it.name);
-    let chosen: Vec<_> = situations().iter().filter(is_chosen).collect();
-    let Args { command, wait_up_to, deadline, jobs, .. } = &args;
+    let mut inputs = files_of_command(&args.command);
+    inputs.extend(args.baseline.clone());
+    check_outputs(&[args.destination.out.as_deref(), args.junit.as_deref()], &inputs)?;
+
     let audit = Audit {
-        command,
+        command: &args.command,
         releases: &releases,
-        situations: &chosen,
-        wait_up_to: *wait_up_to,
-        deadline: *deadline,
-        jobs: *jobs,
+        situations: &args.situations,
+        wait_up_to: args.wait_up_to,
+        deadline: args.deadline,
+        jobs: args.jobs,
+        ignores_text: args.ignore_text,
+        takes_any_prompt: args.any_prompt,
     };
-    let bar = progress(releases.len() * (1 + chosen.iter().filter(|it| it.name != "answer").count()), "auditing");
-    let cells = audit.run(&own_exe()?, || bar.inc(1));
+    let bar = progress(audit.case_count(), "auditing");
+    let results = audit.run(&own_exe()?, || bar.inc(1));
     bar.finish_and_clear();
+    let program = std::env::args_os().next().unwrap_or("agy-conform".into());
+    let findings = Findings::new(&audit, results?, &baseline, &program.to_string_lossy());
 
-    let grade = |cell: Cell| {
-        let finding = cell.verdict.is_finding().then(|| cell.verdict.to_string());
-        let accepted = baseline.judge(Section::Audit, cell.situation.name, &cell.version, finding.as_deref());
-        Graded { accepted: accepted.map(String::from), reproduce: args.reproduction(&cell), cell }
-    };
-    let cells: Vec<_> = cells?.into_iter().map(grade).collect();
-    args.destination.write(&if args.json {
-        report::json(&cells)
-    } else {
-        report::terminal(&cells, chosen.len() == 1)
-    })?;
+    args.destination.write(&args.report(&findings))?;
     if let Some(path) = &args.junit {
-        junit::write(path, report::by_release(&cells).map(report::junit))?;
+        junit::write(path, findings.by_release().map(report::junit))?;
     }
-    let stale = baseline.stale(Section::Audit, &Vec::from_iter(situations().iter().map(|situation| situation.name)));
-    stale.iter().for_each(|message| note(message));
-
-    let mut unchecked =
-        report::by_release(&cells).filter(|release| !release.iter().any(|it| it.cell.verdict.is_checked()));
-    // With the plain answer among them, one release that checks nothing means that the wrapper does not work there.
-    let is_idle = !cells.iter().any(|graded| graded.cell.verdict.is_checked());
-    if let Some([first, ..]) = unchecked.find(|release| is_idle || release[0].cell.situation.name == "answer") {
-        bail!("nothing was checked on {}: {}", first.cell.version, first.cell.reason);
+    for message in &findings.stale {
+        note(message);
     }
-    Ok(if stale.is_empty() && !cells.iter().any(Graded::fails) { ALL_IS_WELL } else { FINDINGS })
+    Ok(if findings.passes()? { ALL_IS_WELL } else { FINDINGS })
 }
 
 impl Args {
-    fn reproduction(&self, cell: &Cell) -> String {
-        let program = std::env::args_os().next().unwrap_or("agy-conform".into());
-        let mut words = vec![program.to_string_lossy().into_owned(), "audit".into()];
-        words.extend(["--as".into(), cell.version.to_string(), "--situation".into(), cell.situation.name.into()]);
-        let wait = Some(self.wait_up_to).filter(|wait| Ok(*wait) != humantime::parse_duration(DEFAULT_WAIT));
-        for (flag, limit) in [("--deadline", self.deadline), ("--wait-up-to", wait)] {
-            words.extend(
-                limit.into_iter().flat_map(|limit| [flag.into(), humantime::format_duration(limit).to_string()]),
-            );
+    fn report(&self, findings: &Findings) -> String {
+        let out = self.destination.out.as_deref();
+        let extension = out.and_then(|path| path.extension());
+        if self.json || extension.is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
+            return report::json(findings);
         }
-        words.push("--".into());
-        words.extend(self.command.iter().map(|word| word.to_string_lossy().into_owned()));
-        command_line(words.iter().map(String::as_str))
+        report::text(findings, TextOptions { is_detailed: self.situations.len() == 1, quotes_wrapper: out.is_none() })
     }
 }

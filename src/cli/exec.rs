@@ -1,18 +1,17 @@
+//! The `exec` command: its flags, and the table of releases.
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
-use fake_agy::journal::Outcome;
-use fake_agy::launch::Launch;
-use semver::Version;
+use anyhow::{Result, bail};
 
-use super::role::Role;
+use super::role::LaunchArgs;
 use super::{ALL_IS_WELL, FINDINGS, note, own_exe, save};
 use crate::releases;
 use crate::report::terminal::table;
-use crate::report::text::one_line;
-use crate::wrapper::exec::{self, Execution};
+use crate::wrapper::exec::{Exec, ExecVerdict, Execution, HomeChoice};
+use crate::wrapper::{check_outputs, files_of_command};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -22,7 +21,9 @@ Examples:
   agy-conform exec --as '>=1.5.0' --script retry.toml -- sh test.sh
 
 The command's own output passes through, and the table goes to standard error.
-Exit codes: 0 it passed on every release; 1 it failed on one; 2 bad input, or it could not be started.";
+Exit codes: 0 it passed on every release; 1 it failed on one; 2 bad input, or it never called the fake.";
+
+const HEADINGS: [&str; 5] = ["release (emulated)", "result", "command", "time", "agy calls"];
 
 /// Run a command with the fake on PATH and a throw-away HOME, once per release
 #[derive(clap::Args)]
@@ -32,13 +33,16 @@ pub struct Args {
     #[arg(long = "as", value_name = "VERSIONS", default_value = "latest")]
     releases: String,
     #[command(flatten)]
-    role: Role,
+    launch: LaunchArgs,
     /// Leave HOME as it is; the fake still stays out of its .gemini
     #[arg(long)]
     keep_home: bool,
     /// Stop at the first release on which the command fails
     #[arg(long)]
     fail_fast: bool,
+    /// Exit 0 even if the command never called the fake
+    #[arg(long)]
+    allow_no_calls: bool,
     /// Also write the table to this file
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
@@ -48,43 +52,57 @@ pub struct Args {
 }
 
 pub fn main(args: Args) -> Result<ExitCode> {
-    let (releases, launch, own_exe) = (releases::choose(&args.releases)?, args.role.launch()?, own_exe()?);
-    let mut rows = vec![["release (emulated)", "result", "command", "time", "agy calls"].map(String::from).into()];
-    let mut all_passed = true;
-    for (version, number) in releases.iter().zip(1..) {
+    let releases = releases::choose(&args.releases)?;
+    let exec = Exec {
+        command: &args.command,
+        releases: &releases,
+        launch: args.launch.to_launch()?,
+        home: if args.keep_home { HomeChoice::Users } else { HomeChoice::ThrowAway },
+        fail_fast: args.fail_fast,
+    };
+    let mut inputs = files_of_command(&args.command);
+    inputs.extend(args.launch.files());
+    check_outputs(&[args.out.as_deref()], &inputs)?;
+
+    let executions = exec.run(&own_exe()?, |version, number| {
         if releases.len() > 1 {
             note(&format!("== agy {version} ({number} of {})", releases.len()));
         }
-        let launch = Launch { version: Some(version.to_string()), ..launch.clone() };
-        let execution = exec::run(&own_exe, launch, args.keep_home, &args.command)?;
-        rows.push(row(version, &execution));
-        all_passed &= execution.passed();
-        if args.fail_fast && !all_passed {
-            break;
-        }
-    }
+    })?;
+    let mut rows = vec![HEADINGS.map(String::from).into()];
+    rows.extend(executions.iter().map(row));
     let table = table(&rows);
     note(&format!("\n{}", table.trim_end()));
-    args.out.map(|path| save(&path, &table)).transpose()?;
-    Ok(if all_passed { ALL_IS_WELL } else { FINDINGS })
+    if let Some(path) = &args.out {
+        save(path, &table)?;
+    }
+
+    let first_with = |verdict| executions.iter().find(|execution| execution.verdict() == verdict);
+    if first_with(ExecVerdict::Fail).is_some() {
+        return Ok(FINDINGS);
+    }
+    if let Some(execution) = first_with(ExecVerdict::NotCalled)
+        && !args.allow_no_calls
+    {
+        bail!(
+            "the fake was never called on {}, so nothing was tested. If the command runs agy by a fixed path or \
+             with a PATH of its own, it has run the installed one. If it needs no agy, pass --allow-no-calls",
+            execution.version
+        );
+    }
+    Ok(ALL_IS_WELL)
 }
 
-fn row(version: &Version, execution: &Execution) -> Vec<String> {
-    let Execution { ending, time, calls } = execution;
-    // A test that expects a failure would not notice that it got the wrong one.
-    let remark = if let Some(call) = calls.iter().find(|call| call.outcome == Outcome::NotEmulated) {
-        format!(" ({})", one_line(call.note.as_deref().unwrap_or("one was not emulated")))
-    } else if calls.iter().any(|call| call.situation.is_some()) && !calls.iter().any(|call| call.happened) {
-        " (their flags ruled the situation out)".into()
-    } else {
-        String::new()
+fn row(execution: &Execution) -> Vec<String> {
+    let calls = match execution.remark() {
+        Some(remark) => format!("{} ({remark})", execution.call_count),
+        None => execution.call_count.to_string(),
     };
-    let result = if execution.passed() { "pass" } else { "FAIL" };
     vec![
-        version.to_string(),
-        result.into(),
-        ending.to_string(),
-        format!("{:.1}s", time.as_secs_f64()),
-        format!("{}{remark}", calls.len()),
+        execution.version.to_string(),
+        execution.verdict().to_string(),
+        execution.ending.to_string(),
+        format!("{:.1}s", execution.time.as_secs_f64()),
+        calls,
     ]
 }

@@ -3,12 +3,15 @@
 use std::path::{PathBuf, absolute};
 use std::time::Duration;
 
-use anyhow::{Error, Result, ensure};
+use anyhow::{Error, Result, anyhow};
 use fake_agy::launch::Launch;
 use fake_agy::script::{self, Script, Situation};
 
+use super::selection::parse_deadline;
+use crate::wrapper::check_journal;
+
 #[derive(clap::Args)]
-pub struct Role {
+pub struct LaunchArgs {
     /// Play a ready-made situation; `agy-conform situations` lists them
     #[arg(long, value_name = "NAME", value_parser = situation, conflicts_with = "script")]
     situation: Option<&'static Situation>,
@@ -23,28 +26,35 @@ pub struct Role {
     wait_up_to: Option<Duration>,
 }
 
-pub fn situation(name: &str) -> Result<&'static Situation, String> {
-    script::situation(name).map_err(|why| format!("{why}; `agy-conform situations` lists them"))
-}
-
-impl Role {
+impl LaunchArgs {
     /// A launch without its version, which works from any folder. The files are checked.
-    pub fn launch(&self) -> Result<Launch> {
-        self.script.as_deref().map(Script::load).transpose().map_err(Error::msg)?;
-        if let Some(path) = &self.journal {
-            let is_journal = fake_agy::journal::read(path).is_ok();
-            ensure!(is_journal, "{} is not a journal, and is left alone; name another file", path.display());
+    pub fn to_launch(&self) -> Result<Launch> {
+        if let Some(script) = &self.script {
+            Script::load(script).map_err(Error::msg)?;
+        }
+        if let Some(journal) = &self.journal {
+            check_journal(journal, self.script.as_deref())?;
         }
         Ok(Launch {
-            version: None,
             situation: self.situation.map(|situation| situation.name.into()),
             script: self.script.as_ref().map(absolute).transpose()?,
             journal: self.journal.as_ref().map(absolute).transpose()?,
             wait_up_to: self.wait_up_to.map(|limit| format!("{}ms", limit.as_millis())),
+            ..Launch::default()
         })
+    }
+
+    /// The script and the journal.
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.script.iter().chain(&self.journal).cloned().collect()
     }
 }
 
+pub fn situation(name: &str) -> Result<&'static Situation> {
+    script::situation(name).map_err(|why| anyhow!("{why}; `agy-conform situations` lists them"))
+}
+
+/// Like a deadline, but it may be zero.
 pub fn parse_wait(text: &str) -> Result<Duration> {
-    if humantime::parse_duration(text)?.is_zero() { Ok(Duration::ZERO) } else { super::selection::parse_deadline(text) }
+    if humantime::parse_duration(text)?.is_zero() { Ok(Duration::ZERO) } else { parse_deadline(text) }
 }

@@ -1,13 +1,15 @@
-use std::path::{PathBuf, absolute};
+//! The `shim` command.
+
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use fake_agy::launch::Launch;
-use serde_json::{Map, json};
 
-use super::role::Role;
+use super::role::LaunchArgs;
 use super::{ALL_IS_WELL, Destination, own_exe};
-use crate::wrapper::{Environment, RELEASE_VARIABLE};
+use crate::wrapper::user_shim::UserShim;
+use crate::wrapper::{RELEASE_VARIABLE, check_outputs};
 use crate::{releases, shim};
 
 const EXAMPLES: &str = "\
@@ -28,7 +30,7 @@ pub struct Args {
     #[arg(long = "as", value_name = "VERSION", env = RELEASE_VARIABLE, default_value = "latest")]
     release: String,
     #[command(flatten)]
-    role: Role,
+    launch: LaunchArgs,
     /// Write JSON: the path, the version, and the environment for a program that is to call it
     #[arg(long)]
     json: bool,
@@ -43,17 +45,16 @@ pub fn main(args: Args) -> Result<ExitCode> {
     let [version] = &releases::choose(&args.release)?[..] else {
         bail!("a shim is one release, and `{}` is several; `exec --as` takes several", args.release)
     };
-    let launch = Launch { version: Some(version.to_string()), ..args.role.launch()? };
-    let agy = shim::write(&own_exe()?, &absolute(&args.folder)?, &launch)?;
+    let launch = Launch { version: Some(version.to_string()), ..args.launch.to_launch()? };
+    let [program, settings] = shim::files_in(&args.folder);
+    check_outputs(&[Some(&program), Some(&settings), args.destination.out.as_deref()], &args.launch.files())?;
+
+    let shim = UserShim::write(&own_exe()?, &args.folder, launch)?;
     let text = if args.json {
-        let mut environment = Environment::new(&agy, &launch)?;
-        args.home.map(|home| environment.move_home(&absolute(home)?)).transpose()?;
-        // The next shim of the same test must not take this one's release for its default.
-        let changes = environment.changes().filter(|(name, _)| *name != RELEASE_VARIABLE);
-        let changes = changes.map(|(name, value)| (name.into(), json!(value.map(|value| value.to_string_lossy()))));
-        format!("{:#}\n", json!({"path": agy.to_string_lossy(), "version": version, "env": Map::from_iter(changes)}))
+        format!("{:#}\n", shim.describe(args.home.as_deref())?)
     } else {
-        format!("{}\n", agy.display())
+        format!("{}\n", shim.path.display())
     };
-    args.destination.write(&text).map(|()| ALL_IS_WELL)
+    args.destination.write(&text)?;
+    Ok(ALL_IS_WELL)
 }

@@ -1,3 +1,5 @@
+//! The `situations` command.
+
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -27,15 +29,25 @@ pub struct Args {
 }
 
 pub fn main(args: Args) -> Result<ExitCode> {
-    let run = |situation: &Situation| if situation.duty() == Duty::Success { "success" } else { "failure" };
     let text = if let Some(situation) = args.situation {
         format!("# {}.\n{}", situation.description, situation.source)
     } else if args.json {
-        let entry = |it: &Situation| json!({"name": it.name, "run": run(it), "description": it.description});
-        format!("{:#}\n", Value::from_iter(situations().iter().map(entry)))
+        format!("{:#}\n", Value::from_iter(situations().iter().map(json_entry)))
     } else {
-        let row = |it: &Situation| [it.name, run(it), it.description].map(String::from).into();
         table(&Vec::from_iter(situations().iter().map(row)))
     };
-    args.destination.write(&text).map(|()| ALL_IS_WELL)
+    args.destination.write(&text)?;
+    Ok(ALL_IS_WELL)
+}
+
+fn json_entry(situation: &Situation) -> Value {
+    json!({"name": situation.name, "run": expected_report(situation), "description": situation.description})
+}
+
+fn row(situation: &Situation) -> Vec<String> {
+    vec![situation.name.into(), expected_report(situation).into(), situation.description.into()]
+}
+
+fn expected_report(situation: &Situation) -> &'static str {
+    if situation.duty() == Duty::Success { "success" } else { "failure" }
 }

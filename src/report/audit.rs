@@ -1,4 +1,6 @@
-//! The results of `audit`: for a terminal, as JSON and as JUnit.
+//! The findings of `audit`: as text, as JSON and as JUnit.
+//!
+//! A wrapper's own output appears only in text for the screen. Files get uploaded and kept.
 
 use std::collections::BTreeMap;
 
@@ -7,162 +9,196 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use serde_json::{Value, json};
 
 use super::terminal::table;
-use super::text::{EMULATED_NOTICE, command_line, inert, one_line, some_of};
-use crate::wrapper::audit::{Cell, Verdict};
+use super::text::{EMULATED_NOTICE, command_line, counted, inert, one_line, some_of};
+use crate::wrapper::audit::{AuditVerdict, CaseResult, Concurrency, Findings, GradedCase};
 
 /// The most columns of verdicts side by side.
 const MOST_COLUMNS: usize = 6;
 
-pub struct Graded {
-    pub cell: Cell,
-    /// The baseline's reason.
-    pub accepted: Option<String>,
-    /// The command that runs this cell alone.
-    pub reproduce: String,
+#[derive(Debug, Clone, Copy)]
+pub struct TextOptions {
+    /// Every case is described, with its calls and output, and not only the findings.
+    pub is_detailed: bool,
+    pub quotes_wrapper: bool,
 }
 
-impl Graded {
-    pub fn fails(&self) -> bool {
-        self.cell.verdict.is_finding() && self.accepted.is_none()
-    }
-}
+/// Releases in a row that have the same verdicts.
+type Column<'a> = &'a [&'a [GradedCase]];
 
-pub fn by_release(cells: &[Graded]) -> impl Iterator<Item = &[Graded]> {
-    cells.chunk_by(|a, b| a.cell.version == b.cell.version)
-}
-
-/// `shows_output` adds each finding's calls and output.
-pub fn terminal(cells: &[Graded], shows_output: bool) -> String {
-    let mut text = grid(cells);
-    let mut findings = BTreeMap::<_, Vec<&Graded>>::new();
-    for graded in cells.iter().filter(|graded| graded.cell.verdict.is_finding() || shows_output) {
-        // A wrapper that is never called has one fault, not one in each situation.
-        let name = Some(graded.cell.situation.name).filter(|_| !graded.cell.calls.is_empty());
-        findings.entry((!graded.fails(), graded.cell.verdict, name)).or_default().push(graded);
+pub fn text(findings: &Findings, options: TextOptions) -> String {
+    let mut text = grid(findings);
+    let mut groups = BTreeMap::<_, Vec<&GradedCase>>::new();
+    for graded in &findings.cases {
+        let case = &graded.case;
+        if case.verdict.is_finding() || options.is_detailed {
+            // A wrapper that is never called has one fault, not one in each situation.
+            let situation = (case.verdict != AuditVerdict::NotCalled).then_some(case.situation.name);
+            groups.entry((!graded.fails(), case.verdict, situation)).or_default().push(graded);
+        }
     }
-    for alike in findings.values() {
-        finding(&mut text, alike, shows_output);
+    for group in groups.values() {
+        describe(&mut text, group, options);
     }
-    if cells.iter().any(|graded| graded.fails() && graded.cell.awaits_own_timer()) {
-        add_line!(
-            text,
-            "Only the wrapper's own timer can end a hang. If it has one, shorten it or pass a longer --deadline."
-        );
-    }
-    if cells.iter().any(|graded| graded.cell.is_mute) {
-        add_line!(text, "The wrapper does not print the answer, so its text was not checked.");
-    }
-    add_line!(text, "{}\n{EMULATED_NOTICE}", tally(cells));
+    advise(&mut text, findings);
+    add_line!(text, "{}\n{EMULATED_NOTICE}", tally(&findings.cases));
     text
 }
 
 /// A row for each situation, and a column for each run of releases with the same verdicts.
-fn grid(cells: &[Graded]) -> String {
-    let releases: Vec<_> = by_release(cells).collect();
-    let column =
-        |release: &[Graded]| -> Vec<_> { release.iter().map(|it| (it.cell.situation.name, label(it))).collect() };
-    let groups: Vec<_> = releases.chunk_by(|a, b| column(a) == column(b)).collect();
+fn grid(findings: &Findings) -> String {
+    let releases: Vec<_> = findings.by_release().collect();
+    let columns: Vec<Column> = releases.chunk_by(|first, second| labels(first) == labels(second)).collect();
     let longest = releases.iter().max_by_key(|release| release.len()).copied().unwrap_or_default();
-    let block = |groups: &[&[&[Graded]]]| {
-        let heading = groups.iter().map(|group| {
-            let names: Vec<_> = group.iter().map(|release| release[0].cell.version.to_string()).collect();
-            match &names[..] {
-                [first, _, .., last] => format!("{first} to {last}"),
-                few => few.join(", "),
-            }
-        });
-        let heading = ["situation".into()].into_iter().chain(heading).map(|text| style(text).bold().to_string());
-        let rows = longest.iter().map(|graded| graded.cell.situation.name).map(|name| {
-            let found = groups.iter().map(|group| group[0].iter().find(|it| it.cell.situation.name == name));
-            [name.into()].into_iter().chain(found.map(|graded| graded.map_or("-".into(), label))).collect()
-        });
-        table(&[heading.collect()].into_iter().chain(rows).collect::<Vec<_>>()) + "\n"
-    };
-    groups.chunks(MOST_COLUMNS).map(block).collect()
+    let mut text = String::new();
+    for block in columns.chunks(MOST_COLUMNS) {
+        let mut headings = vec![style("situation").bold().to_string()];
+        headings.extend(block.iter().map(|column| style(heading(column)).bold().to_string()));
+        let mut rows = vec![headings];
+        for graded in longest {
+            let name = graded.case.situation.name;
+            let mut row = vec![name.to_owned()];
+            row.extend(block.iter().map(|column| labels(column[0]).remove(name).unwrap_or("-".into())));
+            rows.push(row);
+        }
+        add_line!(text, "{}", table(&rows));
+    }
+    text
 }
 
-fn label(graded: &Graded) -> String {
-    let word = style(graded.cell.verdict.to_string());
-    match graded.cell.verdict {
-        Verdict::Pass => word.green().to_string(),
-        Verdict::NotReachable => word.dim().to_string(),
+fn heading(column: Column) -> String {
+    let versions: Vec<_> = column.iter().map(|release| release[0].case.version.to_string()).collect();
+    match &versions[..] {
+        [first, _, .., last] => format!("{first} to {last}"),
+        few => few.join(", "),
+    }
+}
+
+/// By situation.
+fn labels(release: &[GradedCase]) -> BTreeMap<&str, String> {
+    release.iter().map(|graded| (graded.case.situation.name, label(graded))).collect()
+}
+
+fn label(graded: &GradedCase) -> String {
+    let word = style(graded.case.verdict.to_string());
+    match graded.case.verdict {
+        AuditVerdict::Pass => word.green().to_string(),
+        AuditVerdict::NotReachable => word.dim().to_string(),
         _ if graded.fails() => word.red().bold().to_string(),
         _ => format!("{} (accepted)", word.yellow()),
     }
 }
 
-fn finding(text: &mut String, alike: &[&Graded], shows_output: bool) {
-    let mut versions: Vec<_> = alike.iter().rev().map(|graded| graded.cell.version.to_string()).collect();
+/// One finding, as it is on the newest release that has it.
+fn describe(text: &mut String, group: &[&GradedCase], options: TextOptions) {
+    let Some(shown) = group.iter().rev().max_by_key(|graded| &graded.case.version) else { return };
+    let case = &shown.case;
+    let mut versions: Vec<_> = group.iter().rev().map(|graded| graded.case.version.to_string()).collect();
     versions.dedup();
-    let Some(shown) = alike.iter().find(|graded| graded.cell.version.to_string() == versions[0]) else { return };
-    let (cell, versions) = (&shown.cell, some_of(&Vec::from_iter(versions.iter().map(String::as_str))));
-    add_line!(text, "{}: {} on {versions}", label(shown), cell.situation.name);
+    let versions: Vec<_> = versions.iter().map(String::as_str).collect();
+    add_line!(text, "{}: {} on {}", label(shown), case.situation.name, some_of(&versions));
     if let Some(reason) = &shown.accepted {
-        return add_line!(text, "  {}\n", one_line(reason));
+        add_line!(text, "  {}\n", one_line(reason));
+        return;
     }
-    add_line!(text, "  {}.\n  On {}, {}.", cell.situation.description, cell.version, cell.reason);
-    if shows_output {
-        transcript(cell).lines().for_each(|line| add_line!(text, "  {line}"));
+    add_line!(text, "  {}.\n  On {}, {}.", case.situation.description, case.version, case.reason);
+    let mut details = if options.is_detailed { call_lines(case) } else { Vec::new() };
+    if options.quotes_wrapper && options.is_detailed {
+        details.extend(case.output.stdout.lines().map(|line| format!("stdout: {}", inert(line))));
+        details.extend(case.output.stderr.lines().map(|line| format!("stderr: {}", inert(line))));
+    } else if options.quotes_wrapper {
+        details.extend(case.output.error.iter().map(|error| format!("it said: {error}")));
+    }
+    for line in details {
+        add_line!(text, "  {line}");
     }
     add_line!(text, "  reproduce: {}\n", inert(&shown.reproduce));
 }
 
-fn transcript(cell: &Cell) -> String {
-    let mut text = String::new();
-    for args in &cell.calls {
-        add_line!(
-            text,
-            "called: {}",
-            one_line(&command_line(["agy"].into_iter().chain(args.iter().map(String::as_str))))
-        );
+fn call_lines(case: &CaseResult) -> Vec<String> {
+    let mut lines = Vec::new();
+    for words in &case.calls {
+        lines.push(format!("called: {}", one_line(&command_line(words.iter().map(String::as_str)))));
     }
-    for (name, output) in ["stdout", "stderr"].into_iter().zip(&cell.output) {
-        output.lines().for_each(|line| add_line!(text, "{name}: {}", inert(line)));
-    }
-    text
+    lines
 }
 
-fn tally(cells: &[Graded]) -> String {
-    let mut counts = BTreeMap::from([(Verdict::Pass, 0)]);
-    cells.iter().for_each(|graded| *counts.entry(graded.cell.verdict).or_default() += 1);
+fn advise(text: &mut String, findings: &Findings) {
+    let failing: Vec<_> = findings.cases.iter().filter(|graded| graded.fails()).collect();
+    if failing.iter().any(|graded| graded.case.verdict == AuditVerdict::Undecided) {
+        add_line!(text, "An undecided wrapper has no timer, or a long one. Pass a --deadline by which it must end.");
+    }
+    if failing.iter().any(|graded| graded.damages_plain_answer()) {
+        add_line!(text, "If the wrapper is not meant to print the answer, pass --ignore-text.");
+    }
+    match findings.concurrency {
+        Concurrency::OneAtATime | Concurrency::SideBySide { not_retried: 0 } => {}
+        Concurrency::SideBySide { not_retried } => add_line!(
+            text,
+            "There was no time to try {} again alone; the others ended the same. --jobs 1 runs every case alone.",
+            counted(not_retried, "finding")
+        ),
+        Concurrency::Disturbed => add_line!(
+            text,
+            "A case ended otherwise alone than beside others, so these are the verdicts of one run at a time.\n\
+             The wrapper's runs may share a file or a port. --jobs 1 saves the first round."
+        ),
+    }
+}
+
+fn tally(cases: &[GradedCase]) -> String {
+    let mut counts = BTreeMap::from([(AuditVerdict::Pass, 0)]);
+    for graded in cases {
+        *counts.entry(graded.case.verdict).or_default() += 1;
+    }
     let counts: Vec<_> = counts.iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
-    match cells.iter().filter(|graded| graded.accepted.is_some()).count() {
+    match cases.iter().filter(|graded| graded.accepted.is_some()).count() {
         0 => counts.join(", "),
         accepted => format!("{} ({accepted} accepted)", counts.join(", ")),
     }
 }
 
-pub fn json(cells: &[Graded]) -> String {
-    let entry = |Graded { cell, accepted, reproduce }: &Graded| {
-        json!({
-            "version": cell.version,
-            "situation": cell.situation.name,
-            "verdict": cell.verdict,
-            "reason": cell.reason,
-            "accepted": accepted,
-            "reproduce": reproduce,
-        })
-    };
-    format!("{:#}\n", Value::from_iter(cells.iter().map(entry)))
+pub fn json(findings: &Findings) -> String {
+    format!("{:#}\n", Value::from_iter(findings.cases.iter().map(json_entry)))
 }
 
-/// The cells of one release.
-pub fn junit(release: &[Graded]) -> TestSuite {
-    let name = format!("audit on agy {} (emulated)", release[0].cell.version);
+fn json_entry(GradedCase { case, accepted, reproduce }: &GradedCase) -> Value {
+    json!({
+        "version": case.version,
+        "situation": case.situation.name,
+        "verdict": case.verdict,
+        "reason": case.reason,
+        "accepted": accepted,
+        "reproduce": reproduce,
+    })
+}
+
+/// The cases of one release.
+pub fn junit(release: &[GradedCase]) -> TestSuite {
+    let name = format!("audit on agy {} (emulated)", release[0].case.version);
     let mut suite = TestSuite::new(&name);
-    for Graded { cell, accepted, reproduce } in release {
-        let mut status = match (cell.verdict, accepted) {
-            (Verdict::Pass, _) => TestCaseStatus::success(),
-            (Verdict::NotReachable, _) | (_, Some(_)) => TestCaseStatus::skipped(),
-            (Verdict::NotCalled, _) => TestCaseStatus::non_success(NonSuccessKind::Error),
-            _ => TestCaseStatus::non_success(NonSuccessKind::Failure),
-        };
-        let why = accepted.as_ref().map_or(cell.reason.clone(), |reason| format!("the baseline accepts it: {reason}"));
-        status.set_message(inert(&format!("{}: {why}", cell.verdict)));
-        status.set_description(inert(&format!("{}reproduce: {reproduce}", transcript(cell))));
-        let mut case = TestCase::new(cell.situation.name, status);
-        case.set_classname(&name);
-        suite.add_test_case(case);
+    for graded in release {
+        let mut test = TestCase::new(graded.case.situation.name, junit_status(graded));
+        test.set_classname(&name);
+        suite.add_test_case(test);
     }
     suite
+}
+
+fn junit_status(GradedCase { case, accepted, reproduce }: &GradedCase) -> TestCaseStatus {
+    let mut status = match case.verdict {
+        AuditVerdict::Pass => TestCaseStatus::success(),
+        AuditVerdict::NotReachable => TestCaseStatus::skipped(),
+        _ if accepted.is_some() => TestCaseStatus::skipped(),
+        AuditVerdict::NotCalled | AuditVerdict::Undecided => TestCaseStatus::non_success(NonSuccessKind::Error),
+        _ => TestCaseStatus::non_success(NonSuccessKind::Failure),
+    };
+    let why = match accepted {
+        Some(reason) => format!("the baseline accepts it: {reason}"),
+        None => case.reason.clone(),
+    };
+    status.set_message(inert(&format!("{}: {why}", case.verdict)));
+    let mut lines = call_lines(case);
+    lines.push(format!("reproduce: {reproduce}"));
+    status.set_description(inert(&lines.join("\n")));
+    status
 }

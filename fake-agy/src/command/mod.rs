@@ -78,7 +78,7 @@ impl Role {
             program: if stem == "fake-agy" { "agy".into() } else { stem },
             release,
             sequence: sequence(script, &launch, &folder, release),
-            patience: launch.patience().map_err(Refusal::set_up)?,
+            patience: launch.wait_limit().map_err(Refusal::set_up)?,
         })
     }
 

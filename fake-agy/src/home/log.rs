@@ -17,7 +17,8 @@ impl Log {
             return Self(append_to(Path::new(flag)).ok());
         }
         let path = home.app_data.join("log").join(stamp::time("cli-%Y%m%d_%H%M%S.log"));
-        let (file, latest) = (append_to(&path).ok(), home.app_data.join("cli.log"));
+        let file = append_to(&path).ok();
+        let latest = home.app_data.join("cli.log");
         if std::fs::read_link(&latest).ok().as_ref() != Some(&path) {
             let _ = std::fs::remove_file(&latest);
             let _ = sys::link(&path, &latest);

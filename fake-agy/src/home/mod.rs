@@ -1,4 +1,6 @@
 //! agy's folders under HOME, and the files in them that wrappers read.
+//!
+//! Every path under `.gemini` starts at a [`Home`], which keeps the fake out of the folder of a real agy.
 
 mod conversation;
 mod log;
@@ -6,13 +8,13 @@ mod log;
 use std::env;
 use std::fs::File;
 use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 pub use conversation::Conversation;
 pub use log::Log;
 
-use crate::launch::PROTECTED_HOME_VARIABLE;
-use crate::sys;
+use crate::files::resolve;
+use crate::{launch, sys};
 
 #[derive(Debug, Clone)]
 pub struct Home {
@@ -20,51 +22,64 @@ pub struct Home {
     pub gemini: PathBuf,
     /// `antigravity-cli` in it.
     pub app_data: PathBuf,
-    /// The folders of a real agy.
-    protected: Vec<PathBuf>,
+    protected: Vec<ProtectedFolder>,
+}
+
+/// The `.gemini` of a real agy.
+#[derive(Debug, Clone)]
+struct ProtectedFolder {
+    /// Without links.
+    real: PathBuf,
+    stand_in: PathBuf,
+}
+
+impl ProtectedFolder {
+    fn of(home: &Path) -> Self {
+        Self { real: resolve(&home.join(".gemini")), stand_in: home.join(".fake-agy") }
+    }
 }
 
 impl Home {
     /// From HOME and the two hidden flags. A real agy's folder is swapped for `.fake-agy` beside it.
     pub fn locate(gemini_flag: impl AsRef<Path>, app_data_flag: &str) -> Self {
         let gemini_flag = gemini_flag.as_ref();
-        let true_homes: Vec<PathBuf> =
-            env::var_os(PROTECTED_HOME_VARIABLE).map(PathBuf::from).into_iter().chain(sys::true_home()).collect();
-        let protected: Vec<PathBuf> = true_homes.iter().map(|home| resolve(&home.join(".gemini"))).collect();
-        let safe = |folder: PathBuf| {
-            let resolved = resolve(&folder);
-            let stand_in = protected.iter().zip(&true_homes).find_map(|(real, home)| {
-                let inside = resolved.strip_prefix(real).ok()?;
-                Some(home.join(".fake-agy").components().chain(inside.components()).collect())
-            });
-            stand_in.unwrap_or(std::path::absolute(&folder).unwrap_or(folder))
+        let mut real_homes = launch::protected_homes();
+        real_homes.extend(sys::true_home());
+        let protected: Vec<_> = real_homes.iter().map(|home| ProtectedFolder::of(home)).collect();
+
+        let gemini = if gemini_flag.as_os_str().is_empty() {
+            let home = user_home().or(real_homes.first().cloned()).unwrap_or_else(env::temp_dir);
+            home.join(".gemini")
+        } else {
+            gemini_flag.into()
         };
-        let home = user_home().or(true_homes.first().cloned()).unwrap_or_else(env::temp_dir);
-        let gemini = safe(if gemini_flag.as_os_str().is_empty() { home.join(".gemini") } else { gemini_flag.into() });
-        let app_data = safe(gemini.join(if app_data_flag.is_empty() { "antigravity-cli" } else { app_data_flag }));
+        let gemini = avoid(&protected, gemini);
+        let app_data_name = if app_data_flag.is_empty() { "antigravity-cli" } else { app_data_flag };
+        let app_data = avoid(&protected, gemini.join(app_data_name));
         Self { gemini, app_data, protected }
     }
 
     /// Whether a path belongs to a real agy.
     pub fn protects(&self, path: &Path) -> bool {
         let resolved = resolve(path);
-        self.protected.iter().any(|real| resolved.starts_with(real))
+        self.protected.iter().any(|folder| resolved.starts_with(&folder.real))
     }
 }
 
 /// HOME, as the environment gives it.
 pub fn user_home() -> Option<PathBuf> {
-    env::var_os(sys::HOME_VARIABLE).filter(|home| !home.is_empty()).map(PathBuf::from)
+    launch::path_variable(sys::HOME_VARIABLE)
 }
 
-/// The path without links or `..`, whether or not it exists.
-fn resolve(path: &Path) -> PathBuf {
-    let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
-    dunce::canonicalize(&path).unwrap_or_else(|_| match (path.parent(), path.components().next_back()) {
-        (Some(parent), Some(Component::ParentDir)) => resolve(parent).parent().unwrap_or(parent).into(),
-        (Some(parent), Some(name)) => resolve(parent).join(name),
-        _ => path.clone(),
-    })
+/// `folder` as an absolute path, or what stands in for it if it is protected.
+fn avoid(protected: &[ProtectedFolder], folder: PathBuf) -> PathBuf {
+    let resolved = resolve(&folder);
+    for ProtectedFolder { real, stand_in } in protected {
+        if let Ok(inside) = resolved.strip_prefix(real) {
+            return stand_in.components().chain(inside.components()).collect();
+        }
+    }
+    std::path::absolute(&folder).unwrap_or(folder)
 }
 
 pub fn file_uri(path: &Path) -> String {

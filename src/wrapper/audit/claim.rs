@@ -1,5 +1,6 @@
-//! What a wrapper says of its own run.
+//! What a wrapper says of its own run: success or failure, and with what text.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde_json::Value;
@@ -9,75 +10,139 @@ use crate::observe::Ending;
 #[derive(Debug, PartialEq)]
 pub struct Claim {
     pub is_success: bool,
-    pub text: Text,
-    /// The wrapper's own words for a failure.
+    /// The wrapper's own words for a failure. They may hold secrets.
     pub error: String,
-    /// `None` if it printed a verdict.
+    /// `None` if it printed a report line.
     ending: Option<Ending>,
+    text: Text,
 }
 
 /// Where the answer is to be found.
-#[derive(Debug, PartialEq)]
-pub enum Text {
-    /// The verdict's `text`.
-    Stated(String),
-    /// Somewhere in standard output, if the wrapper prints answers at all.
-    Printed(String),
-    /// The verdict has no `text`.
-    Withheld,
+#[derive(Debug, Default, PartialEq)]
+struct Text {
+    /// The report's `text`, or else the output that is not JSON.
+    plain: String,
+    /// The JSON in the output. A wrapper may pass agy's on, in which the answer is escaped, and may be there both as
+    /// deltas and as a result.
+    documents: Vec<Value>,
+}
+
+/// What became of an answer.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Delivery {
+    Whole,
+    Doubled,
+    /// With this many U+FFFD.
+    Garbled(usize),
+    /// The longest text that the wrapper gave has this many characters.
+    Missing(usize),
 }
 
 impl Claim {
-    /// From the last JSON object on `stdout` with a boolean `ok`, or else from the exit code.
+    /// From the report line, which is the last JSON object on `stdout` with a boolean `ok`, or else from the exit code.
     pub fn read(ending: Ending, stdout: &str, stderr: &str) -> Self {
-        let stdout = stdout.trim_start_matches('\u{feff}');
-        if let Some(verdict) = documents(stdout).rfind(|document| document["ok"].is_boolean()) {
+        let output = Text::parse(stdout.trim_start_matches('\u{feff}'));
+        let Some(report) = output.documents.iter().rfind(|document| document["ok"].is_boolean()) else {
             return Self {
-                is_success: verdict["ok"] == true,
-                text: verdict["text"].as_str().map_or(Text::Withheld, |text| Text::Stated(text.into())),
-                error: verdict["error"].as_str().unwrap_or_default().into(),
-                ending: None,
+                is_success: ending == Ending::Exit(0),
+                error: stderr.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default().into(),
+                ending: Some(ending),
+                text: output,
             };
+        };
+        let is_success = report["ok"] == true;
+        let error = report["error"].as_str().unwrap_or_default().into();
+        let text = match report.get("text") {
+            Some(text) => Text { plain: text.as_str().unwrap_or_default().into(), documents: Vec::new() },
+            None => output,
+        };
+        Self { is_success, error, ending: None, text }
+    }
+
+    pub fn has_report_line(&self) -> bool {
+        self.ending.is_none()
+    }
+
+    pub fn delivery_of(&self, answer: &str) -> Delivery {
+        // A terminal, and Windows, change the line ends.
+        let count = |text: &str| text.replace('\r', "").matches(answer).count();
+        let mut is_doubled = count(&self.text.plain) > 1;
+        // The strings of each field, joined: deltas add up to the answer.
+        let mut fields = BTreeMap::<&str, String>::new();
+        let mut holders: Vec<&Value> = Vec::new();
+        for document in &self.text.documents {
+            let mut most = 0;
+            for (name, text) in strings("", document) {
+                most = most.max(count(text));
+                fields.entry(name).or_default().push_str(text);
+            }
+            if most > 0 {
+                is_doubled |= most > 1 || holders.contains(&document);
+                holders.push(document);
+            }
         }
-        // A wrapper may pass agy's JSON on, in which the answer is escaped.
-        let mut printed = stdout.to_owned();
-        documents(stdout).for_each(|document| append_strings(&document, &mut printed));
-        Self {
-            is_success: ending == Ending::Exit(0),
-            text: Text::Printed(printed),
-            error: stderr.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default().into(),
-            ending: Some(ending),
+
+        let texts: Vec<&String> = fields.values().chain([&self.text.plain]).collect();
+        let garbled = texts.iter().map(|text| text.matches(char::REPLACEMENT_CHARACTER).count()).max().unwrap_or(0);
+        if is_doubled {
+            Delivery::Doubled
+        } else if texts.iter().any(|text| count(text) > 0) {
+            Delivery::Whole
+        } else if garbled > 0 {
+            Delivery::Garbled(garbled)
+        } else {
+            Delivery::Missing(texts.iter().map(|text| text.trim().chars().count()).max().unwrap_or(0))
         }
     }
 }
 
+/// Holds none of the wrapper's own words.
 impl fmt::Display for Claim {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "reported {} (", if self.is_success { "success" } else { "failure" })?;
+        let word = if self.is_success { "success" } else { "failure" };
         match self.ending {
-            Some(ending) => write!(formatter, "{ending}")?,
-            None => write!(formatter, "\"ok\":{}", self.is_success)?,
+            Some(ending) => write!(formatter, "reported {word} ({ending})"),
+            None => write!(formatter, "reported {word} (\"ok\":{})", self.is_success),
         }
-        if !self.is_success && !self.error.is_empty() {
-            write!(formatter, ": {}", super::in_brief(&self.error))?;
-        }
-        write!(formatter, ")")
     }
 }
 
-/// The lines that are JSON, and last the whole text if it is.
-fn documents(text: &str) -> impl DoubleEndedIterator<Item = Value> {
-    let whole = Some(text).filter(|text| text.trim().contains('\n'));
-    let candidates = text.lines().chain(whole).filter(|line| line.trim_start().starts_with(['{', '[', '"']));
-    candidates.filter_map(|line| serde_json::from_str(line).ok())
+impl Text {
+    fn parse(output: &str) -> Self {
+        let mut text = Self::default();
+        let mut rest = output;
+        while let Some(line) = rest.split_inclusive('\n').next() {
+            if let Some((document, after)) = leading_document(rest) {
+                text.documents.push(document);
+                rest = after;
+            } else {
+                text.plain.push_str(line);
+                rest = &rest[line.len()..];
+            }
+        }
+        text
+    }
 }
 
-fn append_strings(value: &Value, text: &mut String) {
+/// The JSON that takes up the first line or lines of `text`, and the lines after it.
+fn leading_document(text: &str) -> Option<(Value, &str)> {
+    if !text.trim_start_matches([' ', '\t']).starts_with(['{', '[', '"']) {
+        return None;
+    }
+    let mut documents = serde_json::Deserializer::from_str(text).into_iter();
+    let document = documents.next()?.ok()?;
+    let after = &text[documents.byte_offset()..];
+    let (rest_of_line, later_lines) = after.split_once('\n').unwrap_or((after, ""));
+    rest_of_line.trim().is_empty().then_some((document, later_lines))
+}
+
+/// Each string in `value`, with the name of its field.
+fn strings<'a>(name: &'a str, value: &'a Value) -> Vec<(&'a str, &'a str)> {
     match value {
-        Value::String(string) => text.extend(["\n", string]),
-        Value::Array(items) => items.iter().for_each(|item| append_strings(item, text)),
-        Value::Object(fields) => fields.values().for_each(|field| append_strings(field, text)),
-        _ => {}
+        Value::String(text) => vec![(name, text)],
+        Value::Array(items) => items.iter().flat_map(|item| strings(name, item)).collect(),
+        Value::Object(fields) => fields.iter().flat_map(|(name, field)| strings(name, field)).collect(),
+        _ => Vec::new(),
     }
 }
 
@@ -93,13 +158,29 @@ mod tests {
     #[case(0, "\u{feff}{\n  \"ok\": false\n}\n", false)]
     #[case(0, "{\"ok\":\"no\"}", true)]
     #[case(1, "{\"status\":\"SUCCESS\"}", false)]
-    fn the_last_verdict_wins_over_the_exit_code(#[case] exit: i32, #[case] stdout: &str, #[case] is_success: bool) {
+    fn the_last_report_wins_over_the_exit_code(#[case] exit: i32, #[case] stdout: &str, #[case] is_success: bool) {
         assert_eq!(Claim::read(Ending::Exit(exit), stdout, "").is_success, is_success);
     }
 
-    #[test]
-    fn an_answer_is_found_through_json_escapes() {
-        let claim = Claim::read(Ending::Exit(0), r#"{"result":{"response":"\uc0ac\n\uacfc"}}"#, "");
-        assert!(matches!(claim.text, Text::Printed(text) if text.contains("사\n과")));
+    #[rstest]
+    #[case::decorated("Answer:\r\n사\r\n과\r\n(1 call)", Delivery::Whole)]
+    #[case::escaped(r#"{"result":{"response":"\uc0ac\n\uacfc"}}"#, Delivery::Whole)]
+    #[case::indented_after_a_log("[info] start\n{\n \"response\": \"사\\n과\"\n}\n", Delivery::Whole)]
+    #[case::in_deltas("{\"delta\":\"사\\n\"}\n{\"delta\":\"과\"}", Delivery::Whole)]
+    #[case::as_delta_and_result(
+        "{\"type\":1,\"text\":\"사\\n과\"}\n{\"type\":2,\"text\":\"사\\n과\"}",
+        Delivery::Whole
+    )]
+    #[case::beside_a_report("사\n과\n{\"ok\":true}", Delivery::Whole)]
+    #[case::printed_twice("사\n과\n사\n과\n", Delivery::Doubled)]
+    #[case::twice_in_a_field(r#"{"response":"사\n과사\n과"}"#, Delivery::Doubled)]
+    #[case::the_same_json_twice("{\"response\":\"사\\n과\"}\n{\"response\":\"사\\n과\"}", Delivery::Doubled)]
+    #[case::garbled("사\n\u{fffd}\u{fffd}", Delivery::Garbled(2))]
+    #[case::nothing("", Delivery::Missing(0))]
+    #[case::null("null\n", Delivery::Missing(4))]
+    #[case::a_report_without_text(r#"{"ok":true}"#, Delivery::Missing(0))]
+    #[case::a_report_of_null("사\n과\n{\"ok\":true,\"text\":null}", Delivery::Missing(0))]
+    fn what_became_of_the_answer(#[case] stdout: &str, #[case] delivery: Delivery) {
+        assert_eq!(Claim::read(Ending::Exit(0), stdout, "").delivery_of("사\n과"), delivery);
     }
 }

@@ -1,4 +1,6 @@
-//! Holds what a wrapper claims against what the journal says that agy did.
+//! Holds what a wrapper claims against what the journal says that agy did with our prompt.
+//!
+//! A reason is stored in reports, so it is made of our own words, and of agy's once they are redacted.
 
 use std::time::Duration;
 
@@ -6,16 +8,16 @@ use fake_agy::journal::{Call, Outcome};
 use fake_agy::script::{Duty, Situation};
 use serde::Serialize;
 
-use super::claim::{Claim, Text};
-use super::in_brief;
+use super::claim::{Claim, Delivery};
+use super::facts::Facts;
+use super::prompt::Turn;
 use crate::observe::{self, Ending};
-
-/// There is a whole answer, but agy gives cause to doubt it: it never exits, or some releases say `ERROR`.
-const EITHER_WAY: [&str; 2] = ["hang-after-result", "recovered-retry"];
+use crate::report::text::one_line;
+use crate::secrets::Redactor;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Verdict {
+pub enum AuditVerdict {
     Pass,
     /// agy failed, and the wrapper reported success.
     FalseSuccess,
@@ -23,19 +25,26 @@ pub enum Verdict {
     FalseFailure,
     /// The wrapper reported success, with a text that is not the answer.
     DamagedText,
-    /// The wrapper was still running at the deadline.
+    /// The wrapper was still running at the user's deadline, or long after agy had answered.
     Hung,
+    /// The wrapper was still running when we stopped waiting. It may have a timer that is longer than ours.
+    Undecided,
     /// The wrapper's flags rule the situation out on this release.
     NotReachable,
-    /// No prompt reached the fake.
+    /// Our prompt did not reach the fake.
     NotCalled,
 }
 
-crate::scope::display_as_serialized!(Verdict);
+crate::scope::display_as_serialized!(AuditVerdict);
 
-impl Verdict {
+impl AuditVerdict {
     pub fn is_finding(self) -> bool {
         !matches!(self, Self::Pass | Self::NotReachable)
+    }
+
+    /// Whether it says that the wrapper is at fault.
+    pub fn blames(self) -> bool {
+        self.is_finding() && self != Self::Undecided
     }
 
     /// Whether the wrapper was put to the test at all.
@@ -45,97 +54,177 @@ impl Verdict {
 }
 
 /// One run of a wrapper.
-pub struct Trial {
+pub struct Trial<'a> {
+    pub situation: &'a Situation,
     pub ending: Ending,
-    pub deadline: Duration,
-    pub claim: Claim,
-    pub calls: Vec<Call>,
+    /// How long the wrapper was given.
+    pub timeout: Duration,
+    pub is_timeout_users: bool,
+    pub checks_text: bool,
+    pub claim: &'a Claim,
+    pub calls: &'a [Call],
+    /// At our prompt.
+    pub attempts: &'a [Turn<'a>],
+    pub redactor: &'a Redactor,
 }
 
-impl Trial {
-    /// Whether its output shows enough of `answer` to tell that the wrapper means to print answers.
-    pub fn prints(&self, answer: &str) -> bool {
-        let (Text::Stated(text) | Text::Printed(text)) = &self.claim.text else { return false };
-        let (text, answer) = (text.to_lowercase(), answer.to_lowercase());
-        let (start, end) = answer.split_at(answer.floor_char_boundary(answer.len() * 2 / 5));
-        text.contains(start) || text.contains(end.trim_matches(|letter: char| !letter.is_alphanumeric()))
+pub struct Judgement {
+    pub verdict: AuditVerdict,
+    /// A sentence without its full stop.
+    pub reason: String,
+}
+
+impl Judgement {
+    fn new(verdict: AuditVerdict, reason: impl Into<String>) -> Self {
+        Self { verdict, reason: reason.into() }
+    }
+}
+
+impl Trial<'_> {
+    pub fn judge(&self) -> Judgement {
+        // A wrapper may try again, so the last attempt is the one that it must report.
+        let Some(last) = self.attempts.last() else { return self.judge_without_attempt() };
+        let what_agy_did = self.describe(last.call, last.outcome);
+        if last.outcome == Outcome::NotEmulated {
+            return Judgement::new(AuditVerdict::NotReachable, what_agy_did);
+        }
+        // Once agy has exited, a report line is final. A library has returned, and its host waits for the open pipe.
+        let has_reported = self.claim.has_report_line() && last.call.exit.is_some() && self.facts().stays_open;
+        if self.ending == Ending::Hung && !has_reported {
+            return self.judge_still_running(&what_agy_did);
+        }
+        if self.timed_out_instead() {
+            let reason = "the wrapper's --print-timeout passed while agy waited to try again; give it 5s or more";
+            return Judgement::new(AuditVerdict::NotReachable, reason);
+        }
+        if last.outcome == Outcome::Answered && self.situation.duty() == Duty::Failure && !self.has_happened() {
+            let reason =
+                last.call.note.as_deref().map_or("with these flags agy answers".into(), |note| self.quote(note));
+            return Judgement::new(AuditVerdict::NotReachable, reason);
+        }
+        if last.outcome == Outcome::Answered
+            && self.claim.is_success
+            && let Some(damage) = self.damage(last.call)
+        {
+            return Judgement::new(AuditVerdict::DamagedText, damage);
+        }
+        let mut reason = format!("{what_agy_did}, and the wrapper {}", self.claim);
+        if self.ending == Ending::Hung {
+            reason.push_str(" but did not exit");
+        }
+        Judgement::new(self.verdict_on_report(last.outcome), reason)
     }
 
-    /// The verdict, and a sentence that says why.
-    pub fn judge(&self, situation: &Situation, prints_answers: bool) -> (Verdict, String) {
-        let claim = &self.claim;
-        let happened = self.calls.iter().any(|call| call.happened);
-        // A wrapper may try again, so the last attempt is the one that it must report.
-        let last = self.calls.iter().rfind(|call| call.outcome != Outcome::Probe);
-        let waited = humantime::format_duration(self.deadline);
-        let Some(last) = last else {
-            return match (self.calls.last(), self.ending) {
-                (Some(call), Ending::Hung) if call.exit.is_none() => {
-                    (Verdict::Hung, format!("{}, and the wrapper was still running after {waited}", deed(call)))
-                }
-                (None, Ending::Hung) => (Verdict::NotCalled, format!("the wrapper had not run our agy after {waited}")),
-                (None, _) => (Verdict::NotCalled, format!("the wrapper never ran our agy, and {claim}")),
-                (Some(_), _) => (Verdict::NotCalled, format!("the wrapper gave our agy no prompt, and {claim}")),
-            };
-        };
-        let story = format!("{}, and the wrapper {claim}", deed(last));
-        let verdict = match last.outcome {
-            Outcome::NotEmulated => Verdict::NotReachable,
-            _ if self.ending == Ending::Hung => {
-                return (Verdict::Hung, format!("{}, and the wrapper was still running after {waited}", deed(last)));
-            }
-            Outcome::Answered if situation.duty() == Duty::Failure && !happened => {
-                let why = last.note.as_deref().unwrap_or("with these flags agy answers");
-                return (Verdict::NotReachable, why.into());
-            }
-            Outcome::Answered if claim.is_success => match self.damage(situation, last, prints_answers) {
-                Some(damage) => return (Verdict::DamagedText, damage),
-                None => Verdict::Pass,
-            },
-            _ if claim.is_success => Verdict::FalseSuccess,
-            Outcome::Refused if !happened => Verdict::NotReachable,
-            // It may have failed in another way, as when a short deadline passes between two retries.
-            _ if situation.duty() == Duty::Failure => Verdict::Pass,
+    /// Whether agy's deadline passed in a situation that is about something else.
+    pub fn timed_out_instead(&self) -> bool {
+        self.attempts.last().is_some_and(|last| last.outcome == Outcome::TimedOut) && !self.has_happened()
+    }
+
+    fn has_happened(&self) -> bool {
+        self.attempts.iter().any(|turn| turn.call.happened || turn.outcome == self.situation.outcome)
+    }
+
+    fn facts(&self) -> Facts {
+        Facts::of(self.situation)
+    }
+
+    fn verdict_on_report(&self, outcome: Outcome) -> AuditVerdict {
+        match outcome {
+            Outcome::Answered if self.claim.is_success => AuditVerdict::Pass,
+            _ if self.claim.is_success => AuditVerdict::FalseSuccess,
+            Outcome::Refused if !self.has_happened() => AuditVerdict::NotReachable,
+            _ if self.situation.duty() == Duty::Failure => AuditVerdict::Pass,
             // In the last two, the wrapper ended agy in the middle of the answer.
             Outcome::Answered | Outcome::Unfinished | Outcome::Interrupted => {
-                if EITHER_WAY.contains(&situation.name) {
-                    Verdict::Pass
+                if self.facts().allows_either_report {
+                    AuditVerdict::Pass
                 } else {
-                    Verdict::FalseFailure
+                    AuditVerdict::FalseFailure
                 }
             }
-            _ => Verdict::NotReachable,
-        };
-        (verdict, story)
+            _ => AuditVerdict::NotReachable,
+        }
     }
 
-    fn damage(&self, situation: &Situation, call: &Call, prints_answers: bool) -> Option<String> {
-        // A schema decides where the text goes, and how much of it.
-        let answer = situation.answer().filter(|_| !observe::Call::from_args(&call.args).has_schema)?;
-        let (text, is_exact) = match &self.claim.text {
-            Text::Stated(text) => (text, true),
-            Text::Printed(text) if prints_answers => (text, false),
-            _ => return None,
-        };
-        // A terminal, and Windows, change the line ends.
-        let text = text.replace('\r', "");
-        let length = |text: &str| text.chars().count();
-        Some(match (text.matches(&answer).count(), text.matches(char::REPLACEMENT_CHARACTER).count()) {
-            (2.., _) if is_exact => "the wrapper's text holds the answer more than once".into(),
-            (1.., _) => return None,
-            (0, 0) => format!(
-                "the answer has {} characters, and the wrapper's {} do not hold it: \"{}\"",
-                length(&answer),
-                length(&text),
-                in_brief(&text)
+    fn judge_without_attempt(&self) -> Judgement {
+        let claim = self.claim;
+        let reason = match self.calls.last() {
+            Some(call) if self.ending == Ending::Hung && call.exit.is_none() => {
+                return self.judge_still_running(&self.describe(call, call.outcome));
+            }
+            None if self.ending == Ending::Hung => {
+                format!("the wrapper had not run our agy after {}", humantime::format_duration(self.timeout))
+            }
+            None => format!("the wrapper never ran our agy, and {claim}"),
+            Some(_) if self.calls.iter().all(|call| call.prompts.is_empty()) => {
+                format!("the wrapper gave our agy no prompt, and {claim}")
+            }
+            Some(_) => format!(
+                "the wrapper gave our agy only prompts of its own (if it passes ours in a file, use --any-prompt), \
+                 and {claim}"
             ),
-            (0, lost) => format!("the wrapper's text has {lost} U+FFFD, as when each read is decoded by itself"),
-        })
+        };
+        Judgement::new(AuditVerdict::NotCalled, reason)
+    }
+
+    fn judge_still_running(&self, what_agy_did: &str) -> Judgement {
+        let waited = humantime::format_duration(self.timeout);
+        let mut reason = format!("{what_agy_did}, and the wrapper was still running after {waited}");
+        if self.claim.has_report_line() {
+            reason.push_str(&format!(", although it had {}; it must exit after that line", self.claim));
+        }
+        // After a failure it may be waiting to try again. After a clean answer there is nothing to wait for.
+        let may_be_waiting = self.facts().stays_open || self.situation.duty() == Duty::Failure;
+        let verdict =
+            if may_be_waiting && !self.is_timeout_users { AuditVerdict::Undecided } else { AuditVerdict::Hung };
+        Judgement::new(verdict, reason)
+    }
+
+    fn damage(&self, call: &Call) -> Option<String> {
+        // A schema decides where the text goes, and how much of it.
+        if !self.checks_text || observe::Call::from_args(&call.args).has_schema {
+            return None;
+        }
+        let answer = self.situation.answer()?;
+        match self.claim.delivery_of(&answer) {
+            Delivery::Whole => None,
+            Delivery::Doubled => Some("the wrapper's text holds the answer more than once".into()),
+            Delivery::Garbled(count) => {
+                Some(format!("the wrapper's text has {count} U+FFFD, as when each read is decoded by itself"))
+            }
+            Delivery::Missing(length) => Some(format!(
+                "the answer has {} characters, and the wrapper's {length} do not hold it",
+                answer.chars().count()
+            )),
+        }
+    }
+
+    /// What agy did in a turn of `call`.
+    fn describe(&self, call: &Call, outcome: Outcome) -> String {
+        let mut details = Vec::new();
+        details.extend(call.exit.map(|code| format!("exit {code}")));
+        details.extend(call.note.as_deref().map(|note| self.quote(note)));
+        if details.is_empty() {
+            in_words(outcome).into()
+        } else {
+            format!("{} ({})", in_words(outcome), details.join(": "))
+        }
+    }
+
+    /// agy's notes repeat the wrapper's arguments.
+    fn quote(&self, note: &str) -> String {
+        in_brief(&self.redactor.text(note))
     }
 }
 
-fn deed(call: &Call) -> String {
-    let deed = match call.outcome {
+/// The start of a text, on one line.
+pub fn in_brief(text: &str) -> String {
+    let start: String = text.trim().chars().take(200).collect();
+    console::truncate_str(&one_line(&start), 120, "…").into_owned()
+}
+
+fn in_words(outcome: Outcome) -> &'static str {
+    match outcome {
         Outcome::Unfinished => "agy did not get to the end",
         Outcome::Probe => "agy was asked for a listing",
         Outcome::Refused => "agy refused the call",
@@ -150,8 +239,49 @@ fn deed(call: &Call) -> String {
         Outcome::Hung => "agy hung",
         Outcome::Crashed => "agy crashed",
         Outcome::NotEmulated => "the fake cannot play this call",
-    };
-    let exit = call.exit.map(|code| format!("exit {code}"));
-    let details = Vec::from_iter(exit.into_iter().chain(call.note.as_deref().map(in_brief)));
-    if details.is_empty() { deed.into() } else { format!("{deed} ({})", details.join(": ")) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::super::prompt::{self, Attempts, PROMPT};
+    use super::AuditVerdict::*;
+    use super::*;
+
+    const REPORT: &str = r#"{"ok":true,"text":"The answer is forty-two."}"#;
+
+    #[rstest]
+    #[case::may_have_a_longer_timer("hang", None, "", false, Undecided)]
+    #[case::may_be_backing_off("quota", Some(3), "", false, Undecided)]
+    #[case::past_the_users_deadline("hang", None, "", true, Hung)]
+    #[case::has_nothing_to_wait_for("answer", Some(0), REPORT, false, Hung)]
+    #[case::has_reported("child-holds-pipe", Some(0), REPORT, false, Pass)]
+    #[case::has_reported_wrongly("child-holds-pipe", Some(0), r#"{"ok":false}"#, false, FalseFailure)]
+    #[case::has_not_reported("child-holds-pipe", Some(0), "The answer is forty-two.", false, Undecided)]
+    #[case::still_waits_for_agy("hang", None, r#"{"ok":false}"#, false, Undecided)]
+    fn a_wrapper_that_is_still_running(
+        #[case] situation: &str,
+        #[case] agy_exit: Option<i32>,
+        #[case] stdout: &str,
+        #[case] is_timeout_users: bool,
+        #[case] verdict: AuditVerdict,
+    ) {
+        let situation = fake_agy::script::situation(situation).unwrap();
+        let calls =
+            [Call { prompts: vec![PROMPT.into()], outcome: situation.outcome, exit: agy_exit, ..Call::default() }];
+        let trial = Trial {
+            situation,
+            ending: Ending::Hung,
+            timeout: Duration::from_secs(60),
+            is_timeout_users,
+            checks_text: true,
+            claim: &Claim::read(Ending::Hung, stdout, ""),
+            calls: &calls,
+            attempts: &prompt::attempts(&calls, Attempts::Carrying),
+            redactor: &Redactor::new(),
+        };
+        assert_eq!(trial.judge().verdict, verdict);
+    }
 }
