@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::evidence::Evidence;
 use crate::observe::{CUT_MARK, Ending, HIDDEN_MARK, Output};
 use crate::outcome::Outcome;
-use crate::process::OUTPUT_LIMIT;
+use crate::process::{OUTPUT_LIMIT, StdinMode};
 use crate::scenario::{Assertion, Basis, Expectation, Field, Run, Test};
 use crate::scope::Setting;
 
@@ -152,6 +152,12 @@ fn faults(run: &Run, setting: &Setting, output: &Output) -> Vec<String> {
         faults.push(format!("it flooded its output, and was killed at {} MiB", OUTPUT_LIMIT >> 20));
     } else if output.verdict.outcome == Outcome::Crashed && !expects_crash(run, setting, ending) {
         faults.push(format!("it crashed: {}", output.verdict.cause));
+    }
+    // On a terminal, stderr shares the stream.
+    let is_stdout_free = run.invocation.stdin_mode == Some(StdinMode::Terminal)
+        || run.assertions_for(setting).any(|assertion| assertion.field == Field::Stdout);
+    if let Some(line) = output.stray_line().filter(|_| !is_stdout_free && !output.events.is_empty()) {
+        faults.push(format!("its JSON would not parse, for the line {:?}", &line[..line.floor_char_boundary(200)]));
     }
     if output.observation.pipe_held && !run.invocation.may_hang {
         let is_checked = run.assertions_for(setting).any(|assertion| assertion.field == Field::PipeHeld);

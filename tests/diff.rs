@@ -214,6 +214,15 @@ fn a_baseline_accepts_drift(#[case] rest: &str, #[case] exit: i32, #[case] messa
         .says(message);
 }
 
+#[test]
+fn the_manuals_baseline_does_what_the_manual_says() {
+    let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/drift.md")).unwrap();
+    let bench = Bench::new();
+    bench.write("known.toml", manual.split("```toml").nth(1).unwrap().split("```").next().unwrap());
+    let command = manual.lines().find(|line| line.ends_with("--baseline known.toml")).unwrap();
+    bench.run(&command.split(' ').skip(1).collect::<Vec<_>>()).exits(0).says("looks safe");
+}
+
 #[rstest]
 #[case(r#"{"format": 3, "whatever": 1}"#, "old.json is a record of format 3, and this release reads up to 2; upgrade")]
 #[case(r#"{"format": 1, "subject": {"vers"#, "old.json is damaged")]

@@ -44,6 +44,7 @@ fn has_ended(bench: &Bench) -> bool {
     "expected: response is \"Blue\\n\"\n    actual:   absent"
 )]
 #[case::garbage(r"printf '\377\033[2J<html>'", 1, "there is no JSON result")]
+#[case::banner(r#"echo "A new version is available"; fake "$@""#, 1, "its JSON would not parse")]
 #[case::crash("kill -SEGV $$", 1, "killed by signal 11")]
 #[case::never_exits(r#"trap '' TERM; sleep 600 & echo $! > "$BENCH/pid"; wait"#, 1, "it never exited")]
 #[case::floods(r#"echo $$ > "$BENCH/pid"; exec yes"#, 1, "it flooded its output, and was killed at 16 MiB")]

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::fields::events_by_kind;
 use super::phrases::{brief, rewording};
 use super::{Change, Pair, Topic};
-use crate::observe::{Format, Output};
+use crate::observe::Output;
 use crate::record::Entry;
 
 pub fn changes(pair: &Pair) -> Vec<Change> {
@@ -51,18 +51,12 @@ fn stdout_change(old: &Output, new: &Output) -> Option<String> {
     if old.events.is_empty() {
         return None;
     }
-    if stray_line(old).is_none()
-        && let Some(line) = stray_line(new)
+    if old.stray_line().is_none()
+        && let Some(line) = new.stray_line()
     {
         return Some(format!("stdout no longer parses: it has the line `{}`", brief(line)));
     }
     (was.ends_with('\n') && !is.ends_with('\n')).then(|| "stdout no longer ends its last line".into())
-}
-
-/// The first line that a parser of this format would reject. Only a lone object may have blank lines around it.
-fn stray_line<'a>(output: &Output<'a>) -> Option<&'a str> {
-    let is_rejected = |line: &&str| output.format == Format::StreamJson || !line.trim().is_empty();
-    output.plain_lines.iter().copied().find(is_rejected)
 }
 
 fn line_end_change(old: &Output, new: &Output) -> Option<Change> {

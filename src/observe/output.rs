@@ -55,6 +55,12 @@ impl<'a> Output<'a> {
         }
     }
 
+    /// The first line that a JSON parser would reject. Only a lone object may have blank lines around it.
+    pub fn stray_line(&self) -> Option<&'a str> {
+        let is_rejected = |line: &&str| self.format == Format::StreamJson || !line.trim().is_empty();
+        self.plain_lines.iter().copied().find(is_rejected)
+    }
+
     /// The payloads of one kind of event.
     pub fn payloads(&self, kind: &'static str) -> impl DoubleEndedIterator<Item = &Value> {
         self.events.iter().filter_map(move |event| event.get(kind))
