@@ -117,7 +117,7 @@ fn sed(script: &str) -> String {
 #[case::given_file_removed("stream", r#"fake "$@"; /bin/rm notes.txt"#, "notes.txt is no longer there")]
 #[case::tool_output_lost("result", &sed("s/plum//"), "the answer no longer holds `plum`")]
 #[case::step_output_wrong("stream", &sed(r#"s/("output":"[^"]*)plum/\1pear/"#), "step no longer holds `plum`")]
-#[case::deny_rule_ignored("denied", r#"fake "$@" --settings '{}' --gemini_dir="$(cp -r ~/.gemini ~/g; sed -i.x s/deny/allow/ ~/g/*/settings.json; echo ~/g)""#, "an action takes effect that did not")]
+#[case::deny_rule_ignored("denied", r#"fake "$@" --settings '{}' --gemini_dir="$(cp -r ~/.gemini ~/g; sed -i.x s/deny/allow/ ~/g/*/settings.json; echo ~/g)""#, "now holds `plum`")]
 #[case::state_renamed("stream", &sed(r#"s/"state":"DONE"/"state":"COMPLETED"/"#), "the list of events")]
 #[case::active_renamed("stream", &sed(r#"s/"state":"ACTIVE"/"state":"RUNNING"/"#), "the list of events")]
 #[case::tool_renamed("stream", &sed(r#"s/"tool_name":"write_file"/"tool_name":"write"/"#), "tool_name")]

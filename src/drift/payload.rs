@@ -115,7 +115,7 @@ fn tool_output_change(pair: &Pair) -> Option<Change> {
         // A step that starts to show its output is an addition. Anywhere else the action is new.
         let gained = our_pieces(&is, pair.given).into_iter().find(|piece| !has_piece(&was, piece));
         if let Some(gained) = gained.filter(|_| ours_before.is_empty() && place != "the tool's step") {
-            let text = format!("{place} now holds `{}`: an action takes effect that did not", brief(&gained));
+            let text = format!("{place} now holds `{}`: the action is allowed, or its output arrives", brief(&gained));
             return Some(Change::breaking(Topic::Permission, text));
         }
     }
