@@ -22,7 +22,8 @@ fn with(ran: &Ran, verdict: &str) -> Vec<String> {
 
 #[rstest]
 fn a_wrapper_built_on_guard_passes(#[values("text", "json", "stream-json")] format: &str) {
-    let (bench, quick) = (Bench::new(), quick());
+    let bench = Bench::new();
+    let quick = quick();
     let audit = ["audit", "--as", "1.2.14,1.3.3,1.5.19", "--situation", &quick, "--json"];
     let agy = ["agy", "-p", "@PROMPT@", "--output-format", format, "--print-timeout", "10m"];
     let ran = bench.run(&[&audit[..], &[OWN_EXE, "guard", "--"], &agy].concat()).exits(0);

@@ -211,7 +211,8 @@ mod unix {
         command.stdout(Stdio::piped()).stderr(Stdio::null());
         // Apart from any terminal that the tests run on.
         let (_tree, mut child) = Tree::spawn(command).unwrap();
-        let (mut stdout, mut pid) = (BufReader::new(child.stdout.take().unwrap()), String::new());
+        let mut stdout = BufReader::new(child.stdout.take().unwrap());
+        let mut pid = String::new();
         stdout.read_line(&mut pid).unwrap();
         kill(Pid::from_raw(child.id().cast_signed()), signal).unwrap();
 
@@ -242,7 +243,8 @@ mod unix {
 
     #[test]
     fn the_shell_example_passes() {
-        let (bench, example) = (Bench::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/examples/shell/test"));
+        let bench = Bench::new();
+        let example = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/shell/test");
         let mut command = bench.command(&["exec", "--as", "1.3.3,latest", "--", example]);
         let folder = std::path::Path::new(common::OWN_EXE).parent().unwrap();
         command.env("PATH", format!("{}:/usr/bin:/bin", folder.display()));

@@ -39,8 +39,10 @@ fn as_user(bench: &Bench, tools: &Path, line: &str) -> Ran {
 #[test]
 #[ignore = "installs from PyPI"]
 fn the_wheel_runs_the_pytest_example() {
-    let (bench, shared) = (Bench::new(), Path::new(env!("CARGO_TARGET_TMPDIR")));
-    let (builder, user) = (shared.join("wheel-builder"), bench.path("venv/bin"));
+    let bench = Bench::new();
+    let shared = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    let builder = shared.join("wheel-builder");
+    let user = bench.path("venv/bin");
     succeed(Command::new("python3").args(["-m", "venv"]).arg(&builder));
     succeed(Command::new(builder.join("bin/pip")).args(["install", "--quiet", "maturin>=1.9,<2", "mypy"]));
     // It shares our compiled dependencies, and leaves the binaries of the other tests alone.
