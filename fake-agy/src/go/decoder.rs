@@ -1,4 +1,6 @@
 //! Go's `json.Decoder`: values one after another, whatever the line breaks, and Go's syntax errors.
+//!
+//! agy is built with Go's second JSON implementation (`jsonv2`), so the errors have that one's wording.
 
 use std::io::BufRead;
 
@@ -78,6 +80,24 @@ impl<R: BufRead> Decoder<R> {
         format!("invalid character '{shown}' {context}")
     }
 
+    /// The error for the escape that starts at `start` in the text, and should have `length` bytes.
+    fn invalid_escape(&mut self, start: usize, length: usize) -> String {
+        let rest = self.input.fill_buf().unwrap_or_default();
+        if rest.is_empty() {
+            return CUT_SHORT.into();
+        }
+        let escape: Vec<u8> = self.text[start..].iter().chain(rest).take(length).copied().collect();
+        if escape.iter().all(|byte| byte.is_ascii_graphic() && *byte != b'`') {
+            return format!("invalid escape sequence `{}` in string", String::from_utf8_lossy(&escape));
+        }
+        let mut quoted = String::new();
+        for chunk in escape.utf8_chunks() {
+            quoted.extend(chunk.valid().chars().map(|character| super::escape(character, '"')));
+            quoted.extend(chunk.invalid().iter().map(|byte| format!("\\x{byte:02x}")));
+        }
+        format!("invalid escape sequence \"{quoted}\" in string")
+    }
+
     fn value(&mut self, depth: usize) -> Scan {
         match self.skip_space() {
             Some(b'{' | b'[') if depth == DEPTH_LIMIT => Err("exceeded max depth".into()),
@@ -117,11 +137,13 @@ impl<R: BufRead> Decoder<R> {
         let mut surrogates = Vec::new();
         while !self.accept(|byte| byte == b'"') {
             if !self.accept(|byte| byte == b'\\') {
-                self.require(|byte| byte >= b' ', "in string literal")?;
+                self.require(|byte| byte >= b' ', "in string")?;
             } else if self.accept(|byte| byte == b'u') {
                 let at = self.text.len();
                 for _ in 0..4 {
-                    self.require(|byte| byte.is_ascii_hexdigit(), "in \\u hexadecimal character escape")?;
+                    if !self.accept(|byte| byte.is_ascii_hexdigit()) {
+                        return Err(self.invalid_escape(at - 2, 6));
+                    }
                 }
                 if self.text[at].eq_ignore_ascii_case(&b'd') && self.text[at + 1] >= b'8' {
                     let leads = self.text[at + 1].to_ascii_lowercase() <= b'b';
@@ -129,8 +151,8 @@ impl<R: BufRead> Decoder<R> {
                         surrogates.push((at, leads));
                     }
                 }
-            } else {
-                self.require(|byte| b"bfnrt\\/\"".contains(&byte), "in string escape code")?;
+            } else if !self.accept(|byte| b"bfnrt\\/\"".contains(&byte)) {
+                return Err(self.invalid_escape(self.text.len() - 1, 2));
             }
         }
         // Go reads half a pair as U+FFFD.
@@ -143,20 +165,20 @@ impl<R: BufRead> Decoder<R> {
     fn number(&mut self) -> Scan {
         self.accept(|byte| byte == b'-');
         if !self.accept(|byte| byte == b'0') {
-            self.digits("in numeric literal")?;
+            self.digits()?;
         }
         if self.accept(|byte| byte == b'.') {
-            self.digits("after decimal point in numeric literal")?;
+            self.digits()?;
         }
         if self.accept(|byte| byte == b'e' || byte == b'E') {
             self.accept(|byte| byte == b'+' || byte == b'-');
-            self.digits("in exponent of numeric literal")?;
+            self.digits()?;
         }
         Ok(())
     }
 
-    fn digits(&mut self, context: &str) -> Scan {
-        self.require(|byte| byte.is_ascii_digit(), context)?;
+    fn digits(&mut self) -> Scan {
+        self.require(|byte| byte.is_ascii_digit(), "in numeric literal")?;
         while self.accept(|byte| byte.is_ascii_digit()) {}
         Ok(())
     }
