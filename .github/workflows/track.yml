@@ -30,6 +30,9 @@ jobs:
           persist-credentials: false
       - run: rustup toolchain install 1.95 --profile minimal --no-self-update
       - run: cargo +1.95 install --locked --path .
+      - if: runner.os == 'Linux'
+        name: Allow the user namespaces that agy's sandbox needs
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - name: Fetch the records so far
         env:
           GH_TOKEN: ${{ github.token }}
@@ -40,13 +43,20 @@ jobs:
         run: .ci/track records
       # The emulator's records follow from the commit, so they are cached and not kept.
       - if: ${{ !cancelled() }}
-        uses: actions/cache@v4
+        id: cache
+        uses: actions/cache/restore@v4
         with:
           path: emulated
           key: emulated-${{ runner.os }}-${{ github.sha }}
       - if: ${{ !cancelled() }}
         name: Run the emulator, for the site to compare
-        run: agy-conform run fake@all --out emulated --skip-recorded || [ $? -eq 1 ]
+        run: agy-conform run 'fake@>=1.1.13' --out emulated --skip-recorded || [ $? -eq 1 ]
+      # A step of its own, because actions/cache saves nothing when the job has failed.
+      - if: ${{ !cancelled() && steps.cache.outputs.cache-hit != 'true' }}
+        uses: actions/cache/save@v4
+        with:
+          path: emulated
+          key: ${{ steps.cache.outputs.cache-primary-key }}
       # This system's records only: the others here are yesterday's.
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4

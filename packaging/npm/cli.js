@@ -10,4 +10,8 @@ for (const signal of /** @type {const} */ (["SIGINT", "SIGTERM", "SIGHUP"])) {
   // On Windows the console has told the child already, and `kill` would give it no time to clean up.
   process.on(signal, () => process.platform === "win32" || child.kill(signal));
 }
+child.on("error", (error) => {
+  console.error(`error: cannot start agy-conform: ${error.message}`);
+  process.exit(2);
+});
 child.on("exit", (code, signal) => process.exit(signal ? 128 + signals[signal] : code));
