@@ -203,3 +203,34 @@ fn a_range_spans_pages_and_what_is_recorded_is_not_downloaded() {
     Ran::from(diff).exits(2).says("names 3 releases");
     assert_eq!(mirror.downloads(), 3);
 }
+
+#[test]
+fn many_downloads_are_announced_and_too_many_refused_before_the_first() {
+    let bench = Bench::new();
+    let mirror = Mirror::start();
+    let listed: Vec<_> = (0..21).map(|patch| mirror.publish(&format!("1.9.{patch}"), b"no archive")).collect();
+    mirror.serve("/releases?per_page=100", Reply::ok(json!(listed).to_string()));
+    run(&bench, &mirror, "release@all").exits(2).says("21 releases").says("set AGY_CONFORM_MAX_DOWNLOADS=21");
+    assert_eq!(mirror.downloads(), 0);
+
+    let mut agreed = process(&bench, &mirror.url, &["run", "release@all"]);
+    agreed.args(HELP).env("AGY_CONFORM_MAX_DOWNLOADS", "21");
+    Ran::from(agreed.output().unwrap()).says("Downloading 21 releases, which take about 5.2 GB");
+    assert_eq!(mirror.downloads(), 1);
+}
+
+/// The proxy is our own, and refuses. The mirror's name is reserved, so it leads nowhere.
+#[test]
+fn a_socks_proxy_does_not_turn_off_the_https_proxy() {
+    let proxy = Mirror::start();
+    let origin = url::Url::parse(&proxy.url).unwrap().origin().ascii_serialization();
+    let bench = Bench::new();
+    let mut command = process(&bench, "https://mirror.invalid", &["run", "release@latest"]);
+    command
+        .env_remove("NO_PROXY")
+        .env_remove("no_proxy")
+        .env("HTTPS_PROXY", origin)
+        .env("ALL_PROXY", "socks5://127.0.0.1:1");
+    Ran::from(command.output().unwrap()).exits(2);
+    assert!(proxy.requests()[0].contains("mirror.invalid:443"), "{:?}", proxy.requests());
+}

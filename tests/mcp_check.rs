@@ -1,11 +1,15 @@
 //! `mcp-check` against the lab server, sound and faulty.
 
 mod common;
+#[cfg(unix)]
+mod odd_servers;
 
 use std::path::PathBuf;
 
 use agy_conform::lab::Lab;
 use common::{Bench, OWN_EXE};
+#[cfg(unix)]
+use nix::sys::signal::{Signal, kill};
 use rstest::rstest;
 use serde_json::{Value, json};
 
@@ -72,7 +76,7 @@ fn a_faulty_server_is_broken(#[case] options: &[&str], #[case] timeout: &str, #[
 
 #[cfg(unix)]
 #[rstest]
-#[case::endless_line("cat /dev/zero", "5m", "over the limit")]
+#[case::endless_line(r#"printf '"'; tr '\0' x </dev/zero"#, "5m", "over the limit")]
 #[case::endless_stderr("yes log >&2", "300ms", "no answer in time")]
 #[case::endless_requests(r#"yes '{"jsonrpc":"2.0","id":1,"method":"ping"}'"#, "300ms", "no answer in time")]
 fn a_flood_is_cut_off(#[case] script: &str, #[case] timeout: &str, #[case] cause: &str) {
@@ -89,10 +93,10 @@ fn a_stateless_server_with_pages_connects() {
     let script = r#"
         expect() { read -r line; case $line in $1) ;; *) echo "unexpected: $line" >&2; exit 1;; esac; }
         say() { echo '{"jsonrpc":"2.0",'"$1}"; }
-        expect '*server/discover*';        say '"id":1,"result":{"supportedVersions":["2026-07-28"]}'
+        expect '*server/discover*';        say '"id":1,"result":{"supportedVersions":["2026-07-28"],"capabilities":{"tools":{}}}'
         expect '*tools/list*2026-07-28*';  say '"method":"notifications/message"'; say '"id":"r","method":"roots/list"'
-        expect '*"id":"r"*file://*';       say '"id":2,"result":{"tools":[{"name":"one"}],"nextCursor":"c"}'
-        expect '*"cursor":"c"*';           say '"id":3,"result":{"tools":[{"name":"two"}]}'
+        expect '*"id":"r"*file://*';       say '"id":2,"result":{"tools":[{"name":"one","inputSchema":{}}],"nextCursor":"c"}'
+        expect '*"cursor":"c"*';           say '"id":3,"result":{"tools":[{"name":"two","inputSchema":{}}]}'
     "#;
     bench.write("server.sh", script);
     bench.run(&["mcp-check"]).exits(0).says("connected: one, two");
@@ -110,7 +114,7 @@ fn over_http(#[case] path: &str, #[case] timeout: &str, #[case] code: i32, #[cas
     let lab = Lab::start().unwrap();
     let bench = bench_with(GLOBAL, json!({ "web": { "serverUrl": lab.url() + path } }));
     let ran: common::Ran =
-        bench.command(&["mcp-check", "--timeout", timeout]).env("ALL_PROXY", lab.proxy_url()).output().unwrap().into();
+        bench.command(&["mcp-check", "--timeout", timeout]).env("HTTP_PROXY", lab.proxy_url()).output().unwrap().into();
     ran.exits(code).says("Contacting web: ").says(words);
 }
 
@@ -132,6 +136,101 @@ fn no_secret_is_printed(#[values(&["mcp-check"][..], &["mcp-check", "--json"][..
     bench.write("leak.sh", r#"printf 'refused \033[2J%s %s %s\n' "$2" "$ANY" "$MY_TOKEN" >&2; exit 1"#);
     let ran: common::Ran = bench.command(command).env("MY_TOKEN", "hunter-4").output().unwrap().into();
     ran.exits(1).says("*** *** ***").never_says("hunter").never_says("\x1b");
+}
+
+/// Each server is given `swordfish` in another way, and repeats all that it is given.
+#[cfg(unix)]
+#[rstest]
+fn a_secret_of_plain_letters_is_hidden_however_it_is_given(
+    #[values("--json", "--dry-run", "--timeout=5m")] option: &str,
+) {
+    let echo = |argument: &str| json!({ "command": "sh", "args": ["echo.sh", argument] });
+    let with_env = |value: &str| json!({ "command": "sh", "args": ["echo.sh"], "env": { "GIVEN": value } });
+    let servers = [
+        json!({ "command": "sh", "args": ["-c", "./missing --token swordfish --stdio"] }),
+        json!({ "command": "sh", "args": ["-c", "cd . && sh echo.sh swordfish server.js"] }),
+        json!({ "command": "API=swordfish node server.js" }),
+        json!({ "command": "./server swordfish" }),
+        json!({ "command": "sh", "args": ["refuse.sh", "swordfish"] }),
+        json!({ "command": "sh", "args": ["-c", "echo $INHERITED | cut -d: -f3 | cut -d@ -f1 >&2"] }),
+        json!({ "serverUrl": "http://me:swordfish@127.0.0.1:1/swordfish?a=swordfish#swordfish" }),
+        json!({ "serverUrl": "swordfish" }),
+        json!({ "serverUrl": "http://127.0.0.1:1", "headers": { "swordfish token": "swordfish\n" } }),
+        echo("/token:swordfish"),
+        echo("-pswordfish"),
+        echo("/opt/run swordfish"),
+        echo("--config={\"word\":\"swordfish\"}"),
+        echo("host=db password=swordfish"),
+        echo("postgres://me:%73wordfish@db/x"),
+        with_env(r#"{"Authorization": "Bearer swordfish", "V": "1"}"#),
+        with_env("me:swordfish@tcp(db)/x"),
+    ];
+    // One at a time, since what one entry gives away is hidden for all.
+    for server in servers {
+        let bench = bench_with(GLOBAL, json!({ "leaky": server }));
+        bench.write("echo.sh", r#"echo "$* $GIVEN" >&2; echo "$* $GIVEN" | sed 's/.*wordfish.*/bad: swordfish/' >&2"#);
+        let refusal = r#"{"jsonrpc":"2.0","id":'$id',"error":{"code":1,"message":"not '$1'"}}"#;
+        bench.write("refuse.sh", format!("for id in 1 2; do read -r line; echo '{refusal}'; done"));
+        let mut command = bench.command(&["mcp-check", option]);
+        if server.to_string().contains("INHERITED") {
+            command.env("INHERITED", "postgres://me:swordfish@db/x");
+        }
+        common::Ran::from(command.output().unwrap()).says("leaky").never_says("wordfish");
+    }
+}
+
+#[rstest]
+fn the_report_never_replaces_a_file_that_is_read(
+    #[values(GLOBAL, WORKSPACE, SETTINGS, "home/.gemini/config/config.json", ".mcp.json")] out: &str,
+) {
+    let bench = bench_with(GLOBAL, json!({ "lab": lab(&["--mark", "started"]) }));
+    bench.write(SETTINGS, "{}");
+    let before = contents(&bench);
+    bench.run(&["mcp-check", "--out", out]).exits(2);
+    assert_eq!(contents(&bench), before);
+}
+
+#[test]
+fn shared_grants_count() {
+    let bench = bench_with(GLOBAL, json!({ "lab": lab(&[]) }));
+    bench.run(&["mcp-check"]).exits(0).says("no allow rule covers");
+    let grants = json!({ "userSettings": { "globalPermissionGrants": { "allow": ["mcp(lab/*)"] } } });
+    bench.write("home/.gemini/config/config.json", grants.to_string());
+    bench.run(&["mcp-check"]).exits(0).never_says("no allow rule covers");
+}
+
+/// The servers that never answer get a short limit of their own, so that a slow machine cannot fail the others.
+#[cfg(unix)]
+#[test]
+fn odd_servers_load_as_they_do_in_googles_client() {
+    let folder = tempfile::tempdir().unwrap();
+    let servers = odd_servers::load();
+    let mut entries = odd_servers::start_all(&servers, folder.path());
+    for (name, _) in servers.iter().filter(|(_, server)| server.never_answers()) {
+        entries[name]["timeoutSeconds"] = 2.into();
+    }
+    let report = bench_with(GLOBAL, entries).run(&["mcp-check", "--json", "--timeout", "5m"]).exits(1).json();
+    odd_servers::assert_agrees(&servers, &odd_servers::offered_in(&report), "mcp-check");
+}
+
+/// The lab's private address takes the token, so a forwarded one would connect.
+#[cfg(unix)]
+#[test]
+fn headers_do_not_follow_a_redirect_to_another_origin() {
+    use std::io::Write;
+
+    let lab = Lab::start().unwrap();
+    let redirect = format!("HTTP/1.1 308 X\r\nlocation: {}/mcp/private\r\nconnection: close\r\n\r\n", lab.url());
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/mcp", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            odd_servers::read_request(&stream).unwrap();
+            stream.write_all(redirect.as_bytes()).unwrap();
+        }
+    });
+    let server = json!({ "serverUrl": url, "headers": { "Authorization": "Bearer lab-token" } });
+    bench_with(GLOBAL, json!({ "moved": server })).run(&["mcp-check"]).exits(2).says("its headers are not sent");
 }
 
 #[rstest]
@@ -164,15 +263,14 @@ fn checking_nothing_is_not_a_pass() {
 /// The server and its child keep the FIFO open, so reading it ends only when both are gone.
 #[cfg(unix)]
 #[rstest]
-#[case::after_a_check(false, "exec \"$0\" lab-mcp --linger 1h", false)]
-#[case::after_an_interrupted_check(false, "wait", true)]
-#[case::after_the_fake(true, "exec \"$0\" lab-mcp --linger 1h", false)]
-#[case::after_the_fake_is_interrupted(true, "wait", true)]
-fn no_process_is_left(#[case] by_fake: bool, #[case] ending: &str, #[case] interrupts: bool) {
+#[case::after_a_check(false, "exec \"$0\" lab-mcp --linger 1h", None)]
+#[case::after_an_interrupted_check(false, "wait", Some(Signal::SIGINT))]
+#[case::after_a_killed_check(false, "read -r request; echo asked >&3; wait", Some(Signal::SIGKILL))]
+#[case::after_the_fake(true, "exec \"$0\" lab-mcp --linger 1h", None)]
+#[case::after_the_fake_is_interrupted(true, "wait", Some(Signal::SIGINT))]
+fn no_process_is_left(#[case] by_fake: bool, #[case] ending: &str, #[case] signal: Option<Signal>) {
     use std::io::{BufRead, BufReader};
     use std::process::Stdio;
-
-    use nix::sys::signal::{Signal, kill};
 
     let script = format!("exec 3>alive; sleep 3600 & echo up >&3; {ending}");
     let bench = bench_with(GLOBAL, json!({ "lab": { "command": "sh", "args": ["-c", script, OWN_EXE] } }));
@@ -183,9 +281,13 @@ fn no_process_is_left(#[case] by_fake: bool, #[case] ending: &str, #[case] inter
     let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     let mut alive = BufReader::new(std::fs::File::open(bench.path("alive")).unwrap()).lines();
     assert_eq!(alive.next().unwrap().unwrap(), "up");
-    if interrupts {
-        kill(nix::unistd::Pid::from_raw(child.id().cast_signed()), Signal::SIGINT).unwrap();
+    if signal == Some(Signal::SIGKILL) {
+        // The first request is sent once the server is watched.
+        assert_eq!(alive.next().unwrap().unwrap(), "asked");
     }
-    assert_eq!(child.wait().unwrap().success(), !interrupts);
+    if let Some(signal) = signal {
+        kill(nix::unistd::Pid::from_raw(child.id().cast_signed()), signal).unwrap();
+    }
+    assert_eq!(child.wait().unwrap().success(), signal.is_none());
     assert!(alive.next().is_none());
 }

@@ -1,3 +1,5 @@
+//! `mcp-check`: its arguments and its exit code. The checking is in [`crate::mcp_check`].
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -7,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use fake_agy::mcp::config::global_file;
 
 use super::{ALL_IS_WELL, Destination, FINDINGS, note};
-use crate::mcp_check::{State, Survey};
+use crate::mcp_check::{CheckOptions, Configuration, State};
 
 /// Say which configured MCP servers would not connect, and why
 #[derive(clap::Args)]
@@ -47,12 +49,18 @@ pub fn main(args: Args) -> Result<ExitCode> {
     let gemini_dir = gemini_dir.context("this user has no home folder; name agy's with --gemini-dir")?;
     let workspace = dunce::canonicalize(&args.workspace)?;
 
-    let survey = Survey::read(&gemini_dir, &workspace);
-    survey.announcements(args.dry_run).for_each(|line| note(&line));
+    let configuration = Configuration::read(&gemini_dir, &workspace);
+    if let Some(out) = &args.destination.out {
+        fake_agy::files::refuse_to_replace(out, configuration.inputs())?;
+    }
+    for line in configuration.announcements(args.dry_run) {
+        note(&line);
+    }
     // The servers are out of the terminal's reach, so we must live to end them.
     ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed)).context("cannot watch for Ctrl+C")?;
     let is_interrupted = || INTERRUPTED.load(Ordering::Relaxed);
-    let report = survey.check((!args.dry_run).then_some(args.timeout), &is_interrupted);
+    let limit = if args.dry_run { None } else { Some(args.timeout) };
+    let report = configuration.check(CheckOptions { limit, stop: &is_interrupted })?;
     if is_interrupted() {
         return Ok(ExitCode::from(130));
     }
@@ -67,7 +75,8 @@ pub fn main(args: Args) -> Result<ExitCode> {
     } else if report.count(State::Connected) > 0 {
         Ok(ALL_IS_WELL)
     } else if report.servers.is_empty() {
-        let (global, local) = (global_file(&gemini_dir), workspace.join(".agents"));
+        let global = global_file(&gemini_dir);
+        let local = workspace.join(".agents");
         bail!("no MCP server is configured in {} or in {}", global.display(), local.display())
     } else {
         bail!("no server was checked")

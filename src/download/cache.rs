@@ -1,4 +1,4 @@
-//! The place of one release in our cache.
+//! The place of one release in our cache: a folder with the binary, and a receipt of its hashes.
 
 use std::env::consts::EXE_SUFFIX;
 use std::fs::File;
@@ -29,12 +29,17 @@ struct Receipt {
 impl Slot {
     /// Waits for any other process that is downloading the same release.
     pub fn lock(source: &str, version: &Version, asset: &str) -> Result<Self> {
-        let platform = asset.split('.').next().unwrap_or(asset).trim_start_matches("agy_cli_");
-        let (parent, name) = (crate::folders::cache()?.join("releases").join(source), format!("{version}-{platform}"));
+        let parent = source_folder(source)?;
+        let name = folder_name(version, asset);
         fs_err::create_dir_all(&parent)?;
         let lock = fs_err::File::create(parent.join(format!("{name}.lock")))?.into_file();
         lock.lock().with_context(|| format!("cannot lock {}", parent.display()))?;
         Ok(Self { folder: parent.join(name), _lock: lock })
+    }
+
+    /// Whether the release was downloaded before. It neither waits nor verifies.
+    pub fn is_filled(source: &str, version: &Version, asset: &str) -> Result<bool> {
+        Ok(source_folder(source)?.join(folder_name(version, asset)).join(RECEIPT).exists())
     }
 
     /// The binary, if it is still what was unpacked, and from the archive now published where that is known.
@@ -68,6 +73,15 @@ impl Slot {
         })?;
         Ok(binary_in(&self.folder))
     }
+}
+
+pub fn source_folder(source: &str) -> Result<PathBuf> {
+    Ok(crate::folders::cache()?.join("releases").join(source))
+}
+
+fn folder_name(version: &Version, asset: &str) -> String {
+    let platform = asset.split('.').next().unwrap_or(asset).trim_start_matches("agy_cli_");
+    format!("{version}-{platform}")
 }
 
 /// agy prints its file's name in its usage text, so a download has the name of an installed one.

@@ -33,7 +33,7 @@ pub struct Download {
 }
 
 #[derive(Deserialize)]
-struct Listed {
+struct ListedRelease {
     tag_name: String,
     #[serde(default)]
     draft: bool,
@@ -84,10 +84,11 @@ impl Catalogue {
 
     /// Every release but drafts and previews.
     pub fn all(&self) -> Result<Vec<Published>> {
-        let (mut url, mut all) = (self.address(&["releases"]), Vec::new());
+        let mut url = self.address(&["releases"]);
+        let mut all = Vec::new();
         url.query_pairs_mut().append_pair("per_page", "100");
         for _ in 0..MOST_PAGES {
-            let (page, next) = self.read::<Vec<Listed>>(&url).context("cannot list the releases")?;
+            let (page, next) = self.read::<Vec<ListedRelease>>(&url).context("cannot list the releases")?;
             let finished = page.into_iter().filter(|listed| !listed.draft && !listed.prerelease);
             all.extend(finished.filter_map(|listed| listed.published(&url).ok()));
             let Some(next) = next else { return Ok(all) };
@@ -98,7 +99,7 @@ impl Catalogue {
 
     fn one(&self, path: &[&str]) -> Result<Published> {
         let url = self.address(path);
-        self.read::<Listed>(&url)?.0.published(&url)
+        self.read::<ListedRelease>(&url)?.0.published(&url)
     }
 
     fn address(&self, path: &[&str]) -> Url {
@@ -129,7 +130,7 @@ fn source(variable: impl Fn(&str) -> Option<String>) -> Result<(Url, Option<Toke
     Ok((base, token))
 }
 
-impl Listed {
+impl ListedRelease {
     fn published(self, page: &Url) -> Result<Published> {
         let version =
             version_of(&self.tag_name).with_context(|| format!("the tag {:?} is no version", self.tag_name))?;

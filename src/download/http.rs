@@ -5,14 +5,16 @@ use std::time::{Duration, UNIX_EPOCH};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use ureq::Body;
 use ureq::http::{HeaderValue, Response, header};
-use url::{Host, Origin, Url};
+use url::{Origin, Url};
+
+use crate::net::{self, ProxyRules};
 
 const MOST_REDIRECTS: usize = 8;
 
 pub struct Client {
     token: Option<Token>,
     /// How long a server may stay silent.
-    patience: Duration,
+    silence_limit: Duration,
 }
 
 pub struct Token {
@@ -47,11 +49,12 @@ impl Token {
 
 impl Client {
     pub fn new(token: Option<Token>) -> Self {
-        Self { token, patience: Duration::from_secs(30) }
+        Self { token, silence_limit: Duration::from_secs(30) }
     }
 
     pub fn get(&self, first: &Url) -> Result<Answer> {
-        let (mut url, mut token) = (first.clone(), self.token.as_ref().filter(|token| token.is_for(first)));
+        let mut url = first.clone();
+        let mut token = self.token.as_ref().filter(|token| token.is_for(first));
         for _ in 0..=MOST_REDIRECTS {
             let response = self.send(&url, token)?;
             if response.status().is_success() {
@@ -66,16 +69,17 @@ impl Client {
                 shown(&url),
                 shown(&target)
             );
-            (url, token) = (target, None);
+            url = target;
+            token = None;
         }
         bail!("{} redirects more than {MOST_REDIRECTS} times", shown(first))
     }
 
     fn send(&self, url: &Url, token: Option<&Token>) -> Result<Response<Body>> {
-        let patience = Some(self.patience);
-        let config = crate::net::client().max_redirects(0).http_status_as_error(false);
-        let config = config.timeout_resolve(patience).timeout_connect(patience).timeout_per_read(patience);
-        let agent = if is_loopback(url) { config.proxy(None) } else { config }.build().new_agent();
+        let limit = Some(self.silence_limit);
+        let config = net::client(url, ProxyRules::Any)?.max_redirects(0).http_status_as_error(false);
+        let config = config.timeout_resolve(limit).timeout_connect(limit).timeout_per_read(limit);
+        let agent = config.build().new_agent();
         let mut request = agent.get(url.as_str());
         if let Some(token) = token {
             request = request.header(header::AUTHORIZATION, token.header.clone());
@@ -91,15 +95,6 @@ pub fn shown(url: &Url) -> String {
     url.origin().ascii_serialization() + url.path()
 }
 
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    }
-}
-
 fn text_of<'a>(response: &'a Response<Body>, header: &str) -> Option<&'a str> {
     response.headers().get(header)?.to_str().ok()
 }
@@ -111,15 +106,19 @@ fn next_page(response: &Response<Body>) -> Option<&str> {
 
 /// The body is left out, since a server may repeat the token in it.
 fn refusal(url: &Url, response: &Response<Body>, token: Option<&Token>) -> anyhow::Error {
-    let (place, status) = (shown(url), response.status());
+    let place = shown(url);
+    let status = response.status();
     let number = |header| text_of(response, header)?.parse::<u32>().ok();
     let is_spent = number("x-ratelimit-remaining") == Some(0) || number("retry-after").is_some();
     match (status.as_u16(), token) {
         (code @ (403 | 429), _) if code == 429 || is_spent => {
-            let reset = number("x-ratelimit-reset").map(|time| UNIX_EPOCH + Duration::from_secs(time.into()));
-            let when = (number("retry-after").map(|seconds| format!("in {seconds} s")))
-                .or_else(|| reset.map(|time| format!("after {}", humantime::format_rfc3339_seconds(time))))
-                .unwrap_or_else(|| "later".into());
+            let when = if let Some(seconds) = number("retry-after") {
+                format!("in {seconds} s")
+            } else if let Some(reset) = number("x-ratelimit-reset") {
+                format!("after {}", humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(reset.into())))
+            } else {
+                "later".into()
+            };
             let cure = if token.is_none() { "; GitHub allows more with a token in GITHUB_TOKEN" } else { "" };
             anyhow!("the rate limit of {place} is used up; try again {when}{cure}")
         }
@@ -137,7 +136,7 @@ mod tests {
     fn a_server_that_never_answers_is_given_up() {
         let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://me:secret@{}/a?signature=secret", silent.local_addr().unwrap()).parse().unwrap();
-        let client = Client { token: None, patience: Duration::from_millis(50) };
+        let client = Client { token: None, silence_limit: Duration::from_millis(50) };
         let error = format!("{:#}", client.get(&url).err().unwrap());
         assert!(error.contains("timeout") && !error.contains("secret"), "{error}");
     }

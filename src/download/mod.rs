@@ -1,4 +1,7 @@
 //! Google's releases: found, downloaded, verified and kept in our cache. Nothing is installed.
+//!
+//! [`Downloader::choose`] turns the text after `release@` into releases, [`Downloader::announce`] says or refuses what
+//! they would cost, and [`Downloader::fetch`] gives the binary of each.
 
 mod archive;
 mod cache;
@@ -22,6 +25,11 @@ use crate::scope::Range;
 
 /// The largest archive, in bytes.
 const ARCHIVE_LIMIT: u64 = 1 << 30;
+/// How many releases one subject may download, unless [`MOST_DOWNLOADS_VARIABLE`] says otherwise.
+const MOST_DOWNLOADS: usize = 20;
+const MOST_DOWNLOADS_VARIABLE: &str = "AGY_CONFORM_MAX_DOWNLOADS";
+/// A release takes 210 to 270 MB in the cache.
+const GIGABYTES_PER_RELEASE: f64 = 0.25;
 
 /// Where releases come from: GitHub, or the user's mirror.
 pub struct Downloader {
@@ -61,6 +69,27 @@ impl Downloader {
         Ok(found.into_iter().map(Release::from).collect())
     }
 
+    /// Says on stderr what fetching several releases will take, and refuses more than the user has agreed to.
+    pub fn announce(&self, releases: &[Release]) -> Result<()> {
+        let source = self.catalogue.cache_name();
+        let mut missing = 0;
+        for release in releases {
+            missing += usize::from(!Slot::is_filled(&source, &release.version, &self.asset)?);
+        }
+        let most = match std::env::var(MOST_DOWNLOADS_VARIABLE) {
+            Ok(text) => text.trim().parse().with_context(|| format!("{MOST_DOWNLOADS_VARIABLE} must be a number"))?,
+            Err(_) => MOST_DOWNLOADS,
+        };
+        let gigabytes = missing as f64 * GIGABYTES_PER_RELEASE;
+        let folder = cache::source_folder(&source)?;
+        let cost = format!("{missing} releases, which take about {gigabytes:.1} GB in {}", folder.display());
+        ensure!(missing <= most, "this would download {cost}; name fewer, or set {MOST_DOWNLOADS_VARIABLE}={missing}");
+        if missing > 1 {
+            eprintln!("Downloading {cost}");
+        }
+        Ok(())
+    }
+
     /// The path of the release's verified binary, which is downloaded unless the cache has it.
     pub fn fetch(&self, release: Release) -> Result<PathBuf> {
         let version = release.version.clone();
@@ -73,7 +102,10 @@ impl Downloader {
         if let Some(binary) = slot.intact_binary(known.as_ref().map(|download| download.sha256.as_str())) {
             return Ok(binary);
         }
-        let download = known.map_or_else(|| self.catalogue.release(&version)?.download(&self.asset), Ok)?;
+        let download = match known {
+            Some(download) => download,
+            None => self.catalogue.release(&version)?.download(&self.asset)?,
+        };
         // However this process ends, the scratch folder goes, and only a whole release ever leaves it.
         let scratch = Scratch::create(&std::env::current_exe()?, false)?;
         let mut archive = self.receive(&download, &version, scratch.path())?;
@@ -88,7 +120,9 @@ impl Downloader {
         ensure!(length.is_none_or(|length| length <= ARCHIVE_LIMIT), too_large());
         let bar = progress(length, version);
         let mut reader = bar.wrap_read(body.into_reader());
-        let (mut file, mut hasher, mut buffer) = (tempfile::tempfile_in(folder)?, Sha256::new(), vec![0; 256 << 10]);
+        let mut file = tempfile::tempfile_in(folder)?;
+        let mut hasher = Sha256::new();
+        let mut buffer = vec![0; 256 << 10];
         let cut = || format!("the download of {} was cut off after {} bytes; try again", self.asset, bar.position());
         while let count @ 1.. = reader.read(&mut buffer).with_context(cut)? {
             ensure!(bar.position() <= ARCHIVE_LIMIT, too_large());

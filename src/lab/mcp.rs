@@ -71,17 +71,17 @@ pub fn serve_stdio(options: Options) -> anyhow::Result<()> {
         fs_err::File::open(file)?;
     }
     std::thread::sleep(options.delay.unwrap_or_default());
-    let mut session = Session { options: &options, received: Vec::new() };
+    let mut connection = Connection { options: &options, received: Vec::new() };
     for line in io::stdin().lock().lines() {
         let message = serde_json::from_str::<Value>(&line?).unwrap_or_default();
         let calls = message["method"] == "tools/call";
-        let opens_otherwise = session.received.is_empty() && message["method"] != "initialize";
+        let opens_otherwise = connection.received.is_empty() && message["method"] != "initialize";
         let answer = match (options.fault, calls) {
             (Some(Fault::Hang), _) | (Some(Fault::HangOnCall), true) => None,
             (Some(Fault::Garbage), _) | (Some(Fault::GarbageOnCall), true) => Some("Listening on stdio!".into()),
             (Some(Fault::InitializeFirst), _) if opens_otherwise => bail!("expected an initialize request"),
             (Some(Fault::DieOnCall), true) => bail!("dying in the middle of a call"),
-            _ => session.answer(message).map(|answer| answer.to_string()),
+            _ => connection.answer(message).map(|answer| answer.to_string()),
         };
         if let Some(answer) = answer {
             writeln!(io::stdout(), "{answer}")?;
@@ -109,8 +109,8 @@ async fn serve_http(Path(variant): Path<String>, headers: HeaderMap, body: Strin
         "hang" => std::future::pending().await,
         _ => return StatusCode::NOT_FOUND.into_response(),
     }
-    let mut session = Session { options: &Options::default(), received: Vec::new() };
-    match session.answer(serde_json::from_str(&body).unwrap_or_default()) {
+    let mut connection = Connection { options: &Options::default(), received: Vec::new() };
+    match connection.answer(serde_json::from_str(&body).unwrap_or_default()) {
         None => StatusCode::ACCEPTED.into_response(),
         Some(answer) if variant == "sse" => {
             ([(header::CONTENT_TYPE, "text/event-stream")], format!("event: message\ndata: {answer}\n\n"))
@@ -120,12 +120,12 @@ async fn serve_http(Path(variant): Path<String>, headers: HeaderMap, body: Strin
     }
 }
 
-struct Session<'a> {
+struct Connection<'a> {
     options: &'a Options,
     received: Vec<Value>,
 }
 
-impl Session<'_> {
+impl Connection<'_> {
     /// The answer to a message, unless it is a notification or itself an answer.
     fn answer(&mut self, message: Value) -> Option<Value> {
         self.received.push(message.clone());

@@ -1,157 +1,260 @@
 //! Says which configured MCP servers agy would connect to, and why not the others.
+//!
+//! [`Configuration::read`] finds the files that agy would find, and [`Configuration::check`] connects to each enabled
+//! server with the client that the fake uses. All text from a server, or from its entry, passes through a [`Redactor`]
+//! before it enters the [`Report`].
 
 mod advice;
 mod report;
 mod secrets;
+#[cfg(unix)]
+mod watcher;
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Duration;
 
-use fake_agy::mcp::config::{self, Entry, Server};
-use fake_agy::mcp::{Client, Grants, Setup, Stop};
+use anyhow::{Context, Result, bail};
+use fake_agy::mcp::config::{self, Server, ServerEntry, Syntax};
+use fake_agy::mcp::{Client, ClientError, ConnectError, ConnectOptions, Grants, Stop};
+use ureq::http::StatusCode;
+use url::Url;
 
+use crate::net::{self, ProxyRules};
+use crate::secrets::Redactor;
 pub use report::{FileReport, Report, ServerReport, State};
-use secrets::Secrets;
 
 const FILE_LIMIT: u64 = 16 << 20;
+const NEWEST_SYNTAX: Syntax = Syntax { takes_bom: true, takes_comments: true };
 
-/// The configuration that agy would find when started in one folder.
-pub struct Survey {
+/// What agy would find when started in one folder.
+pub struct Configuration {
     gemini_dir: PathBuf,
     workspace: PathBuf,
     files: Vec<FileReport>,
-    servers: Vec<Configured>,
-    secrets: Secrets,
+    servers: Vec<ConfiguredServer>,
+    redactor: Redactor,
 }
 
-struct Configured {
-    entry: Entry,
+struct ConfiguredServer {
+    entry: ServerEntry,
     file: PathBuf,
     is_global: bool,
     /// An earlier file has an enabled server of this name.
     is_shadowed: bool,
 }
 
-impl Configured {
+/// How to try the servers.
+#[derive(Clone, Copy)]
+pub struct CheckOptions<'a> {
+    /// The longest wait for one server. With `None`, nothing is started.
+    pub limit: Option<Duration>,
+    pub stop: Stop<'a>,
+}
+
+impl ConfiguredServer {
     /// The server, if agy would start it.
     fn enabled(&self) -> Option<&Server> {
         self.entry.server.as_ref().ok().filter(|server| !server.disabled && !self.is_shadowed)
     }
+
+    fn uses_sign_in(&self) -> bool {
+        ["oauth", "authProviderType"].iter().any(|key| !self.entry.written[key].is_null())
+    }
 }
 
-impl Survey {
+impl Configuration {
     pub fn read(gemini_dir: &Path, workspace: &Path) -> Self {
-        let (mut files, mut servers) = (Vec::new(), Vec::<Configured>::new());
         let global = config::global_file(gemini_dir);
-        for path in global.exists().then(|| global.clone()).into_iter().chain(config::workspace_files(workspace)) {
+        let mut paths = config::workspace_files(workspace);
+        if global.exists() {
+            paths.insert(0, global.clone());
+        }
+        let mut files = Vec::new();
+        let mut servers = Vec::<ConfiguredServer>::new();
+        for path in paths {
             let (file, entries) = read_file(path);
             for entry in entries {
                 let is_shadowed =
                     servers.iter().any(|other| other.entry.name == entry.name && other.enabled().is_some());
-                servers.push(Configured {
-                    entry,
-                    file: file.path.clone(),
-                    is_global: file.path == global,
-                    is_shadowed,
-                });
+                let is_global = file.path == global;
+                servers.push(ConfiguredServer { entry, file: file.path.clone(), is_global, is_shadowed });
             }
             files.push(file);
         }
-        let secrets = Secrets::gather(servers.iter().map(|configured| &configured.entry));
-        Self { gemini_dir: gemini_dir.into(), workspace: workspace.into(), files, servers, secrets }
+        let redactor = secrets::redactor(servers.iter().map(|configured| &configured.entry));
+        Self { gemini_dir: gemini_dir.into(), workspace: workspace.into(), files, servers, redactor }
+    }
+
+    /// Every file that a check reads, or would read if it existed.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        let mut inputs = vec![config::global_file(&self.gemini_dir)];
+        inputs.extend(config::workspace_candidates(&self.workspace));
+        inputs.extend(Grants::files(&self.gemini_dir, &self.app_data()));
+        inputs.extend(advice::other_files(&self.gemini_dir, &self.app_data(), &self.workspace));
+        inputs
+    }
+
+    fn app_data(&self) -> PathBuf {
+        self.gemini_dir.join("antigravity-cli")
     }
 
     /// A line for each server that [`check`](Self::check) starts or contacts.
-    pub fn announcements(&self, is_dry_run: bool) -> impl Iterator<Item = String> {
-        let verbs = if is_dry_run { ["Would start", "Would contact"] } else { ["Starting", "Contacting"] };
-        self.servers.iter().filter_map(move |configured| {
-            let server = configured.enabled()?;
-            let verb = verbs[usize::from(server.address().is_some())];
-            Some(report::one_line(&format!("{verb} {}: {}", configured.entry.name, self.secrets.target(server)?)))
-        })
+    pub fn announcements(&self, is_dry_run: bool) -> Vec<String> {
+        let mut lines = Vec::new();
+        for configured in &self.servers {
+            let Some(server) = configured.enabled() else { continue };
+            let Some(target) = secrets::target(&self.redactor, server) else { continue };
+            let verb = match server.address() {
+                Some(_) if is_dry_run => "Would contact",
+                Some(_) => "Contacting",
+                None if is_dry_run => "Would start",
+                None => "Starting",
+            };
+            lines.push(report::one_line(&format!("{verb} {}: {target}", configured.entry.name)));
+        }
+        lines
     }
 
-    /// Tries every enabled server at once, each for `limit` at most. With `None` it starts nothing.
-    pub fn check(self, limit: Option<Duration>, stop: Stop) -> Report {
-        let app_data = self.gemini_dir.join("antigravity-cli");
+    /// Tries every enabled server at once. An error is a fault of this machine, and says nothing about them.
+    pub fn check(self, options: CheckOptions) -> Result<Report> {
+        let app_data = self.app_data();
         let grants = Grants::load(&self.gemini_dir, &app_data);
-        let check = |configured| self.check_server(configured, &grants, limit, stop);
-        let servers: Vec<_> = thread::scope(|scope| {
-            let threads: Vec<_> =
-                self.servers.iter().map(|configured| scope.spawn(move || check(configured))).collect();
-            threads
-                .into_iter()
-                .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-                .collect()
-        });
+        let servers = self.check_servers(&grants, options)?;
         let mut warnings = advice::on_other_files(&self.gemini_dir, &app_data, &self.workspace, &grants);
         warnings.extend(advice::on_cache(&app_data, &servers));
-        Report { files: self.files, servers, warnings }
+        Ok(Report { files: self.files, servers, warnings })
+    }
+
+    fn check_servers(&self, grants: &Grants, options: CheckOptions) -> Result<Vec<ServerReport>> {
+        thread::scope(|scope| {
+            let mut threads = Vec::new();
+            for configured in &self.servers {
+                let check = move || self.check_server(configured, grants, options);
+                threads.push(thread::Builder::new().spawn_scoped(scope, check).context("cannot start a thread")?);
+            }
+            let mut reports = Vec::new();
+            for thread in threads {
+                reports.push(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+            }
+            Ok(reports)
+        })
     }
 
     fn check_server(
         &self,
-        configured: &Configured,
+        configured: &ConfiguredServer,
         grants: &Grants,
-        limit: Option<Duration>,
-        stop: Stop,
-    ) -> ServerReport {
-        let Configured { entry, file, is_global, is_shadowed } = configured;
+        options: CheckOptions,
+    ) -> Result<ServerReport> {
+        let entry = &configured.entry;
         let mut report = ServerReport {
             name: entry.name.clone(),
-            file: file.clone(),
-            target: entry.server.as_ref().ok().and_then(|server| self.secrets.target(server)),
+            file: configured.file.clone(),
+            target: entry.server.as_ref().ok().and_then(|server| secrets::target(&self.redactor, server)),
             warnings: advice::on_keys(&entry.written),
             ..ServerReport::default()
         };
         let server = match &entry.server {
-            Ok(server) if server.disabled => return report.with(State::Disabled, None),
-            _ if *is_shadowed => {
-                return report.with(State::NotChecked, Some("an earlier file has a server of this name"));
+            Ok(server) if server.disabled => return Ok(ServerReport { state: State::Disabled, ..report }),
+            _ if configured.is_shadowed => {
+                return Ok(report.with_cause(State::NotChecked, "an earlier file has a server of this name"));
             }
-            Err(why) => return report.with(State::Broken, Some(why)),
+            Err(error) => return Ok(report.with_cause(State::Broken, error)),
             Ok(server) => server,
         };
-        if *is_global {
-            report
-                .warnings
-                .extend(advice::on_relative_paths(server, &self.workspace).map(|text| self.secrets.hide(&text)));
+        if configured.is_global {
+            report.warnings.extend(advice::on_relative_paths(server, &self.workspace, &self.redactor));
         }
-        let Some(limit) = limit else { return report.with(State::NotChecked, Some("not started")) };
-        let limit = server.limit(limit).map_or(limit, |own| own.min(limit));
-        let agent =
-            &|| if server.is_local() { crate::net::client().proxy(None) } else { crate::net::client() }.build().into();
-        let setup = Setup { workspace: &self.workspace, agent, limit: Some(limit), let_go: false, stop };
-        let signs_in = ["oauth", "authProviderType"].iter().any(|key| !entry.written[key].is_null());
-        match Client::connect(server, &setup) {
-            Ok(client) => {
-                let offered = client.tools.iter().map(|tool| tool.name.as_str()).filter(|tool| server.offers(tool));
-                let tools: Vec<_> = offered.collect();
-                report
-                    .warnings
-                    .extend(advice::on_grants(grants, &entry.name, &tools).map(|text| self.secrets.hide(&text)));
-                report.tools = tools.iter().map(|tool| self.secrets.hide(tool)).collect();
-                report.with(State::Connected, None)
-            }
-            Err(failure) if signs_in && failure.why.contains("HTTP 401") => report
-                .with(State::NotChecked, Some("it answers, but wants agy's sign-in, which this check never reads")),
-            Err(failure) => {
-                report.stderr = self.secrets.hide(&failure.stderr);
-                report.with(State::Broken, Some(&self.secrets.hide(&failure.why)))
+        let Some(limit) = options.limit else { return Ok(report.with_cause(State::NotChecked, "not started")) };
+        if let Some(url) = server.address().and_then(|address| Url::parse(address).ok()) {
+            net::client(&url, ProxyRules::Agy)
+                .with_context(|| format!("cannot check {}", report::one_line(&entry.name)))?;
+        }
+        let connect_options = ConnectOptions {
+            workspace: &self.workspace,
+            agent_for,
+            #[cfg(unix)]
+            on_start: Some(watcher::watch),
+            #[cfg(not(unix))]
+            on_start: None,
+            limit: Some(server.limit(limit).unwrap_or(limit).min(limit)),
+            outlives_client: false,
+            stop: options.stop,
+        };
+        match Client::connect(server, &connect_options) {
+            Ok(client) => Ok(self.connected(report, server, &client, grants)),
+            Err(error) => self.not_connected(report, configured, error),
+        }
+    }
+
+    fn connected(&self, mut report: ServerReport, server: &Server, client: &Client, grants: &Grants) -> ServerReport {
+        if !client.declares_tools {
+            report.warnings.push("it does not declare the capability \"tools\", so agy never asks for any".into());
+        }
+        let mut offered = Vec::new();
+        for tool in client.tools.iter().filter(|tool| server.offers(&tool.name)) {
+            let shown = self.redactor.text(&tool.name);
+            match tool.defect(&report.name) {
+                Some(defect) => report.warnings.push(format!("agy leaves out the tool {shown}: {defect}")),
+                None => {
+                    offered.push(tool.name.as_str());
+                    report.tools.push(shown);
+                }
             }
         }
+        report.warnings.extend(advice::on_grants(grants, &report.name, &offered, &self.redactor));
+        ServerReport { state: State::Connected, ..report }
+    }
+
+    fn not_connected(
+        &self,
+        mut report: ServerReport,
+        configured: &ConfiguredServer,
+        mut error: ConnectError,
+    ) -> Result<ServerReport> {
+        if error.cause.is_machine_refusal() {
+            bail!("cannot check {}: {error}", report::one_line(&report.name));
+        }
+        let state = match error.cause {
+            ClientError::Status(StatusCode::UNAUTHORIZED) if configured.uses_sign_in() => {
+                let cause = "it answers, but wants agy's sign-in, which this check never reads";
+                return Ok(report.with_cause(State::NotChecked, cause));
+            }
+            ClientError::UnauthorizedElsewhere(_) => State::NotChecked,
+            _ => State::Broken,
+        };
+        if matches!(error.cause, ClientError::NoProgram(_)) {
+            error.cause.redact(|command| self.redactor.command(&[command.to_owned()]).concat());
+        } else {
+            error.cause.redact(|text| self.redactor.text(text));
+        }
+        // A colour code could split a secret in two.
+        report.stderr = self.redactor.text(&console::strip_ansi_codes(&error.stderr));
+        Ok(report.with_cause(state, error))
     }
 }
 
-fn read_file(path: PathBuf) -> (FileReport, Vec<Entry>) {
-    let text = fake_agy::files::read_text(&path, FILE_LIMIT).map_err(|error| error.to_string());
-    match text.and_then(|text| Ok((config::parse(&text)?, text))) {
-        Ok((entries, text)) => {
-            let is_utf8 = fs_err::read_to_string(&path).is_ok();
-            let error = (!is_utf8).then(|| "agy reads only UTF-8; save the file as that".into());
-            (FileReport { warnings: advice::on_text(&text, &entries), path, error }, entries)
-        }
-        Err(why) => (FileReport { path, error: Some(why), warnings: Vec::new() }, Vec::new()),
+fn agent_for(url: &Url) -> io::Result<ureq::Agent> {
+    Ok(net::client(url, ProxyRules::Agy).map_err(io::Error::other)?.build().new_agent())
+}
+
+fn read_file(path: PathBuf) -> (FileReport, Vec<ServerEntry>) {
+    let mut report = FileReport { path, error: None, warnings: Vec::new() };
+    let entries = read_entries(&mut report).unwrap_or_else(|error| {
+        report.error = Some(error.to_string());
+        Vec::new()
+    });
+    (report, entries)
+}
+
+fn read_entries(report: &mut FileReport) -> Result<Vec<ServerEntry>> {
+    let text = fake_agy::files::read_text(&report.path, FILE_LIMIT)?;
+    let entries = config::parse(&text, NEWEST_SYNTAX)?.entries;
+    if fs_err::read_to_string(&report.path).is_err() {
+        report.error = Some("agy reads only UTF-8; save the file as that".into());
     }
+    report.warnings.extend(advice::on_text(&text, &entries));
+    Ok(entries)
 }

@@ -1,4 +1,6 @@
 //! What the check found, as JSON and as text.
+//!
+//! The fields are the JSON of `mcp-check --json`. `Display` gives the text, in which nothing can drive the terminal.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -48,12 +50,13 @@ pub enum State {
 }
 
 impl ServerReport {
-    pub(super) fn with(self, state: State, cause: Option<&str>) -> Self {
-        Self { state, cause: cause.map(String::from), ..self }
+    pub(super) fn with_cause(self, state: State, cause: impl fmt::Display) -> Self {
+        Self { state, cause: Some(cause.to_string()), ..self }
     }
 
     fn lines(&self) -> Vec<String> {
-        let (name, cause) = (&self.name, self.cause.as_deref().unwrap_or_default());
+        let name = &self.name;
+        let cause = self.cause.as_deref().unwrap_or_default();
         let mut lines = vec![match self.state {
             State::Connected if self.tools.is_empty() => format!("  ✓ {name}: connected, with no tools"),
             State::Connected => format!("  ✓ {name}: connected: {}", self.tools.join(", ")),
@@ -88,8 +91,10 @@ impl fmt::Display for Report {
             lines.extend(self.servers.iter().filter(|server| server.file == file.path).flat_map(ServerReport::lines));
         }
         lines.extend(self.warnings.iter().map(|warning| format!("warning: {warning}")));
-        let [connected, broken, disabled, unchecked] =
-            [State::Connected, State::Broken, State::Disabled, State::NotChecked].map(|state| self.count(state));
+        let connected = self.count(State::Connected);
+        let broken = self.count(State::Broken);
+        let disabled = self.count(State::Disabled);
+        let unchecked = self.count(State::NotChecked);
         lines.push(format!("{connected} connected, {broken} broken, {disabled} disabled, {unchecked} not checked"));
         lines.iter().try_for_each(|line| writeln!(formatter, "{}", one_line(line)))
     }

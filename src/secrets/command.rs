@@ -34,7 +34,7 @@ static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// What a package's name follows.
-const PACKAGE_RUNNERS: &str = "--yes -m -y bunx dlx npx pipx uvx";
+const PACKAGE_RUNNERS: &str = "bunx dlx npx pipx uvx";
 /// What another program's name follows.
 const LAUNCHERS: &str = "& && ; env exec nohup sudo | ||";
 const COMMON_WORDS: &str = "agy api dlx exec false guard http json lab-mcp mcp messages node npx python python3 run serve \
@@ -57,7 +57,7 @@ pub fn split<'a>(redactor: &Redactor, words: &'a [String]) -> Vec<Vec<Piece<'a>>
         } else {
             split.push(split_word(redactor, word, previous));
         }
-        previous = Some(word.as_str());
+        previous = if previous.is_none() { Some(word.as_str()) } else { context_after(word, previous) };
     }
     split
 }
@@ -89,13 +89,24 @@ fn split_script<'a>(redactor: &Redactor, script: &'a str) -> Vec<Piece<'a>> {
             continue;
         }
         pieces.extend(split_word(redactor, word, previous));
-        // The program comes after the variables that are set for it.
-        let sets_variable = previous.is_none() && word.contains('=');
-        if !sets_variable {
-            previous = Some(word);
-        }
+        previous = context_after(word, previous);
     }
     pieces
+}
+
+/// The word by which the one after `word` is judged. That is usually `word` itself.
+fn context_after<'a>(word: &'a str, previous: Option<&'a str>) -> Option<&'a str> {
+    match previous.map(file_name) {
+        // The program comes after the variables that are set for it.
+        None if word.contains('=') => None,
+        Some(runner) if is_listed(PACKAGE_RUNNERS, runner) && matches!(word, "-y" | "--yes" | "run") => previous,
+        Some(program) if program.starts_with("python") && word == "-m" => Some("pipx"),
+        _ => Some(word),
+    }
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
 /// `previous` is `None` for the program.
@@ -126,7 +137,7 @@ fn split_word<'a>(redactor: &Redactor, word: &'a str, previous: Option<&str>) ->
     }
     // `-pSECRET`
     if word.starts_with('-') && word.get(1..2).is_some_and(|letter| letter != "-") && word.len() > 2 {
-        return vec![Piece::Shown(&word[..2]), Piece::Hidden(&word[2..], Certainty::Possible)];
+        return vec![Piece::Shown(&word[..2]), Piece::Hidden(&word[2..], Certainty::Secret)];
     }
     split_value(redactor, word)
 }
@@ -148,9 +159,8 @@ fn is_program_or_package(word: &str, previous: Option<&str>) -> bool {
     let Some(previous) = previous.filter(|previous| !is_listed(LAUNCHERS, previous)) else {
         return !word.contains(char::is_whitespace) && !word.contains("://");
     };
-    let runner = previous.rsplit(['/', '\\']).next().unwrap_or(previous);
     let is_named_as_package = word.starts_with('@') || word.split(['-', '_', '/']).any(|part| part == "mcp");
-    PACKAGE.is_match(word) && (is_listed(PACKAGE_RUNNERS, runner) || is_named_as_package)
+    PACKAGE.is_match(word) && (is_listed(PACKAGE_RUNNERS, file_name(previous)) || is_named_as_package)
 }
 
 fn is_existing_path(word: &str) -> bool {

@@ -96,7 +96,18 @@ impl Redactor {
 
     /// Hides in every text what [`command`](Self::command) hides of this command line, which the program may repeat.
     pub fn hide_arguments(&mut self, words: &[String]) {
-        for piece in command::split(self, words).into_iter().flatten() {
+        for pieces in command::split(self, words) {
+            self.hide_pieces(pieces);
+        }
+    }
+
+    /// Hides in every text what [`address`](Self::address) hides of this address.
+    pub fn hide_address(&mut self, address: &str) {
+        self.hide_pieces(command::split_address(self, address));
+    }
+
+    fn hide_pieces(&mut self, pieces: Vec<Piece>) {
+        for piece in pieces {
             if let Piece::Hidden(value, certainty) = piece {
                 self.hidden.add(value, certainty);
             }

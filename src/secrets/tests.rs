@@ -78,6 +78,7 @@ fn digests_tell_hidden_words_apart() {
 
 #[rstest]
 #[case("npx -y @scope/server@1.2 /data --port 8080", "npx -y @scope/server@1.2 /data --port 8080")]
+#[case("python3 -m weather -m swordfish -y swordfish", "python3 -m weather -m *** -y ***")]
 #[case("./wrap {prompt} --api-key swordfish", "./wrap {prompt} --api-key ***")]
 #[case("db swordfish -pswordfish -e A=swordfish --x=swordfish", "db *** -p*** -e A=*** --x=***")]
 #[case("sh -c '/opt/run --token swordfish && ./b \"x swordfish\"'", "sh -c /opt/run --token *** && ./b ***")]

@@ -75,7 +75,8 @@ impl HiddenValues {
     /// Adds each word of a list or a phrase, but for the names in `name=value`.
     fn add_words(&mut self, value: &str) {
         let is_separator = |character: char| character.is_whitespace() || ",;:&|@\"'".contains(character);
-        for word in value.split(is_separator) {
+        let decoded = percent_decode_str(value).decode_utf8_lossy();
+        for word in value.split(is_separator).chain(decoded.split(is_separator)) {
             let word = word.trim_end_matches('=');
             self.add_part(word.split_once('=').map_or(word, |(_, value)| value), Certainty::Possible);
         }

@@ -1,4 +1,4 @@
-//! A subject as the command line names it.
+//! A subject as the command line names it: `fake@…`, `release@…`, a record, or the name or path of a program.
 
 use std::path::{Path, PathBuf};
 
@@ -34,10 +34,14 @@ impl Spec {
             Ok(Self::Programs(crate::releases::choose(releases)?.into_iter().map(Program::Fake).collect()))
         } else if let Some(releases) = text.strip_prefix("release@") {
             let downloader = Downloader::from_environment()?;
-            let fetch = |release: Release| {
-                Ok(Program::File { label: format!("release@{}", release.version), path: downloader.fetch(release)? })
-            };
-            Ok(Self::Programs(narrow(downloader.choose(releases)?)?.into_iter().map(fetch).collect::<Result<_>>()?))
+            let releases = narrow(downloader.choose(releases)?)?;
+            downloader.announce(&releases)?;
+            let mut programs = Vec::new();
+            for release in releases {
+                let label = format!("release@{}", release.version);
+                programs.push(Program::File { label, path: downloader.fetch(release)? });
+            }
+            Ok(Self::Programs(programs))
         } else if Path::new(text).extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json")) {
             Ok(Self::Record(text.into()))
         } else {

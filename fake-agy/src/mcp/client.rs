@@ -1,257 +1,195 @@
 //! One connection to one server, opened as agy opens it.
+//!
+//! [`Client::connect`] offers `server/discover`. If that is refused it sends `initialize`, over HTTP asks for the
+//! server's own stream, and sends `notifications/initialized`. It then lists the tools, if the server says that it has
+//! any. Dropping the client ends the server.
 
-use std::path::Path;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
 
-use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::config::Server;
-use super::http::Http;
-use super::stdio::Stdio;
+use super::error::{ClientError, ConnectError};
+use super::http::HttpTransport;
+use super::message::{self, STATELESS_PROTOCOL};
+use super::stdio::StdioTransport;
+use super::tool::Tool;
+use super::transport::{ConnectOptions, Event, Stop, Wait};
 
-const PROTOCOL: &str = "2025-11-25";
-/// The protocol without `initialize`, which agy offers first.
-pub(super) const STATELESS_PROTOCOL: &str = "2026-07-28";
-/// The longest message that a server may send, in bytes.
-pub(super) const MESSAGE_LIMIT: u64 = 32 << 20;
+const OFFERED_PROTOCOL: &str = "2025-11-25";
+const SUPPORTED_PROTOCOLS: [&str; 5] = [STATELESS_PROTOCOL, OFFERED_PROTOCOL, "2025-06-18", "2025-03-26", "2024-11-05"];
 const PAGE_LIMIT: usize = 1000;
-const STOP_POLL: Duration = Duration::from_millis(20);
-
-/// Says whether to give up waiting.
-pub type Stop<'a> = &'a (dyn Fn() -> bool + Sync);
-
-pub struct Setup<'a> {
-    /// Where a stdio server starts, unless it has a `cwd`.
-    pub workspace: &'a Path,
-    /// Called only for a server that is reached over HTTP.
-    pub agent: &'a (dyn Fn() -> ureq::Agent + Sync),
-    /// The time to connect and list the tools.
-    pub limit: Option<Duration>,
-    /// Let a stdio server inherit our output and outlive the client.
-    pub let_go: bool,
-    pub stop: Stop<'a>,
-}
-
-#[derive(Debug, Clone, Deserialize)]
-pub struct Tool {
-    pub name: String,
-    pub description: Option<String>,
-    #[serde(default, rename = "inputSchema")]
-    pub schema: Value,
-    #[serde(default, rename = "_meta")]
-    pub meta: Value,
-}
-
-/// Why a server did not connect.
-#[derive(Debug, Default)]
-pub struct Failure {
-    pub why: String,
-    /// The end of what a stdio server wrote to its standard error.
-    pub stderr: String,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub(super) enum Error {
-    #[error("no answer in time")]
-    TimedOut,
-    #[error("interrupted")]
-    Stopped,
-    /// The server turned this request down, and may take another.
-    #[error("{0}")]
-    Refused(String),
-    #[error("{0}")]
-    Broken(String),
-}
-
-/// What a transport's threads report.
-pub(super) enum Event {
-    Message(Value),
-    /// No answer will come: to the request with this id, or to any.
-    Failed(Option<Value>, Error),
-}
 
 enum Transport {
-    Stdio(Stdio),
-    Http(Http),
+    Stdio(StdioTransport),
+    Http(HttpTransport),
 }
 
 pub struct Client {
     transport: Transport,
     events: Receiver<Event>,
     last_id: u64,
-    stateless: bool,
+    is_stateless: bool,
     roots: Value,
+    /// Whether the server has the capability `tools`. Without it, it is never asked for any.
+    pub declares_tools: bool,
+    /// All that the server lists. See [`Tool::defect`] for those that agy leaves out.
     pub tools: Vec<Tool>,
     pub instructions: Option<String>,
 }
 
-/// When to give up on a request.
-#[derive(Clone, Copy)]
-struct Patience<'a> {
-    deadline: Option<Instant>,
-    stop: Stop<'a>,
-}
-
-impl<'a> Patience<'a> {
-    fn new(limit: Option<Duration>, stop: Stop<'a>) -> Self {
-        Self { deadline: limit.and_then(|limit| Instant::now().checked_add(limit)), stop }
-    }
-
-    fn check(self) -> Result<(), Error> {
-        match self.deadline {
-            _ if (self.stop)() => Err(Error::Stopped),
-            Some(deadline) if Instant::now() >= deadline => Err(Error::TimedOut),
-            _ => Ok(()),
-        }
-    }
-}
-
 impl Client {
     /// Starts or reaches the server, shakes hands and lists its tools.
-    pub fn connect(server: &Server, setup: &Setup) -> Result<Self, Failure> {
+    pub fn connect(server: &Server, options: &ConnectOptions) -> Result<Self, ConnectError> {
         // Bounded, so that a server that floods us waits instead of filling memory.
         let (sender, events) = mpsc::sync_channel(4);
         let transport = match server.address() {
-            Some(address) => Http::new(address, &server.headers, (setup.agent)(), sender).map(Transport::Http),
-            None if server.command.is_empty() => Err("it must have either command or serverUrl".into()),
-            None => Stdio::start(server, setup, sender).map(Transport::Stdio),
+            Some(address) => Transport::Http(HttpTransport::new(address, &server.headers, options.agent_for, sender)?),
+            None if server.command.is_empty() => return Err(ClientError::NoTransport.into()),
+            None => Transport::Stdio(StdioTransport::start(server, options, sender)?),
+        };
+        let root = url::Url::from_directory_path(options.workspace).map(|root| json!({ "uri": root.as_str() }));
+        let mut client = Self {
+            transport,
+            events,
+            last_id: 0,
+            is_stateless: true,
+            roots: json!({ "roots": Vec::from_iter(root) }),
+            declares_tools: false,
+            tools: Vec::new(),
+            instructions: None,
+        };
+        let Err(mut error) = client.open(Wait::new(options.limit, options.stop)) else { return Ok(client) };
+        if let Transport::Stdio(process) = client.transport {
+            process.end_and_explain(&mut error);
         }
-        .map_err(|why| Failure { why, ..Failure::default() })?;
-        let root = url::Url::from_directory_path(setup.workspace).map(|root| json!({ "uri": root.as_str() }));
-        let roots = json!({ "roots": Vec::from_iter(root) });
-        let mut client =
-            Self { transport, events, last_id: 0, stateless: false, roots, tools: Vec::new(), instructions: None };
-        let Err(why) = client.open(Patience::new(setup.limit, setup.stop)) else { return Ok(client) };
-        Err(match client.transport {
-            Transport::Stdio(process) => process.abandon(why),
-            Transport::Http(_) => Failure { why, ..Failure::default() },
-        })
+        Err(error)
     }
 
-    fn open(&mut self, patience: Patience) -> Result<(), String> {
-        let at = |method: &'static str| move |error: Error| format!("{method}: {error}");
-        let speaks_stateless = |found: &Value| {
-            found["supportedVersions"].as_array().is_some_and(|versions| versions.contains(&STATELESS_PROTOCOL.into()))
+    fn open(&mut self, wait: Wait) -> Result<(), ConnectError> {
+        let greeting = match self.request("server/discover", json!({}), wait) {
+            Ok(greeting) if speaks_stateless(&greeting) => greeting,
+            Err(error) if !error.is_refusal() => return Err(ConnectError::during("server/discover")(error)),
+            _ => self.initialize(wait)?,
         };
-        self.stateless = true;
-        let greeting = match self.request("server/discover", json!({}), patience) {
-            Ok(found) if speaks_stateless(&found) => found,
-            Ok(_) | Err(Error::Refused(_)) => self.initialize(patience).map_err(at("initialize"))?,
-            Err(error) => return Err(at("server/discover")(error)),
-        };
+        if let Transport::Http(http) = &self.transport {
+            http.ask_for_sign_in_metadata(wait)
+                .map_err(ConnectError::during("GET /.well-known/oauth-protected-resource"))?;
+        }
         self.instructions = greeting["instructions"].as_str().map(String::from);
-        match self.list_tools(patience) {
-            // A server may offer only prompts or resources.
-            Err(Error::Refused(_)) if greeting["capabilities"]["tools"].is_null() => Ok(()),
-            listed => listed.map_err(at("tools/list")),
+        self.declares_tools = !greeting["capabilities"]["tools"].is_null();
+        if self.declares_tools {
+            self.list_tools(wait).map_err(ConnectError::during("tools/list"))?;
         }
+        Ok(())
     }
 
-    fn initialize(&mut self, patience: Patience) -> Result<Value, Error> {
-        self.stateless = false;
+    fn initialize(&mut self, wait: Wait) -> Result<Value, ConnectError> {
+        self.is_stateless = false;
+        let in_initialize = ConnectError::during("initialize");
         let params =
-            json!({ "clientInfo": client_info(), "protocolVersion": PROTOCOL, "capabilities": capabilities() });
-        let greeting = self.request("initialize", params, patience)?;
-        let version = greeting["protocolVersion"].as_str();
-        let version = version.ok_or_else(|| Error::Broken("the answer names no protocol version".into()))?;
+            json!({ "clientInfo": client_info(), "protocolVersion": OFFERED_PROTOCOL, "capabilities": capabilities() });
+        let greeting = self.request("initialize", params, wait).map_err(&in_initialize)?;
+        message::GREETING.check(&greeting, "result").map_err(&in_initialize)?;
+        let version = greeting["protocolVersion"].as_str().unwrap_or_default();
+        let Some(version) = SUPPORTED_PROTOCOLS.into_iter().find(|supported| *supported == version) else {
+            return Err(in_initialize(ClientError::UnsupportedVersion(version.into())));
+        };
         if let Transport::Http(http) = &mut self.transport {
-            http.protocol = Some(version.into());
+            http.agree_on(version);
+            http.ask_for_stream(wait).map_err(ConnectError::during("GET for the server's own stream"))?;
         }
-        self.send(json!({ "jsonrpc": "2.0", "method": "notifications/initialized", "params": {} }), patience);
+        let initialized = json!({ "jsonrpc": "2.0", "method": "notifications/initialized", "params": {} });
+        self.notify(&initialized, wait).map_err(ConnectError::during("notifications/initialized"))?;
         Ok(greeting)
     }
 
-    fn list_tools(&mut self, patience: Patience) -> Result<(), Error> {
+    fn list_tools(&mut self, wait: Wait) -> Result<(), ClientError> {
         let mut params = json!({});
         for _ in 0..PAGE_LIMIT {
-            let page = self.request("tools/list", params, patience)?;
-            let tools = Vec::<Tool>::deserialize(&page["tools"]);
-            self.tools.extend(tools.map_err(|_| Error::Broken("the answer is not a list of tools".into()))?);
+            let page = self.request("tools/list", params, wait)?;
+            message::TOOL_PAGE.check(&page, "result")?;
+            let listed = page["tools"].as_array().into_iter().flatten();
+            self.tools.extend(listed.filter(|tool| !tool.is_null()).map(Tool::from_listed));
             let Some(cursor) = page["nextCursor"].as_str().filter(|cursor| !cursor.is_empty()) else { return Ok(()) };
             params = json!({ "cursor": cursor });
         }
-        Err(Error::Broken(format!("the list goes on after {PAGE_LIMIT} pages")))
+        Err(ClientError::EndlessList)
     }
 
     /// Calls a tool, and gives the result object.
-    pub(super) fn call(
+    pub fn call(
         &mut self,
         tool: &str,
         arguments: Map<String, Value>,
         meta: Value,
         limit: Option<Duration>,
         stop: Stop,
-    ) -> Result<Value, Error> {
+    ) -> Result<Value, ClientError> {
         let params = json!({ "_meta": meta, "name": tool, "arguments": arguments });
-        self.request("tools/call", params, Patience::new(limit, stop))
+        self.request("tools/call", params, Wait::new(limit, stop))
     }
 
     /// Ends a stdio server's input, so that several can wind down at once before each is dropped.
-    pub(super) fn hang_up(&mut self) {
+    pub fn close_input(&mut self) {
         if let Transport::Stdio(process) = &mut self.transport {
-            process.hang_up();
+            process.close_input();
         }
     }
 
-    fn request(&mut self, method: &str, mut params: Value, patience: Patience) -> Result<Value, Error> {
-        if self.stateless {
+    fn request(&mut self, method: &str, mut params: Value, wait: Wait) -> Result<Value, ClientError> {
+        if self.is_stateless {
             let meta = &mut params["_meta"];
             meta["io.modelcontextprotocol/clientCapabilities"] = capabilities();
             meta["io.modelcontextprotocol/clientInfo"] = client_info();
             meta["io.modelcontextprotocol/protocolVersion"] = STATELESS_PROTOCOL.into();
         }
         self.last_id += 1;
-        let id = Value::from(self.last_id);
-        self.send(json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params }), patience);
-        loop {
-            patience.check()?;
-            match self.events.recv_timeout(STOP_POLL) {
-                Ok(Event::Message(message)) if message["method"].is_string() => self.answer(&message, patience),
-                Ok(Event::Message(message)) if message["id"] == id => return outcome(message),
-                Ok(Event::Failed(failed, error)) if failed.as_ref().is_none_or(|failed| *failed == id) => {
-                    return Err(error);
-                }
-                Ok(_) | Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => return Err(Error::Broken("the connection is closed".into())),
-            }
-        }
-    }
-
-    /// Answers a request of the server. Nobody is there to fill in a form.
-    fn answer(&mut self, request: &Value, patience: Patience) {
-        let Some(id) = request.get("id") else { return };
-        let (key, value) = match request["method"].as_str() {
-            Some("ping") => ("result", json!({})),
-            Some("roots/list") => ("result", self.roots.clone()),
-            Some("elicitation/create") => ("result", json!({ "action": "cancel" })),
-            _ => ("error", json!({ "code": -32601, "message": "method not found" })),
-        };
-        self.send(json!({ "jsonrpc": "2.0", "id": id, key: value }), patience);
-    }
-
-    fn send(&mut self, message: Value, patience: Patience) {
+        let request = json!({ "jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params });
         match &self.transport {
-            Transport::Stdio(process) => process.send(&message),
-            Transport::Http(http) => {
-                let awaits_answer = message.get("id").is_some() && message.get("method").is_some();
-                let delivered = http.send(message, self.stateless, patience.deadline);
-                // Separate posts could overtake each other.
-                while !awaits_answer
-                    && patience.check().is_ok()
-                    && delivered.recv_timeout(STOP_POLL) == Err(RecvTimeoutError::Timeout)
-                {}
+            Transport::Stdio(process) => process.send(&request),
+            Transport::Http(http) => http.request(&request, self.is_stateless, wait)?,
+        }
+        loop {
+            match wait.receive(&self.events)? {
+                Event::Message(message) if message::answers(&message, &request) => return message::result(message),
+                Event::Message(message) => self.answer(&message, wait),
+                Event::RequestFailed(id, error) if id == request["id"] => return Err(error),
+                Event::RequestFailed(..) => {}
+                Event::ConnectionLost(error) => return Err(error),
             }
         }
+    }
+
+    /// Answers a message if it is a request of the server. Nobody is there to fill in a form.
+    fn answer(&self, request: &Value, wait: Wait) {
+        let Some(id) = request.get("id") else { return };
+        let Some(method) = request["method"].as_str() else { return };
+        let mut response = json!({ "jsonrpc": "2.0", "id": id });
+        match method {
+            "ping" => response["result"] = json!({}),
+            "roots/list" => response["result"] = self.roots.clone(),
+            "elicitation/create" => response["result"] = json!({ "action": "cancel" }),
+            _ => response["error"] = json!({ "code": -32601, "message": "method not found" }),
+        }
+        // If the server needed this answer, our own request fails.
+        let _ = self.notify(&response, wait);
+    }
+
+    /// Sends a message that has no answer.
+    fn notify(&self, message: &Value, wait: Wait) -> Result<(), ClientError> {
+        match &self.transport {
+            Transport::Stdio(process) => process.send(message),
+            Transport::Http(http) => http.notify(message, self.is_stateless, wait)?,
+        }
+        Ok(())
     }
 }
 
-fn outcome(mut response: Value) -> Result<Value, Error> {
-    match &response["error"] {
-        Value::Null => Ok(response["result"].take()),
-        error => Err(Error::Refused(format!("{} ({})", error["message"].as_str().unwrap_or("error"), error["code"]))),
-    }
+fn speaks_stateless(greeting: &Value) -> bool {
+    let mut versions = greeting["supportedVersions"].as_array().into_iter().flatten();
+    versions.any(|version| version == STATELESS_PROTOCOL) && message::GREETING.check(greeting, "result").is_ok()
 }
 
 fn client_info() -> Value {
@@ -260,9 +198,4 @@ fn client_info() -> Value {
 
 fn capabilities() -> Value {
     json!({ "elicitation": { "form": {}, "url": {} }, "roots": { "listChanged": true } })
-}
-
-/// Reads one JSON-RPC message. The error quotes none of the text.
-pub(super) fn decode(text: &[u8]) -> Option<Value> {
-    serde_json::from_slice::<Value>(text).ok().filter(|message| message["jsonrpc"] == "2.0")
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp};
 
 use super::Quirks;
-use super::config::{self, SERVERS_KEY};
+use super::config::{self, SERVERS_KEY, Syntax};
 use crate::files::write_atomically;
 use crate::go::flags::{self, Kind};
 
@@ -41,13 +41,40 @@ Flags:
 Flags go before <name>. Put -- before a command that starts with a dash.
 ";
 
+#[derive(Debug, thiserror::Error)]
+enum CommandError {
+    /// The only error that agy prints without `Error: `.
+    #[error("{0}\n{ADD_HELP}")]
+    Flags(String),
+    #[error("usage: mcp {0}")]
+    Usage(String),
+    #[error("unknown mcp subcommand {0:?}")]
+    UnknownSubcommand(String),
+    #[error("flag {0} must come before the server name")]
+    LateFlag(String),
+    #[error("{kind} server type does not accept {what}")]
+    NotAccepted { kind: &'static str, what: &'static str },
+    #[error("invalid server type {0:?} (want stdio or http)")]
+    UnknownType(String),
+    #[error("{flag} takes a name, then '{separator}', then a value")]
+    NotAPair { flag: &'static str, separator: char },
+    #[error("MCP server {0:?} not found")]
+    NoSuchServer(String),
+    #[error(transparent)]
+    Entry(#[from] config::EntryError),
+    #[error(transparent)]
+    Read(#[from] config::FileError),
+    #[error(transparent)]
+    Write(#[from] std::io::Error),
+}
+
 /// Runs `agy mcp ARGUMENTS`. Gives standard output for exit code 0, or standard error for 1.
 pub fn command(arguments: &[String], gemini_dir: &Path, quirks: Quirks) -> Result<String, String> {
-    let file = GlobalFile { path: &config::global_file(gemini_dir), quirks };
+    let file = GlobalFile { path: &config::global_file(gemini_dir), syntax: quirks.config_syntax() };
     let words: Vec<_> = arguments.iter().map(String::as_str).collect();
     let done = match words[..] {
         [] | ["help" | "-h" | "-help" | "--help", ..] => Ok(HELP.into()),
-        ["add", ..] => return add(&arguments[1..], &file),
+        ["add", ..] => add(&arguments[1..], &file),
         ["list", "-h" | "--help"] => Ok("Usage: agy mcp list\n".into()),
         [verb @ ("enable" | "disable" | "remove"), "-h" | "--help"] => Ok(format!("Usage: agy mcp {verb} <name>\n")),
         ["list"] => file.list(),
@@ -57,15 +84,14 @@ pub fn command(arguments: &[String], gemini_dir: &Path, quirks: Quirks) -> Resul
             entry.remove();
             Ok(())
         }),
-        ["list", ..] => Err("usage: mcp list".into()),
-        [verb @ ("enable" | "disable" | "remove"), ..] => Err(format!("usage: mcp {verb} <name>")),
-        [other, ..] => Err(format!("unknown mcp subcommand {other:?}")),
+        ["list", ..] => Err(CommandError::Usage("list".into())),
+        [verb @ ("enable" | "disable" | "remove"), ..] => Err(CommandError::Usage(format!("{verb} <name>"))),
+        [other, ..] => Err(CommandError::UnknownSubcommand(other.into())),
     };
-    done.map_err(as_error)
-}
-
-fn as_error(why: String) -> String {
-    format!("Error: {why}\n")
+    done.map_err(|error| match error {
+        CommandError::Flags(_) => error.to_string(),
+        _ => format!("Error: {error}\n"),
+    })
 }
 
 struct AddFlags<'a> {
@@ -74,13 +100,13 @@ struct AddFlags<'a> {
     kind: Vec<&'a str>,
 }
 
-fn add(arguments: &[String], file: &GlobalFile) -> Result<String, String> {
+fn add(arguments: &[String], file: &GlobalFile) -> Result<String, CommandError> {
     let kind_of = |name: &str| match name {
         "h" | "help" => Some(Kind::Switch),
         "e" | "env" | "H" | "header" | "t" | "type" => Some(Kind::Text),
         _ => None,
     };
-    let (given, operands) = flags::parse(arguments, kind_of).map_err(|why| format!("{why}\n{ADD_HELP}"))?;
+    let (given, operands) = flags::parse(arguments, kind_of).map_err(CommandError::Flags)?;
     let values = |names: [&str; 2]| -> Vec<_> {
         given.iter().filter(|flag| names.contains(&flag.name)).map(|flag| flag.value).collect()
     };
@@ -88,55 +114,63 @@ fn add(arguments: &[String], file: &GlobalFile) -> Result<String, String> {
         return Ok(ADD_HELP.into());
     }
     let flags = AddFlags { env: values(["e", "env"]), headers: values(["H", "header"]), kind: values(["t", "type"]) };
-    save(&flags, &operands.iter().map(String::as_str).collect::<Vec<_>>(), file).map_err(as_error)
+    save(&flags, &operands.iter().map(String::as_str).collect::<Vec<_>>(), file)
 }
 
-fn save(flags: &AddFlags, operands: &[&str], file: &GlobalFile) -> Result<String, String> {
+fn save(flags: &AddFlags, operands: &[&str], file: &GlobalFile) -> Result<String, CommandError> {
     let (name, target, args) = match *operands {
         [name, "--", target, ref args @ ..] => (name, target, args),
-        [_, flag, ..] if flag.starts_with('-') => return Err(format!("flag {flag} must come before the server name")),
+        [_, flag, ..] if flag.starts_with('-') => return Err(CommandError::LateFlag(flag.into())),
         [name, target, ref args @ ..] if !name.is_empty() => (name, target, args),
-        _ => return Err("usage: mcp add [flags] <name> <commandOrUrl> [args...]".into()),
+        _ => return Err(CommandError::Usage("add [flags] <name> <commandOrUrl> [args...]".into())),
     };
     let is_url = target.starts_with("http://") || target.starts_with("https://");
     let kind = flags.kind.last().copied().unwrap_or(if is_url { "http" } else { "stdio" });
     let keys = match kind {
-        "http" if !args.is_empty() => return Err("http server type does not accept command arguments".into()),
-        "http" if !flags.env.is_empty() => return Err("http server type does not accept --env".into()),
+        "http" if !args.is_empty() => {
+            return Err(CommandError::NotAccepted { kind: "http", what: "command arguments" });
+        }
+        "http" if !flags.env.is_empty() => return Err(CommandError::NotAccepted { kind: "http", what: "--env" }),
         "http" => vec![("serverUrl", Some(target.into())), ("headers", pairs(&flags.headers, ':', "--header")?)],
-        "stdio" if !flags.headers.is_empty() => return Err("stdio server type does not accept --header".into()),
+        "stdio" if !flags.headers.is_empty() => {
+            return Err(CommandError::NotAccepted { kind: "stdio", what: "--header" });
+        }
         "stdio" => {
             let args = (!args.is_empty()).then(|| CstInputValue::Array(args.iter().map(|&arg| arg.into()).collect()));
             vec![("command", Some(target.into())), ("args", args), ("env", pairs(&flags.env, '=', "--env")?)]
         }
-        other => return Err(format!("invalid server type {other:?} (want stdio or http)")),
+        other => return Err(CommandError::UnknownType(other.into())),
     };
     file.edit(|servers| {
         let entry = servers.object_value_or_set(name);
         for old in ["command", "args", "env", "serverUrl", "headers", "disabled"] {
-            entry.get(old).into_iter().for_each(CstObjectProp::remove);
+            if let Some(key) = entry.get(old) {
+                key.remove();
+            }
         }
         for (key, value) in keys.into_iter().chain([("disabled", Some(false.into()))]) {
-            value.map(|value| entry.append(key, value));
+            if let Some(value) = value {
+                entry.append(key, value);
+            }
         }
         Ok(format!("Added MCP server {name:?} ({kind})\n"))
     })
 }
 
 /// The object for a repeated flag, unless it was never given.
-fn pairs(given: &[&str], separator: char, flag: &str) -> Result<Option<CstInputValue>, String> {
+fn pairs(given: &[&str], separator: char, flag: &'static str) -> Result<Option<CstInputValue>, CommandError> {
     let mut object: Vec<(String, CstInputValue)> = Vec::new();
     for pair in given {
         let split = pair.split_once(separator).filter(|(key, _)| !key.trim().is_empty());
-        let (key, value) = split.ok_or_else(|| format!("{flag} takes a name, then '{separator}', then a value"))?;
+        let (key, value) = split.ok_or(CommandError::NotAPair { flag, separator })?;
         object.retain(|(earlier, _)| earlier != key.trim());
         object.push((key.trim().into(), if separator == ':' { value.trim() } else { value }.into()));
     }
     Ok((!object.is_empty()).then_some(CstInputValue::Object(object)))
 }
 
-fn set_disabled(entry: CstObjectProp, disabled: bool) -> Result<(), String> {
-    let entry = entry.object_value().ok_or("the server's entry is not an object")?;
+fn set_disabled(entry: CstObjectProp, disabled: bool) -> Result<(), CommandError> {
+    let entry = entry.object_value().ok_or(config::EntryError::NotAnObject)?;
     match entry.get("disabled") {
         Some(key) => key.set_value(disabled.into()),
         None => drop(entry.append("disabled", disabled.into())),
@@ -146,17 +180,17 @@ fn set_disabled(entry: CstObjectProp, disabled: bool) -> Result<(), String> {
 
 struct GlobalFile<'a> {
     path: &'a Path,
-    quirks: Quirks,
+    syntax: Syntax,
 }
 
 impl GlobalFile<'_> {
-    fn edit(&self, change: impl FnOnce(&CstObject) -> Result<String, String>) -> Result<String, String> {
+    fn edit(&self, change: impl FnOnce(&CstObject) -> Result<String, CommandError>) -> Result<String, CommandError> {
         // Two edits at once would lose one. Only Unix can lock a folder, which leaves no file behind.
         let folder = self.path.parent().unwrap_or(self.path);
         let _lock = std::fs::create_dir_all(folder).and_then(|()| File::open(folder)).inspect(|open| drop(open.lock()));
-        let root = config::open(self.path, self.quirks)?;
+        let root = config::open(self.path, self.syntax)?.root;
         let report = change(&root.object_value_or_set().object_value_or_set(SERVERS_KEY))?;
-        write_atomically(self.path, root.to_string().as_bytes()).map_err(|error| error.to_string())?;
+        write_atomically(self.path, root.to_string().as_bytes())?;
         Ok(report)
     }
 
@@ -164,16 +198,16 @@ impl GlobalFile<'_> {
         &self,
         name: &str,
         done: &str,
-        change: impl FnOnce(CstObjectProp) -> Result<(), String>,
-    ) -> Result<String, String> {
+        change: impl FnOnce(CstObjectProp) -> Result<(), CommandError>,
+    ) -> Result<String, CommandError> {
         self.edit(|servers| {
-            change(servers.get(name).ok_or_else(|| format!("MCP server {name:?} not found"))?)?;
+            change(servers.get(name).ok_or_else(|| CommandError::NoSuchServer(name.into()))?)?;
             Ok(format!("{done} MCP server {name:?}\n"))
         })
     }
 
-    fn list(&self) -> Result<String, String> {
-        let row = |entry: config::Entry| {
+    fn list(&self) -> Result<String, CommandError> {
+        let row = |entry: config::ServerEntry| {
             let server = entry.server.ok()?;
             let status = if server.disabled { "disabled" } else { "enabled" };
             let (kind, target) = match server.address() {
@@ -182,17 +216,22 @@ impl GlobalFile<'_> {
             };
             Some([entry.name, kind.into(), status.into(), target])
         };
-        let entries = config::entries(&config::open(self.path, self.quirks)?)?;
+        let entries = config::open(self.path, self.syntax)?.entries;
         let mut rows: Vec<[String; 4]> = entries.into_iter().filter_map(row).collect();
         if rows.is_empty() {
             return Ok("No MCP servers configured.\n".into());
         }
         rows.sort();
         rows.insert(0, ["NAME", "TYPE", "STATUS", "COMMAND/URL"].map(String::from));
-        let [a, b, c] = [0, 1, 2].map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
-        Ok(rows
-            .iter()
-            .map(|[name, kind, status, target]| format!("{name:a$}  {kind:b$}  {status:c$}  {target}\n"))
-            .collect())
+        let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+        let widths = [width(0), width(1), width(2)];
+        let mut table = String::new();
+        for row in &rows {
+            for (cell, width) in row.iter().zip(widths) {
+                table += &format!("{cell:width$}  ");
+            }
+            table += &format!("{}\n", row[3]);
+        }
+        Ok(table)
     }
 }

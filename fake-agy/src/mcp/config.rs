@@ -1,4 +1,7 @@
 //! `mcp_config.json`: where it is, and the servers that it describes.
+//!
+//! [`parse`] and [`open`] give one [`ServerEntry`] for each key. A malformed entry is an error of that entry alone. No
+//! error quotes a value, since any may be a secret.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -11,11 +14,9 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use url::{Host, Url};
 
-use super::Quirks;
-
 const FILE_NAME: &str = "mcp_config.json";
 const WORKSPACE_FOLDERS: [&str; 4] = [".agents", ".agent", "_agents", "_agent"];
-pub(super) const SERVERS_KEY: &str = "mcpServers";
+pub const SERVERS_KEY: &str = "mcpServers";
 
 pub fn global_file(gemini_dir: &Path) -> PathBuf {
     gemini_dir.join("config").join(FILE_NAME)
@@ -23,18 +24,65 @@ pub fn global_file(gemini_dir: &Path) -> PathBuf {
 
 /// The files of `workspace`, and of its parents up to the root of its repository, nearest first.
 pub fn workspace_files(workspace: &Path) -> Vec<PathBuf> {
+    workspace_candidates(workspace).into_iter().filter(|file| file.is_file()).collect()
+}
+
+/// Where [`workspace_files`] looks.
+pub fn workspace_candidates(workspace: &Path) -> Vec<PathBuf> {
     let levels = workspace.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
     let candidates = |folder: &Path| WORKSPACE_FOLDERS.map(|name| folder.join(name).join(FILE_NAME));
-    workspace.ancestors().take(levels + 1).flat_map(candidates).filter(|file| file.is_file()).collect()
+    workspace.ancestors().take(levels + 1).flat_map(candidates).collect()
+}
+
+/// What a release takes beyond plain JSON.
+#[derive(Debug, Clone, Copy)]
+pub struct Syntax {
+    pub takes_bom: bool,
+    /// Comments and trailing commas.
+    pub takes_comments: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum FileError {
+    #[error(transparent)]
+    Unreadable(#[from] io::Error),
+    #[error("failed to parse {}: {cause}", path.display())]
+    Unparsable { path: PathBuf, cause: ContentError },
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ContentError {
+    #[error("it starts with a byte order mark")]
+    Bom,
+    #[error(transparent)]
+    Syntax(#[from] jsonc_parser::errors::ParseError),
+    #[error("the file does not hold a JSON object")]
+    NotAnObject,
+    #[error("\"{SERVERS_KEY}\" is not an object")]
+    ServersNotAnObject,
+}
+
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum EntryError {
+    #[error("the entry is not an object")]
+    NotAnObject,
+    #[error("\"{0}\" holds a value of the wrong type")]
+    WrongType(String),
+}
+
+/// A file that parses.
+pub struct ConfigFile {
+    /// Its text as a tree, which can be edited without losing comments.
+    pub root: CstRootNode,
+    pub entries: Vec<ServerEntry>,
 }
 
 /// One key of `mcpServers`.
 #[derive(Debug, Clone)]
-pub struct Entry {
+pub struct ServerEntry {
     pub name: String,
     pub written: Value,
-    /// The error quotes no value, since any may be a secret.
-    pub server: Result<Server, String>,
+    pub server: Result<Server, EntryError>,
 }
 
 #[derive(Debug, Default, Clone, Deserialize)]
@@ -61,13 +109,16 @@ struct ToolOptions {
 }
 
 impl Server {
-    fn read(written: &Value) -> Result<Self, String> {
-        let mut keys = written.as_object().ok_or("the entry is not an object")?.clone();
+    fn read(written: &Value) -> Result<Self, EntryError> {
+        let mut keys = written.as_object().ok_or(EntryError::NotAnObject)?.clone();
         keys.retain(|_, value| !value.is_null());
-        match keys.iter().find(|(key, value)| Self::deserialize(json!({ *key: value })).is_err()) {
-            Some((key, _)) => Err(format!("\"{key}\" holds a value of the wrong type")),
-            None => Self::deserialize(Value::Object(keys)).map_err(|error| error.to_string()),
+        // Tried key by key, because serde's own message would quote the value.
+        for (key, value) in &keys {
+            if Self::deserialize(json!({ key: value })).is_err() {
+                return Err(EntryError::WrongType(key.clone()));
+            }
         }
+        Self::deserialize(Value::Object(keys)).map_err(|_| EntryError::NotAnObject)
     }
 
     /// The address of a server that is reached over HTTP.
@@ -76,23 +127,13 @@ impl Server {
         self.command.is_empty().then_some(address)
     }
 
-    /// Whether reaching the server stays on this machine.
-    pub fn is_local(&self) -> bool {
-        let is_loopback = |url: Url| match url.host() {
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            host => host == Some(Host::Domain("localhost")),
-        };
-        self.address().is_none_or(|address| Url::parse(address).is_ok_and(is_loopback))
-    }
-
     /// Whether the tool passes both `enabledTools` and `disabledTools`.
     pub fn offers(&self, tool: &str) -> bool {
         let among = |names: &[String]| names.iter().any(|name| name == tool);
         (self.enabled_tools.is_empty() || among(&self.enabled_tools)) && !among(&self.disabled_tools)
     }
 
-    pub(super) fn is_eager(&self, tool: &str) -> bool {
+    pub fn is_eager(&self, tool: &str) -> bool {
         self.tools.get(tool).is_some_and(|options| options.eager)
     }
 
@@ -103,29 +144,32 @@ impl Server {
     }
 }
 
-/// The entries of a file's text, as the newest release reads it.
-pub fn parse(text: &str) -> Result<Vec<Entry>, String> {
-    entries(&syntax(text, true)?)
+/// Whether reaching `url` stays on this machine.
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(Host::Domain("localhost")),
+    }
 }
 
-/// Opens a file as strictly as the release does. A missing file is an empty one.
-pub(super) fn open(path: &Path, quirks: Quirks) -> Result<CstRootNode, String> {
+/// A missing file is an empty one.
+pub fn open(path: &Path, syntax: Syntax) -> Result<ConfigFile, FileError> {
     let text = match fs_err::read_to_string(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
-        read => read.map_err(|error| error.to_string())?,
+        read => read?,
     };
-    let parsed = match text.strip_prefix('\u{feff}') {
-        Some(_) if !quirks.config_takes_bom => Err("it starts with a byte order mark".into()),
-        rest => syntax(rest.unwrap_or(&text), quirks.config_takes_comments),
-    };
-    let checked = parsed.and_then(|root| entries(&root).map(|_| root));
-    checked.map_err(|why| format!("failed to parse {}: {why}", path.display()))
+    parse(&text, syntax).map_err(|cause| FileError::Unparsable { path: path.into(), cause })
 }
 
-fn syntax(text: &str, commented: bool) -> Result<CstRootNode, String> {
+pub fn parse(text: &str, syntax: Syntax) -> Result<ConfigFile, ContentError> {
+    let text = match text.strip_prefix('\u{feff}') {
+        Some(_) if !syntax.takes_bom => return Err(ContentError::Bom),
+        rest => rest.unwrap_or(text),
+    };
     let options = ParseOptions {
-        allow_comments: commented,
-        allow_trailing_commas: commented,
+        allow_comments: syntax.takes_comments,
+        allow_trailing_commas: syntax.takes_comments,
         allow_loose_object_property_names: false,
         allow_missing_commas: false,
         allow_single_quoted_strings: false,
@@ -136,17 +180,21 @@ fn syntax(text: &str, commented: bool) -> Result<CstRootNode, String> {
         allow_extended_string_escapes: false,
     };
     // agy creates the global file with no bytes in it.
-    CstRootNode::parse(if text.trim().is_empty() { "{}\n" } else { text }, &options).map_err(|error| error.to_string())
+    let root = CstRootNode::parse(if text.trim().is_empty() { "{}\n" } else { text }, &options)?;
+    Ok(ConfigFile { entries: entries(&root)?, root })
 }
 
-pub(super) fn entries(root: &CstRootNode) -> Result<Vec<Entry>, String> {
+fn entries(root: &CstRootNode) -> Result<Vec<ServerEntry>, ContentError> {
     let Value::Object(mut file) = root.to_serde_value().unwrap_or_else(|| json!({})) else {
-        return Err("the file does not hold a JSON object".into());
+        return Err(ContentError::NotAnObject);
     };
     let servers = match file.remove(SERVERS_KEY) {
         None | Some(Value::Null) => Map::new(),
         Some(Value::Object(servers)) => servers,
-        Some(_) => return Err(format!("\"{SERVERS_KEY}\" is not an object")),
+        Some(_) => return Err(ContentError::ServersNotAnObject),
     };
-    Ok(servers.into_iter().map(|(name, written)| Entry { name, server: Server::read(&written), written }).collect())
+    Ok(servers
+        .into_iter()
+        .map(|(name, written)| ServerEntry { name, server: Server::read(&written), written })
+        .collect())
 }

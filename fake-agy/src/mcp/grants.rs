@@ -1,6 +1,6 @@
 //! What a user's settings let a headless run of the newest release do with MCP tools.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::permission::{self, Decision, Policy, Request};
 use crate::settings::{self, Settings};
@@ -19,6 +19,13 @@ impl Grants {
         let quirks = permission::Quirks { always_proceed_covers_mcp_and_urls: true, ..Default::default() };
         let policy = Policy { rules: settings.rules(), preset: settings.preset(), quirks, ..Policy::default() };
         Self { policy, settings_are_broken: settings.is_broken }
+    }
+
+    /// The files that [`load`](Self::load) reads.
+    pub fn files(gemini_dir: &Path, app_data: &Path) -> Vec<PathBuf> {
+        let mut files = vec![app_data.join("settings.json")];
+        files.extend(settings::grant_files(gemini_dir, None).map(|(file, _)| file));
+        files
     }
 
     pub fn allows(&self, server: &str, tool: &str) -> bool {

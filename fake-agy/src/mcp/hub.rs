@@ -1,16 +1,19 @@
 //! The servers of one run of the fake: started together, called by name, ended together.
+//!
+//! A server that does not connect is dropped in silence, as agy drops it. [`Hub::dropped`] keeps the reasons.
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread;
 use std::time::Duration;
 
 use serde_json::{Map, Value, json};
+use url::Url;
 
-use super::client::Error;
 use super::config::{self, Server};
-use super::{Client, Quirks, Setup, Stop, Tool, cache};
+use super::{Client, ClientError, ConnectError, ConnectOptions, Quirks, Stop, Tool, cache};
 use crate::files::write_atomically;
 use crate::go::duration;
 
@@ -39,6 +42,13 @@ pub struct Call<'a> {
     pub step: usize,
 }
 
+/// A server that is to be started, and the workspace whose file names it.
+struct EnabledServer<'a> {
+    name: String,
+    server: Server,
+    workspace: &'a Path,
+}
+
 struct Connection {
     name: String,
     server: Server,
@@ -52,6 +62,7 @@ pub struct Hub {
     configured: bool,
     eager: Vec<Eager>,
     dropped: Vec<String>,
+    machine_refusal: OnceLock<String>,
     app_data: PathBuf,
     quirks: Quirks,
 }
@@ -60,57 +71,69 @@ impl Hub {
     /// Starts every enabled server, and waits until each has connected or is dropped.
     pub fn start(gemini_dir: &Path, app_data: &Path, workspaces: &[PathBuf], quirks: Quirks, stop: Stop) -> Self {
         let mut hub = Self::default();
-        (hub.app_data, hub.quirks) = (app_data.into(), quirks);
+        hub.app_data = app_data.into();
+        hub.quirks = quirks;
         let launch_folder = workspaces.first().map_or(app_data, PathBuf::as_path);
         let mut servers = Vec::new();
         hub.read(&config::global_file(gemini_dir), launch_folder, &mut servers);
         for workspace in workspaces {
-            config::workspace_files(workspace).iter().for_each(|file| hub.read(file, workspace, &mut servers));
+            for file in config::workspace_files(workspace) {
+                hub.read(&file, workspace, &mut servers);
+            }
         }
         hub.configured = !servers.is_empty();
-        let clients: Vec<_> = thread::scope(|scope| {
-            let start = |(_, server, workspace): &(String, Server, &Path)| connect(server, workspace, quirks, stop);
-            let starting: Vec<_> = servers.iter().map(|server| scope.spawn(move || start(server))).collect();
-            starting
-                .into_iter()
-                .map(|thread| thread.join().unwrap_or_else(|_| Err("the client failed".into())))
-                .collect()
-        });
-        for ((name, server, _), client) in servers.into_iter().zip(clients) {
+        let clients = connect_all(&servers, quirks, stop);
+        for (EnabledServer { name, server, .. }, client) in servers.into_iter().zip(clients) {
             match client {
                 Ok(client) => hub.admit(Connection { name, server, client }),
-                Err(why) => hub.dropped.push(format!("MCP server {name:?}: {why}")),
+                Err(error) => {
+                    hub.note_machine_refusal(&error.cause);
+                    hub.dropped.push(format!("MCP server {name:?}: {error}"));
+                }
             }
         }
         hub
     }
 
     /// Adds a file's enabled servers. On a clash of names the first keeps its name.
-    fn read<'a>(&mut self, file: &Path, workspace: &'a Path, servers: &mut Vec<(String, Server, &'a Path)>) {
-        let entries = match config::open(file, self.quirks).and_then(|root| config::entries(&root)) {
-            Ok(entries) => entries,
-            Err(why) => return self.dropped.push(why),
+    fn read<'a>(&mut self, file: &Path, workspace: &'a Path, servers: &mut Vec<EnabledServer<'a>>) {
+        let entries = match config::open(file, self.quirks.config_syntax()) {
+            Ok(file) => file.entries,
+            Err(error) => return self.dropped.push(error.to_string()),
         };
-        let usable = self.quirks.skips_malformed_entry || entries.iter().all(|entry| entry.server.is_ok());
-        for config::Entry { name, server, .. } in entries {
+        let is_usable = self.quirks.skips_malformed_entry || entries.iter().all(|entry| entry.server.is_ok());
+        for config::ServerEntry { name, server, .. } in entries {
+            let is_taken = servers.iter().any(|earlier| earlier.name == name);
             match server {
-                Err(why) => self.dropped.push(format!("MCP server {name:?}: {why}")),
-                Ok(server) if !usable || server.disabled || servers.iter().any(|(taken, ..)| *taken == name) => {}
-                Ok(server) => servers.push((name, server, workspace)),
+                Err(error) => self.dropped.push(format!("MCP server {name:?}: {error}")),
+                Ok(server) if !is_usable || server.disabled || is_taken => {}
+                Ok(server) => servers.push(EnabledServer { name, server, workspace }),
             }
         }
     }
 
+    fn note_machine_refusal(&self, error: &ClientError) {
+        if error.is_machine_refusal() {
+            self.machine_refusal.get_or_init(|| format!("an MCP server: {error}"));
+        }
+    }
+
+    /// The first thread or process that the machine refused us. The run then says nothing about agy.
+    #[allow(dead_code)]
+    pub fn machine_refusal(&self) -> Option<String> {
+        self.machine_refusal.get().cloned()
+    }
+
     fn admit(&mut self, mut connection: Connection) {
         let Connection { name, server, client } = &mut connection;
-        client.tools.retain(|tool| server.offers(&tool.name));
+        client.tools.retain(|tool| server.offers(&tool.name) && tool.defect(name).is_none());
         if let Err(error) = cache::write(&cache::cache_folder(&self.app_data, name), client) {
             self.dropped.push(format!("MCP server {name:?}: {error}"));
         }
         let asks = |tool: &Tool| self.quirks.always_load_is_eager && tool.meta["antigravity/alwaysLoad"] == true;
         let eager = client.tools.iter().filter(|tool| server.is_eager(&tool.name) || asks(tool));
         self.eager.extend(eager.map(|tool| Eager {
-            name: format!("mcp_{name}_{}", tool.name),
+            name: tool.full_name(name),
             server: name.clone(),
             tool: tool.name.clone(),
             description: tool.description.clone().unwrap_or_default(),
@@ -143,7 +166,7 @@ impl Hub {
         };
         let declared = client.tools.iter().find(|declared| declared.name == tool);
         let declared = declared.ok_or_else(|| format!("MCP server {name:?} has no tool {tool:?}"))?;
-        self.screen(&mut arguments, &declared.schema)?;
+        self.check_arguments(&mut arguments, &declared.schema)?;
 
         let mut meta = json!({ "antigravity.google/conversation_id": conversation_id });
         if self.quirks.sends_root_conversation_id {
@@ -151,18 +174,20 @@ impl Hub {
         }
         let limit = server.limit(CALL_LIMIT);
         let stop = || stop() || self.closing.load(Ordering::Relaxed);
-        let result = client.call(tool, arguments, meta, limit, &stop).map_err(|error| match (error, limit) {
-            (Error::TimedOut, Some(limit)) => {
+        let result =
+            client.call(tool, arguments, meta, limit, &stop).inspect_err(|error| self.note_machine_refusal(error));
+        let result = result.map_err(|error| match (error, limit) {
+            (ClientError::TimedOut, Some(limit)) => {
                 format!("MCP tool call to server {name:?} timed out after {}", duration::format(limit))
             }
             (error, _) => format!("MCP tool call to server {name:?} failed: {error}"),
         })?;
         let text = text_of(&result);
-        if result["isError"] == true { Err(text) } else { self.fit(text, conversation_id, step) }
+        if result["isError"] == true { Err(text) } else { self.inline_or_save(text, conversation_id, step) }
     }
 
     /// Drops or rejects the arguments that the tool does not declare.
-    fn screen(&self, arguments: &mut Map<String, Value>, schema: &Value) -> Result<(), String> {
+    fn check_arguments(&self, arguments: &mut Map<String, Value>, schema: &Value) -> Result<(), String> {
         if self.quirks.open_schemas_take_any_argument && schema["additionalProperties"] != false {
             return Ok(());
         }
@@ -175,7 +200,7 @@ impl Hub {
     }
 
     /// A long result goes to a file, and the model gets its path.
-    fn fit(&self, text: String, conversation_id: &str, step: usize) -> Result<String, String> {
+    fn inline_or_save(&self, text: String, conversation_id: &str, step: usize) -> Result<String, String> {
         if text.len() <= if self.quirks.inlines_10_kb { 10 << 10 } else { 4 << 10 } {
             return Ok(text);
         }
@@ -188,7 +213,9 @@ impl Hub {
     pub fn shutdown(&self) {
         self.closing.store(true, Ordering::Relaxed);
         let mut connections = self.connections();
-        connections.iter_mut().for_each(|connection| connection.client.hang_up());
+        for connection in connections.iter_mut() {
+            connection.client.close_input();
+        }
         connections.clear();
     }
 
@@ -203,14 +230,41 @@ impl Drop for Hub {
     }
 }
 
-fn connect(server: &Server, workspace: &Path, quirks: Quirks, stop: Stop) -> Result<Client, String> {
-    if !server.is_local() {
-        return Err("the emulator contacts nothing beyond loopback".into());
+/// Connects to all servers at once.
+fn connect_all(servers: &[EnabledServer], quirks: Quirks, stop: Stop) -> Vec<Result<Client, ConnectError>> {
+    thread::scope(|scope| {
+        let mut threads = Vec::new();
+        for server in servers {
+            threads.push(thread::Builder::new().spawn_scoped(scope, move || connect(server, quirks, stop)));
+        }
+        let mut clients = Vec::new();
+        for thread in threads {
+            clients.push(match thread {
+                Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                Err(error) => Err(ClientError::NoThread(error).into()),
+            });
+        }
+        clients
+    })
+}
+
+fn connect(enabled: &EnabledServer, quirks: Quirks, stop: Stop) -> Result<Client, ConnectError> {
+    let options = ConnectOptions {
+        workspace: enabled.workspace,
+        agent_for: loopback_agent,
+        on_start: None,
+        limit: enabled.server.limit(CONNECT_LIMIT),
+        outlives_client: quirks.servers_outlive_run,
+        stop,
+    };
+    Client::connect(&enabled.server, &options)
+}
+
+fn loopback_agent(url: &Url) -> io::Result<ureq::Agent> {
+    if !config::is_loopback(url) {
+        return Err(io::Error::other("the emulator contacts nothing beyond loopback"));
     }
-    let agent = &|| ureq::Agent::config_builder().proxy(None).build().new_agent();
-    let setup =
-        Setup { workspace, agent, limit: server.limit(CONNECT_LIMIT), let_go: quirks.servers_outlive_run, stop };
-    Client::connect(server, &setup).map_err(|failure| failure.why)
+    Ok(ureq::Agent::config_builder().proxy(None).build().new_agent())
 }
 
 /// The tool's own schema, with the summary that agy asks of every call.

@@ -1,17 +1,24 @@
-//! A server that runs as a child process, one message a line.
+//! A server that runs as a child process, and speaks JSON-RPC on its standard input and output.
+//!
+//! Three threads serve its pipes, so that a server that stops reading or writing never blocks the client. Dropping the
+//! transport closes the server's input, waits a moment, and then kills it with all its children.
 
 use std::collections::VecDeque;
-use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{Child, Command, ExitStatus, Stdio as Stream};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::client::{Error, Event, Failure, MESSAGE_LIMIT, Setup, decode};
 use super::config::Server;
+use super::error::{ClientError, ConnectError};
+use super::message::{self, SIZE_LIMIT};
+use super::transport::{self, ConnectOptions, Event};
 use crate::sys::{self, Tree};
 
 /// How long a server may take to exit once its input has ended.
@@ -20,50 +27,46 @@ const STDERR_KEPT: usize = 16 << 10;
 /// Messages that may wait for a server that does not read; later ones are lost.
 const BACKLOG: usize = 1024;
 
-pub struct Stdio {
+pub struct StdioTransport {
     child: Child,
-    /// `None` for a server that is let go.
+    /// `None` for a server that outlives the client.
     tree: Option<Tree>,
+    /// What [`ConnectOptions::on_start`] returned.
+    _registration: Option<Box<dyn Send>>,
     input: Option<SyncSender<String>>,
-    hung_up: Option<Instant>,
+    input_closed_at: Option<Instant>,
     stderr: Arc<Mutex<VecDeque<u8>>>,
+    /// Disconnects at the end of the server's standard error.
     stderr_ended: Receiver<()>,
 }
 
-impl Stdio {
-    pub fn start(server: &Server, setup: &Setup, events: SyncSender<Event>) -> Result<Self, String> {
-        let name = &server.command;
-        let folder = setup.workspace.join(&server.cwd);
-        if !folder.is_dir() {
-            return Err(format!("its working folder {} does not exist", folder.display()));
-        }
-        // Unlike `Command`, this finds `npx.cmd` on Windows.
-        let program = which::which_in(name, std::env::var_os("PATH"), &folder)
-            .map_err(|_| format!("\"{name}\" is not installed or not on PATH"))?;
-        let mut command = Command::new(program);
-        command.args(&server.args).envs(&server.env).current_dir(folder);
-        command.stdin(Stream::piped()).stdout(Stream::piped()).stderr(Stream::piped());
-        let spawn = if setup.let_go { sys::spawn_holding_output } else { sys::spawn_as_leader };
-        let mut child = spawn(&mut command).map_err(|error| format!("cannot start \"{name}\": {error}"))?;
-        // Windows has no tree for a child that has already exited, which its closed output reports better.
-        let tree = if setup.let_go { None } else { Tree::of(&child).ok() };
-        let (Some(mut stdin), Some(stdout), Some(stderr)) =
-            (child.stdin.take(), child.stdout.take(), child.stderr.take())
-        else {
-            unreachable!("all three streams are pipes");
-        };
-
+impl StdioTransport {
+    pub fn start(server: &Server, options: &ConnectOptions, events: SyncSender<Event>) -> Result<Self, ClientError> {
+        let mut child = start_process(server, options)?;
+        let mut stdin = child.stdin.take().expect("it is a pipe");
+        let stdout = child.stdout.take().expect("it is a pipe");
+        let stderr = child.stderr.take().expect("it is a pipe");
         let (input, lines) = mpsc::sync_channel::<String>(BACKLOG);
-        thread::spawn(move || lines.iter().try_for_each(|line| stdin.write_all(line.as_bytes())));
-        thread::spawn(move || events.send(Event::Failed(None, Error::Broken(read_messages(stdout, &events)))));
-        let (ending, stderr_ended) = mpsc::channel();
-        let tail = Arc::default();
-        let kept = Arc::clone(&tail);
-        thread::spawn(move || {
-            keep_tail(stderr, &kept);
-            drop(ending);
-        });
-        Ok(Self { child, tree, input: Some(input), hung_up: None, stderr: tail, stderr_ended })
+        let (stderr_open, stderr_ended) = mpsc::channel();
+        // Made before the threads, so that the server is ended if one of them is refused.
+        let started = Self {
+            // Windows has no tree for a child that has already exited, which its closed output reports better.
+            tree: if options.outlives_client { None } else { Tree::of(&child).ok() },
+            _registration: options.on_start.map(|on_start| on_start(&child)),
+            child,
+            input: Some(input),
+            input_closed_at: None,
+            stderr: Arc::default(),
+            stderr_ended,
+        };
+        transport::spawn(move || drop(lines.iter().try_for_each(|line| stdin.write_all(line.as_bytes()))))?;
+        transport::spawn(move || drop(events.send(Event::ConnectionLost(relay(stdout, &events)))))?;
+        let tail = Arc::clone(&started.stderr);
+        transport::spawn(move || {
+            keep_tail(stderr, &tail);
+            drop(stderr_open);
+        })?;
+        Ok(started)
     }
 
     pub fn send(&self, message: &Value) {
@@ -72,13 +75,14 @@ impl Stdio {
         }
     }
 
-    pub fn hang_up(&mut self) -> Instant {
+    /// Gives the time at which the input was first closed.
+    pub fn close_input(&mut self) -> Instant {
         self.input = None;
-        *self.hung_up.get_or_insert_with(Instant::now)
+        *self.input_closed_at.get_or_insert_with(Instant::now)
     }
 
     fn await_exit(&mut self) -> Option<ExitStatus> {
-        let since = self.hang_up();
+        let since = self.close_input();
         loop {
             match self.child.try_wait() {
                 Ok(None) if since.elapsed() < GRACE => thread::sleep(since.elapsed() / 8 + Duration::from_micros(100)),
@@ -88,25 +92,25 @@ impl Stdio {
     }
 
     fn kill(&mut self) {
-        self.tree.take().into_iter().for_each(Tree::kill);
+        if let Some(tree) = self.tree.take() {
+            tree.kill();
+        }
         let _ = self.child.kill();
         let _ = self.child.wait();
     }
 
-    /// Ends a server that did not connect, and gathers what it left to say.
-    pub fn abandon(mut self, why: String) -> Failure {
-        let why = match self.await_exit().filter(|status| !status.success()) {
-            Some(status) => format!("{why} ({status})"),
-            None => why,
-        };
+    /// Ends a server that did not connect, and adds its exit status and last words to `error`.
+    pub fn end_and_explain(mut self, error: &mut ConnectError) {
+        error.exit = self.await_exit().filter(|status| !status.success());
         self.kill();
         let _ = self.stderr_ended.recv_timeout(GRACE);
-        let tail = self.stderr.lock().map(|tail| Vec::from_iter(tail.iter().copied())).unwrap_or_default();
-        Failure { why, stderr: String::from_utf8_lossy(&tail).into_owned() }
+        if let Ok(mut tail) = self.stderr.lock() {
+            error.stderr = String::from_utf8_lossy(tail.make_contiguous()).into_owned();
+        }
     }
 }
 
-impl Drop for Stdio {
+impl Drop for StdioTransport {
     fn drop(&mut self) {
         self.await_exit();
         if self.tree.is_some() {
@@ -115,22 +119,66 @@ impl Drop for Stdio {
     }
 }
 
+fn start_process(server: &Server, options: &ConnectOptions) -> Result<Child, ClientError> {
+    let folder = options.workspace.join(&server.cwd);
+    if !folder.is_dir() {
+        return Err(ClientError::NoFolder(server.cwd.display().to_string()));
+    }
+    // Unlike `Command`, this finds `npx.cmd` on Windows.
+    let program = which::which_in(&server.command, std::env::var_os("PATH"), &folder)
+        .map_err(|_| ClientError::NoProgram(server.command.clone()))?;
+    let mut command = Command::new(program);
+    command.args(&server.args).envs(&server.env).current_dir(folder);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let spawn = if options.outlives_client { sys::spawn_holding_output } else { sys::spawn_as_leader };
+    spawn(&mut command).map_err(ClientError::CannotStart)
+}
+
 /// Passes messages on until the connection is lost, and says how.
-fn read_messages(stdout: impl Read, events: &SyncSender<Event>) -> String {
+fn relay(stdout: impl Read, events: &SyncSender<Event>) -> ClientError {
     let mut stdout = BufReader::new(stdout);
     loop {
-        let mut line = Vec::new();
-        match stdout.by_ref().take(MESSAGE_LIMIT).read_until(b'\n', &mut line) {
-            Ok(0) | Err(_) => return "the server closed its output".into(),
-            Ok(length) if length as u64 == MESSAGE_LIMIT => {
-                return format!("the server wrote a line over the limit of {} MiB", MESSAGE_LIMIT >> 20);
-            }
-            Ok(_) if line.trim_ascii().is_empty() => {}
-            Ok(_) => match decode(&line) {
-                Some(message) => drop(events.send(Event::Message(message))),
-                None => return "the server wrote a line to stdout that is not JSON-RPC; logs belong on stderr".into(),
-            },
+        let messages = match next_value(&mut stdout) {
+            Ok(Value::Array(batch)) if !batch.is_empty() => batch,
+            Ok(message) => vec![message],
+            Err(error) => return error,
+        };
+        if !messages.iter().all(message::is_valid) {
+            return ClientError::StrayOutput;
         }
+        // As agy does, this looks only at what has already arrived.
+        if stdout.buffer().first().is_some_and(|next| !b"\r\n".contains(next)) {
+            return ClientError::TrailingOutput;
+        }
+        for message in messages {
+            // A client that has stopped listening must not block the server.
+            let _ = events.send(Event::Message(message));
+        }
+    }
+}
+
+/// Reads one JSON value, over however many lines, and nothing after it.
+fn next_value(stdout: &mut impl BufRead) -> Result<Value, ClientError> {
+    let mut recorder = Recorder { source: stdout.take(SIZE_LIMIT), bytes: Vec::new() };
+    match IgnoredAny::deserialize(&mut serde_json::Deserializer::from_reader(&mut recorder)) {
+        Ok(_) => message::first_value(&recorder.bytes).ok_or(ClientError::StrayOutput),
+        Err(_) if recorder.source.limit() == 0 => Err(ClientError::TooLarge),
+        Err(error) if error.is_eof() || error.is_io() => Err(ClientError::Closed),
+        Err(_) => Err(ClientError::StrayOutput),
+    }
+}
+
+/// A reader that keeps a copy of what was read.
+struct Recorder<R> {
+    source: R,
+    bytes: Vec<u8>,
+}
+
+impl<R: Read> Read for Recorder<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.source.read(buffer)?;
+        self.bytes.extend_from_slice(&buffer[..length]);
+        Ok(length)
     }
 }
 

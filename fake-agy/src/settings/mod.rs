@@ -1,4 +1,7 @@
 //! `settings.json`, the `--settings` overlay, and the grants that other files add.
+//!
+//! A run calls [`Settings::load`], then [`Settings::overlay`] for `--settings`, and reads values through the methods
+//! named after them. Only [`Settings::tidy_file`] writes.
 
 mod keys;
 #[cfg(test)]
@@ -58,12 +61,8 @@ impl Settings {
             settings.tidied =
                 settings.take_file(&bytes).filter(|text| text.as_bytes() != bytes).map(|text| (path, text));
         }
-        let project = format!("projects/{}.json", project.unwrap_or("default-cli-project"));
-        for (file, pointer) in [
-            ("config.json", "/userSettings/globalPermissionGrants"),
-            (project.as_str(), "/permissionGrants/permissionGrants"),
-        ] {
-            if let Ok(bytes) = std::fs::read(gemini_dir.join("config").join(file))
+        for (file, pointer) in grant_files(gemini_dir, project) {
+            if let Ok(bytes) = std::fs::read(file)
                 && let Ok(object) = parse(&bytes, quirks.config_takes_bom)
             {
                 add_rules(&mut settings.grants, Value::Object(object).pointer(pointer));
@@ -107,7 +106,7 @@ impl Settings {
 
     /// Lays the value of `--settings`, JSON or a path, over the file. An error follows `Error: ` and exits 1.
     pub fn overlay(&mut self, argument: &str) -> Result<(), String> {
-        let bytes = if argument.trim_start().starts_with(['{', '[']) {
+        let bytes = if argument.trim_start_matches('\u{feff}').trim_start().starts_with(['{', '[']) {
             argument.into()
         } else {
             fs_err::read(argument).map_err(|error| format!("--settings: {error}"))?
@@ -196,6 +195,16 @@ impl Settings {
         };
         (config.iter().map(row).collect(), config.into())
     }
+}
+
+/// The shared and the project's file of grants, each with the JSON pointer to its lists.
+pub fn grant_files(gemini_dir: &Path, project: Option<&str>) -> [(PathBuf, &'static str); 2] {
+    let config = gemini_dir.join("config");
+    let project_file = format!("{}.json", project.unwrap_or("default-cli-project"));
+    [
+        (config.join("config.json"), "/userSettings/globalPermissionGrants"),
+        (config.join("projects").join(project_file), "/permissionGrants/permissionGrants"),
+    ]
 }
 
 fn parse(bytes: &[u8], takes_bom: bool) -> Result<Object, String> {

@@ -79,3 +79,13 @@ fn shared_grants_at_the_top_level_are_not_read() {
     let config = r#"{"globalPermissionGrants":{"allow":["command(c)"]}}"#;
     assert!(load(&[("config/config.json", config)]).0.rules().allow.is_empty());
 }
+
+#[test]
+fn an_inline_overlay_with_a_byte_order_mark_is_json_and_no_path() {
+    let (mut settings, _home) = load(&[]);
+    settings.overlay("\u{feff}{\"model\":\"a\"}").unwrap();
+    assert_eq!(settings.model().as_deref(), Some("a"));
+    settings.quirks.settings_take_bom = false;
+    let error = settings.overlay("\u{feff}{}").unwrap_err();
+    assert!(error.ends_with(r"invalid character '\ufeff' looking for beginning of value"), "{error}");
+}
