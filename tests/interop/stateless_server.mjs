@@ -15,7 +15,8 @@ if (process.env.PORT) {
   const handler = createMcpHandler(build, { legacy: "reject" });
   createServer(async (request, response) => {
     const { method, headers, url } = request;
-    const answer = await handler.fetch(new Request(`http://localhost${url}`, { method, headers, body: await buffer(request) }));
+    const body = method === "POST" ? await buffer(request) : undefined;
+    const answer = await handler.fetch(new Request(`http://localhost${url}`, { method, headers, body }));
     response.writeHead(answer.status, Object.fromEntries(answer.headers)).end(await answer.text());
   }).listen(process.env.PORT, "127.0.0.1", () => console.error("listening"));
 } else {
