@@ -8,15 +8,17 @@ use regex::Regex;
 
 use super::{is_listed, pattern, shapes};
 
-/// A name and what introduces its value: `name=`, `"name": `, `--name ` or `Bearer `.
+/// A name and what introduces its value: `name=`, `"name": `, `--name `, `<name>`, `password "` or `Bearer `.
 static INTRODUCTION: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r#"(?<name>[A-Za-z][A-Za-z0-9_.-]*)\\*["']? *(?:=>|[:=]) *|--(?<flag>[A-Za-z0-9_-]+) |(?-u:\b)[Bb]earer +"#)
+    pattern(
+        r#"(?<name>[A-Za-z][A-Za-z0-9_.-]*)\\*["']? *(?:=>|[:=]) *|--(?<flag>[A-Za-z0-9_-]+) |(?-u:\b)[Bb]earer +|<(?<tag>[A-Za-z_-]+)>|[Pp]assword \\*["']"#,
+    )
 });
 /// A value in quotes, which may themselves be escaped, or one that ends at a space.
 static VALUE: LazyLock<Regex> = LazyLock::new(|| {
     let scheme = "(?:(?i-u:bearer|basic|token) +)?";
     let in_quotes = format!(r#""{scheme}((?:[^"\\\n]|\\.)*)|\\+"{scheme}([^"\\\n]*)|'{scheme}([^'"\n]*)"#);
-    pattern(&format!(r#"^(?:{in_quotes}|{scheme}([^\s"'\\{{\[][^\s"'\\]*))"#))
+    pattern(&format!(r#"^(?:{in_quotes}|{scheme}([^\s"'\\{{\[<][^\s"'\\<]*))"#))
 });
 static URL: LazyLock<Regex> = LazyLock::new(|| pattern(r#"://((?:[^\s"<>\\]|\\u0026)+)"#));
 static USER_INFORMATION: LazyLock<Regex> = LazyLock::new(|| pattern("^([^/@:]*:[^0-9/][^@]*|[^/]+)@"));
@@ -26,16 +28,19 @@ static QUERY_VALUE: LazyLock<Regex> =
 /// The last word of a name whose value is a secret.
 const SECRET_NAMES: &str = "auth authorization cookie credential credentials dsn key pass passcode passphrase pat pin pw \
     pwd sig signature";
-/// The same, also when joined to another word, as in `PGPASSWORD`.
+/// The same anywhere in a name, also when joined to another word, as in `PGPASSWORD`.
 const SECRET_ENDINGS: [&str; 6] = ["apikey", "accesskey", "passwd", "password", "secret", "token"];
+/// The last word of a name that only says something about a secret, as in `tokenCount`.
+const PROPERTIES: &str = "budget count details error file limit name path type url usage word";
 /// What help texts and messages have in place of a value.
-const STAND_INS: &str = "<redacted> false null token true value xxx";
+const STAND_INS: &str = "false null token true value xxx";
 const HARMLESS_QUERY_NAMES: &str = "access_type alt code_challenge_method prompt redirect_uri response_type scope";
 
 pub fn names_a_secret(name: &str) -> bool {
-    let Some(last) = shapes::pieces(name).pop() else { return false };
-    let last = last.to_ascii_lowercase();
-    is_listed(SECRET_NAMES, &last) || SECRET_ENDINGS.iter().any(|ending| last.ends_with(ending))
+    let words: Vec<String> = shapes::pieces(name).into_iter().map(str::to_ascii_lowercase).collect();
+    let Some(last) = words.last() else { return false };
+    let has_secret_word = words.iter().any(|word| SECRET_ENDINGS.iter().any(|ending| word.ends_with(ending)));
+    is_listed(SECRET_NAMES, last) || (has_secret_word && !is_listed(PROPERTIES, last))
 }
 
 pub fn find(text: &str) -> Vec<Range<usize>> {
@@ -61,10 +66,11 @@ fn named_values(text: &str) -> Vec<Range<usize>> {
     while let Some(introduction) = INTRODUCTION.captures_at(text, position) {
         position = introduction.get_match().end();
         let rest = &text[position..];
-        let introduces_secret = match introduction.name("name").or(introduction.name("flag")) {
-            Some(name) => names_a_secret(name.as_str()),
-            None => true,
-        };
+        let introduces_secret =
+            match introduction.name("name").or(introduction.name("flag")).or(introduction.name("tag")) {
+                Some(name) => names_a_secret(name.as_str()),
+                None => true,
+            };
         let is_next_flag = introduction.name("flag").is_some() && rest.starts_with('-');
         if !introduces_secret || is_next_flag {
             continue;
@@ -73,7 +79,8 @@ fn named_values(text: &str) -> Vec<Range<usize>> {
         let Some(value) = captures.iter().skip(1).flatten().next() else { continue };
         let mut secret = value.as_str();
         // A bare value of JSON ends at the next comma or bracket.
-        if introduction.get_match().as_str().contains('"') && value.start() == 0 {
+        if introduction.name("name").is_some() && introduction.get_match().as_str().contains('"') && value.start() == 0
+        {
             secret = secret.split([',', '}', ']']).next().unwrap_or(secret);
         }
         let start = position + value.start();

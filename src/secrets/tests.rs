@@ -29,6 +29,8 @@ fn harmless_text_is_unchanged(#[case] text: &str) {
 #[case("host=db password=swordfish port=1", "host=db password=*** port=1")]
 #[case("PGPASSWORD='open sesame' x-api-key: swordfish", "PGPASSWORD='***' x-api-key: ***")]
 #[case("Authorization: Basic swordfish, or Bearer swordfish", "Authorization: Basic *** or Bearer ***")]
+#[case("TOKEN_PROD=swordfish tokenCount=7", "TOKEN_PROD=*** tokenCount=7")]
+#[case("<password>swordfish</password> with password 'swordfish'", "<password>***</password> with password '***'")]
 #[case("run --token swordfish --stdio", "run --token *** --stdio")]
 #[case("postgres://me:sword/fish@db/x?mode=swordfish", "postgres://***/***?mode=***")]
 #[case("me:swordfish@tcp(db)/x", "me:***(db)/x")]
