@@ -37,7 +37,8 @@ fn cached(bench: &Bench) -> Vec<PathBuf> {
 #[cfg(unix)]
 #[test]
 fn an_installed_release_is_compared_with_the_latest_and_left_alone() {
-    let (bench, mirror) = (Bench::new(), Mirror::start());
+    let bench = Bench::new();
+    let mirror = Mirror::start();
     mirror.publish(&newest(), mirror::packed_fake());
     let installed = bench.wrapper("bin/agy", "1.3.3", r#"fake "$@""#);
     let before = std::fs::read(&installed).unwrap();
@@ -53,7 +54,9 @@ fn an_installed_release_is_compared_with_the_latest_and_left_alone() {
 
 #[test]
 fn a_release_is_downloaded_once_and_again_if_it_has_changed() {
-    let (bench, mirror, subject) = (Bench::new(), Mirror::start(), format!("release@{}", newest()));
+    let bench = Bench::new();
+    let mirror = Mirror::start();
+    let subject = format!("release@{}", newest());
     mirror.publish(&newest(), mirror::packed_fake());
     let both = [(); 2].map(|()| {
         let mut command = process(&bench, &mirror.url, &["run", &subject]);
@@ -85,7 +88,8 @@ fn a_release_is_downloaded_once_and_again_if_it_has_changed() {
 #[case::endless_redirects(Reply::status(302, "Location: /files/1.3.3\r\n"), "redirects more than")]
 #[case::no_archive(Reply::ok("no archive"), "cannot unpack")]
 fn a_bad_download_is_named_and_leaves_nothing(#[case] reply: Reply, #[case] reason: &str) {
-    let (bench, mirror) = (Bench::new(), Mirror::start());
+    let bench = Bench::new();
+    let mirror = Mirror::start();
     mirror.publish("1.3.3", b"no archive");
     mirror.serve("/files/1.3.3", reply);
     run(&bench, &mirror, "release@1.3.3").exits(2).says("cannot download agy 1.3.3").says(reason);
@@ -108,7 +112,8 @@ fn listing(name: &str) -> Reply {
 #[case::no_digest(listing(&agy_conform::download::asset_name().unwrap()), "no SHA-256 is published")]
 #[case::other_system(listing("agy_cli_plan9.zip"), "no file for this system")]
 fn a_bad_answer_of_the_api_is_named(#[case] reply: Reply, #[case] reason: &str) {
-    let (bench, mirror) = (Bench::new(), Mirror::start());
+    let bench = Bench::new();
+    let mirror = Mirror::start();
     mirror.serve("/releases/latest", reply);
     run(&bench, &mirror, "release@latest").exits(2).says(reason);
     assert_eq!((mirror.downloads(), cached(&bench).len()), (0, 0));
@@ -116,7 +121,8 @@ fn a_bad_answer_of_the_api_is_named(#[case] reply: Reply, #[case] reason: &str) 
 
 #[test]
 fn a_dead_connection_and_bad_input_are_named() {
-    let (bench, mirror) = (Bench::new(), Mirror::start());
+    let bench = Bench::new();
+    let mirror = Mirror::start();
     mirror.serve("/releases/latest", Reply::HangUp);
     let with_password = mirror.url.replace("//", "//me:hunter2@");
     let ran = |mirror: &str| Ran::from(process(&bench, mirror, &["run", "release@latest"]).output().unwrap());
@@ -127,7 +133,10 @@ fn a_dead_connection_and_bad_input_are_named() {
 
 #[test]
 fn a_token_reaches_only_the_host_that_it_is_for() {
-    let (bench, mirror, storage, proxy) = (Bench::new(), Mirror::start(), Mirror::start(), Mirror::start());
+    let bench = Bench::new();
+    let mirror = Mirror::start();
+    let storage = Mirror::start();
+    let proxy = Mirror::start();
     mirror.publish("1.3.3", b"no archive");
     mirror.serve("/files/1.3.3", Reply::status(302, &format!("Location: {}/blob\r\n", storage.url)));
     storage.serve("/blob", Reply::ok("no archive"));
@@ -148,7 +157,8 @@ fn a_token_reaches_only_the_host_that_it_is_for() {
 
 #[test]
 fn a_mirror_beyond_loopback_is_reached_through_the_users_proxy() {
-    let (bench, proxy) = (Bench::new(), Mirror::start());
+    let bench = Bench::new();
+    let proxy = Mirror::start();
     let mut command = process(&bench, "https://mirror.invalid", &["run", "release@latest"]);
     command.env("HTTPS_PROXY", &proxy.url);
     for variable in ["ALL_PROXY", "all_proxy", "NO_PROXY", "no_proxy"] {
@@ -161,7 +171,8 @@ fn a_mirror_beyond_loopback_is_reached_through_the_users_proxy() {
 #[cfg(unix)]
 #[test]
 fn ctrl_c_leaves_nothing() {
-    let (bench, mirror) = (Bench::new(), Mirror::start());
+    let bench = Bench::new();
+    let mirror = Mirror::start();
     mirror.publish("1.3.3", b"unsent");
     mirror.serve("/files/1.3.3", Reply::Stall(1000));
     let mut child = process(&bench, &mirror.url, &["run", "release@1.3.3"]).spawn().unwrap();
@@ -174,7 +185,8 @@ fn ctrl_c_leaves_nothing() {
 #[cfg(unix)]
 #[test]
 fn a_range_spans_pages_and_what_is_recorded_is_not_downloaded() {
-    let (bench, mirror) = (Bench::new(), Mirror::start());
+    let bench = Bench::new();
+    let mirror = Mirror::start();
     let [a, b, c, mut preview] = ["1.2.14", "1.3.3", "1.4.0", "1.3.4"].map(|version| {
         // Without the journal, the fake passes for a real agy.
         let script = bench.wrapper(version, version, "unset FAKE_AGY_JOURNAL\nfake \"$@\"");

@@ -46,7 +46,8 @@ fn three_turns() {
 
 /// What the SDK made of these replies, and how many requests it took.
 fn turn(replies: Value) -> (Value, usize) {
-    let (lab, home) = (Lab::start().unwrap(), tempfile::tempdir().unwrap());
+    let lab = Lab::start().unwrap();
+    let home = tempfile::tempdir().unwrap();
     let script = lab.play(Player::new(serde_json::from_value(replies).unwrap(), home.path().into()), || ());
     let mut client = Command::new(environment().join("bin/python"));
     client.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/interop/sdk_client.py")).current_dir(&home);

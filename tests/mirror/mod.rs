@@ -46,7 +46,8 @@ pub struct Mirror {
 
 impl Mirror {
     pub fn start() -> Self {
-        let (listener, state) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(State::default()));
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let state = Arc::new(State::default());
         let mirror = Self { url: format!("http://{}", listener.local_addr().unwrap()), state: state.clone() };
         std::thread::spawn(move || listener.incoming().flatten().for_each(|stream| drop(state.answer(stream))));
         mirror
@@ -79,7 +80,8 @@ impl Mirror {
     }
 
     pub fn await_requests(&self, count: usize) {
-        let (requests, patience) = (self.state.requests.lock().unwrap(), std::time::Duration::from_secs(120));
+        let requests = self.state.requests.lock().unwrap();
+        let patience = std::time::Duration::from_secs(120);
         let (_requests, waited) =
             self.state.on_request.wait_timeout_while(requests, patience, |seen| seen.len() < count).unwrap();
         assert!(!waited.timed_out());
