@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::process::ExitCode;
 use std::sync::{Arc, OnceLock};
 
+use agy_conform::record::Grade;
 use agy_conform::runner::{Options, Runner};
 use agy_conform::scenario::{Scenario, Suite};
 use agy_conform::scope::{Route, Setting, System};
@@ -95,6 +96,10 @@ impl Fakes {
 
         let failures = |subject: &Subject| -> BTreeSet<String> {
             let entry = self.runner.play(subject, scenario);
+            if entry.result == Grade::Skipped {
+                // The fake has reached something that it does not emulate.
+                return BTreeSet::from(["the scenario is played to its end".into()]);
+            }
             entry.failures(subject.identity.kind).map(|(_, check)| check.expected.clone()).collect()
         };
         let broken = Some(failures(&mutant)).filter(|broken| !broken.is_empty())?;

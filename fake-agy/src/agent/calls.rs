@@ -87,6 +87,9 @@ impl Run<'_> {
                         let (conversation_id, step) = (&open.step.conversation_id, open.step.step_index);
                         let call = mcp::Call { server: &server, tool: &tool, arguments, conversation_id, step };
                         let result = hub.call(call, &|| clock.check().is_err());
+                        if let Some(refusal) = hub.machine_refusal() {
+                            return Err(io::Error::other(refusal).into());
+                        }
                         clock.check()?;
                         result.map(Output::both)
                     }

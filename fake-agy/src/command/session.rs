@@ -73,6 +73,9 @@ impl<'a> Session<'a> {
         let hub = Hub::start(&home.gemini, &home.app_data, &setup.folders(), quirks::mcp(*release), &|| {
             clock.check().is_err()
         });
+        if let Some(refusal) = hub.machine_refusal() {
+            return Err(Refusal::set_up(refusal));
+        }
         hub.dropped().iter().for_each(|line| log.error(line));
         let resumed = find_conversation(setup);
         let is_new = resumed.is_none();

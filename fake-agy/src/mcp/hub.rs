@@ -119,7 +119,6 @@ impl Hub {
     }
 
     /// The first thread or process that the machine refused us. The run then says nothing about agy.
-    #[allow(dead_code)]
     pub fn machine_refusal(&self) -> Option<String> {
         self.machine_refusal.get().cloned()
     }
