@@ -1,4 +1,7 @@
 //! Findings that the user has accepted, with reasons. An entry that no longer happens is a finding too.
+//!
+//! A command loads a [`Baseline`], asks [`Baseline::judge`] about everything that it ran, and at the end
+//! asks which entries are [`Baseline::stale`].
 
 use std::cell::Cell;
 use std::path::Path;
@@ -16,7 +19,7 @@ use crate::toml_file::TomlFile;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Written {
+struct WrittenBaseline {
     format: Option<u32>,
     #[serde(default)]
     failure: Vec<Spanned<WrittenFailure>>,
@@ -77,6 +80,19 @@ struct Acceptance {
     used: Cell<bool>,
 }
 
+impl Acceptance {
+    fn new(
+        section: Section,
+        line: usize,
+        names: Filter,
+        finding: Option<String>,
+        versions: Range,
+        reason: String,
+    ) -> Self {
+        Self { section, names, finding, versions, reason, line, tried: Cell::new(false), used: Cell::new(false) }
+    }
+}
+
 #[derive(Default)]
 pub struct Baseline {
     file: String,
@@ -88,23 +104,26 @@ impl Baseline {
     pub fn load(path: Option<&Path>) -> Result<Self> {
         let Some(path) = path else { return Ok(Self::default()) };
         let file = TomlFile::read(path)?;
-        let written: Written = file.parse()?;
+        let written: WrittenBaseline = file.parse()?;
         file.require_known_format(written.format)?;
         let mut entries = Vec::new();
-        let mut add = |section, span: std::ops::Range<usize>, names, finding, versions, reason: String| {
-            let (line, tried, used) = (file.line_at(span.start), Cell::new(false), Cell::new(false));
-            anyhow::ensure!(!reason.trim().is_empty(), file.error(line, "say in `reason` why this is accepted"));
-            entries.push(Acceptance { section, names, finding, versions, reason, line, tried, used });
-            Ok(())
-        };
-        for (span, it) in written.failure.into_iter().map(|it| (it.span(), it.into_inner())) {
-            add(Section::Failure, span, it.scenario, None, it.versions, it.reason)?;
+        for table in written.failure {
+            let line = file.line_at(table.span().start);
+            let WrittenFailure { scenario, versions, reason } = table.into_inner();
+            entries.push(Acceptance::new(Section::Failure, line, scenario, None, versions, reason));
         }
-        for (span, it) in written.drift.into_iter().map(|it| (it.span(), it.into_inner())) {
-            add(Section::Drift, span, it.scenario, it.change, it.versions, it.reason)?;
+        for table in written.drift {
+            let line = file.line_at(table.span().start);
+            let WrittenDrift { scenario, change, versions, reason } = table.into_inner();
+            entries.push(Acceptance::new(Section::Drift, line, scenario, change, versions, reason));
         }
-        for (span, it) in written.audit.into_iter().map(|it| (it.span(), it.into_inner())) {
-            add(Section::Audit, span, it.situation, it.verdict, it.versions, it.reason)?;
+        for table in written.audit {
+            let line = file.line_at(table.span().start);
+            let WrittenAudit { situation, verdict, versions, reason } = table.into_inner();
+            entries.push(Acceptance::new(Section::Audit, line, situation, verdict, versions, reason));
+        }
+        if let Some(entry) = entries.iter().find(|entry| entry.reason.trim().is_empty()) {
+            return Err(file.error(entry.line, "say in `reason` why this is accepted"));
         }
         Ok(Self { file: file.name, entries })
     }
@@ -140,12 +159,15 @@ impl Baseline {
 
     /// The ids of the failed scenarios that are accepted, each with its reason.
     pub fn accepted_failures(&self, record: &Record) -> Vec<(String, String)> {
-        let ran = record.scenarios.iter().filter(|(_, entry)| entry.ran());
-        let accepted = ran.filter_map(|(id, entry)| {
+        let version = &record.subject.setting.version;
+        let mut accepted = Vec::new();
+        for (id, entry) in record.scenarios.iter().filter(|(_, entry)| entry.ran()) {
             let finding = (entry.result == Grade::Fail).then_some("fail");
-            Some((id.clone(), self.judge(Section::Failure, id, &record.subject.setting.version, finding)?.into()))
-        });
-        accepted.collect()
+            if let Some(reason) = self.judge(Section::Failure, id, version, finding) {
+                accepted.push((id.clone(), reason.to_owned()));
+            }
+        }
+        accepted
     }
 
     /// Moves what is accepted out of `drift.changes`.

@@ -1,4 +1,6 @@
 //! Where agy-conform keeps its own files.
+//!
+//! There is one such folder, the [`cache`], which the user can move with [`CACHE_VARIABLE`].
 
 use std::path::PathBuf;
 

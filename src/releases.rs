@@ -1,4 +1,6 @@
 //! Naming releases of the fake on the command line.
+//!
+//! [`choose`] reads what follows `fake@` or `--as`.
 
 use anyhow::{Result, anyhow, bail};
 use semver::Version;

@@ -1,4 +1,6 @@
 //! Where something holds: on which releases, route and systems.
+//!
+//! A [`Setting`] is where one subject runs. A scenario or an expectation has a [`Scope`], which holds some settings.
 
 use std::fmt;
 use std::str::FromStr;
@@ -69,22 +71,37 @@ impl Range {
     /// The oldest release that is in every one of `ranges`.
     pub fn first_shared(ranges: &[&Self]) -> Option<Version> {
         // A set that is not empty starts at zero, at a bound, or just after one.
-        let near_bounds = ranges.iter().flat_map(|range| &range.0.comparators).flat_map(|bound| {
-            let (major, minor, patch) = (bound.major, bound.minor.unwrap_or(0), bound.patch.unwrap_or(0));
-            let next = |number: u64| number.saturating_add(1);
-            [(major, minor, patch), (major, minor, next(patch)), (major, next(minor), 0), (next(major), 0, 0)]
-        });
-        let candidates = near_bounds.chain([(0, 0, 0)]).map(|(major, minor, patch)| Version::new(major, minor, patch));
-        candidates.filter(|version| ranges.iter().all(|range| range.contains(version))).min()
+        let mut candidates = vec![Version::new(0, 0, 0)];
+        for bound in ranges.iter().flat_map(|range| &range.0.comparators) {
+            let major = bound.major;
+            let minor = bound.minor.unwrap_or(0);
+            let patch = bound.patch.unwrap_or(0);
+            candidates.extend([
+                Version::new(major, minor, patch),
+                Version::new(major, minor, patch.saturating_add(1)),
+                Version::new(major, minor.saturating_add(1), 0),
+                Version::new(major.saturating_add(1), 0, 0),
+            ]);
+        }
+        candidates.into_iter().filter(|version| ranges.iter().all(|range| range.contains(version))).min()
     }
 }
 
-impl FromStr for Range {
-    type Err = String;
+#[derive(Debug, thiserror::Error)]
+pub enum RangeError {
+    #[error("`{text}` is not a range ({why}); {RANGE_CURE}")]
+    Malformed { text: String, why: semver::Error },
+    #[error("no release can be in the range `{0}`, since all its bounds must hold; {RANGE_CURE}")]
+    Empty(String),
+}
 
-    fn from_str(text: &str) -> Result<Self, String> {
-        let cure = "write it like \">=1.1.28, <1.5.0\"";
-        let mut range = VersionReq::parse(text).map_err(|why| format!("`{text}` is not a range ({why}); {cure}"))?;
+const RANGE_CURE: &str = "write it like \">=1.1.28, <1.5.0\"";
+
+impl FromStr for Range {
+    type Err = RangeError;
+
+    fn from_str(text: &str) -> Result<Self, RangeError> {
+        let mut range = VersionReq::parse(text).map_err(|why| RangeError::Malformed { text: text.into(), why })?;
         for (bound, written) in range.comparators.iter_mut().zip(text.split(',')) {
             if bound.op == Op::Caret && !written.contains('^') {
                 bound.op = Op::Exact;
@@ -93,15 +110,15 @@ impl FromStr for Range {
         let range = Self(range);
         match Self::first_shared(&[&range]) {
             Some(_) => Ok(range),
-            None => Err(format!("no release can be in the range `{text}`, since all its bounds must hold; {cure}")),
+            None => Err(RangeError::Empty(text.into())),
         }
     }
 }
 
 impl TryFrom<String> for Range {
-    type Error = String;
+    type Error = RangeError;
 
-    fn try_from(text: String) -> Result<Self, String> {
+    fn try_from(text: String) -> Result<Self, RangeError> {
         text.parse()
     }
 }
@@ -191,7 +208,7 @@ mod tests {
     #[case(">=1.1.28, <1.5.0", "1.5.0", false)]
     fn a_range_holds_what_it_says(#[case] range: Range, #[case] version: Version, #[case] inside: bool) {
         assert_eq!(range.contains(&version), inside);
-        assert_eq!(range.to_string().parse(), Ok(range));
+        assert_eq!(range.to_string().parse::<Range>().unwrap(), range);
     }
 
     #[rstest]

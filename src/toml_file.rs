@@ -1,4 +1,6 @@
 //! Strict TOML, with errors that point at the line and suggest the cure.
+//!
+//! Scenarios, source lists and baselines are each read as a [`TomlFile`].
 
 use std::path::Path;
 

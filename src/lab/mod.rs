@@ -1,4 +1,7 @@
 //! The servers that a subject talks to, on free loopback ports.
+//!
+//! One [`Lab`] serves a whole run: the scripted model, an MCP server, a page to fetch, and a proxy that
+//! refuses everything. Each invocation gives it replies through [`Lab::play`].
 
 pub mod mcp;
 mod model;
@@ -13,7 +16,7 @@ use axum::serve::ListenerExt;
 use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
 
-pub use model::{REQUEST_CAP, Script, Traffic};
+pub use model::{REQUEST_CAP, ServedScript, Traffic};
 
 /// What the lab serves at `/page`.
 pub const PAGE_TEXT: &str = "lab page";
@@ -31,8 +34,10 @@ impl Lab {
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
         let listen =
             || runtime.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))).context("cannot listen on loopback");
-        let (server, refuser) = (listen()?, listen()?);
-        let (address, proxy) = (server.local_addr()?, refuser.local_addr()?);
+        let server = listen()?;
+        let refuser = listen()?;
+        let address = server.local_addr()?;
+        let proxy = refuser.local_addr()?;
         let models = model::Models::default();
         let routes = Router::new().route("/page", get(PAGE_TEXT)).merge(models.router()).merge(mcp::router());
         // Without this, an event that follows its headers waits 40 ms for an acknowledgement.
@@ -51,7 +56,7 @@ impl Lab {
     }
 
     /// Plays `player` to whoever presents the returned script's key, and reports each request of a turn.
-    pub fn play(&self, player: fake_agy::script::Player, on_request: impl Fn() + Send + 'static) -> Script {
+    pub fn play(&self, player: fake_agy::script::Player, on_request: impl Fn() + Send + 'static) -> ServedScript {
         self.models.add(player, Box::new(on_request))
     }
 }

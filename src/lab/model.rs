@@ -27,7 +27,7 @@ pub struct Traffic {
     pub first_request_bytes: Option<usize>,
 }
 
-struct Playing {
+struct ScriptState {
     player: Player,
     on_request: Box<dyn Fn() + Send>,
     traffic: Traffic,
@@ -35,43 +35,45 @@ struct Playing {
 }
 
 #[derive(Default, Clone)]
-pub(super) struct Models(Arc<Mutex<Table>>);
+pub(super) struct Models(Arc<Mutex<ScriptsByKey>>);
 
 #[derive(Default)]
-struct Table {
-    by_key: HashMap<String, Playing>,
+struct ScriptsByKey {
+    by_key: HashMap<String, ScriptState>,
     issued: u64,
 }
 
 /// A script that is being served, until this is dropped.
-pub struct Script {
+pub struct ServedScript {
     key: String,
     models: Models,
 }
 
-impl Script {
+impl ServedScript {
     pub fn api_key(&self) -> &str {
         &self.key
     }
 
     pub fn traffic(&self) -> Traffic {
-        self.models.table().by_key.get(&self.key).map(|playing| playing.traffic.clone()).unwrap_or_default()
+        self.models.scripts().by_key.get(&self.key).map(|state| state.traffic.clone()).unwrap_or_default()
     }
 }
 
-impl Drop for Script {
+impl Drop for ServedScript {
     fn drop(&mut self) {
-        self.models.table().by_key.remove(&self.key);
+        self.models.scripts().by_key.remove(&self.key);
     }
 }
 
 impl Models {
-    pub(super) fn add(&self, player: Player, on_request: Box<dyn Fn() + Send>) -> Script {
-        let mut table = self.table();
-        table.issued += 1;
-        let key = format!("scripted-key-{}", table.issued);
-        table.by_key.insert(key.clone(), Playing { player, on_request, traffic: Traffic::default(), side_requests: 0 });
-        Script { key, models: self.clone() }
+    pub(super) fn add(&self, player: Player, on_request: Box<dyn Fn() + Send>) -> ServedScript {
+        let mut scripts = self.scripts();
+        scripts.issued += 1;
+        let key = format!("scripted-key-{}", scripts.issued);
+        scripts
+            .by_key
+            .insert(key.clone(), ScriptState { player, on_request, traffic: Traffic::default(), side_requests: 0 });
+        ServedScript { key, models: self.clone() }
     }
 
     pub(super) fn router(&self) -> Router {
@@ -79,12 +81,12 @@ impl Models {
         routes.layer(DefaultBodyLimit::max(BODY_LIMIT)).with_state(self.clone())
     }
 
-    fn table(&self) -> MutexGuard<'_, Table> {
+    fn scripts(&self) -> MutexGuard<'_, ScriptsByKey> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl Playing {
+impl ScriptState {
     fn respond(&mut self, call: &str, request: &Value, body: &[u8]) -> Response {
         let count = if Player::is_main(request) {
             self.traffic.first_request_bytes.get_or_insert(body.len());
@@ -151,8 +153,8 @@ async fn generate(
         return json_response(StatusCode::OK, &json!({"totalTokens": body.len() / 4}));
     }
     let key = headers.get("x-goog-api-key").and_then(|key| key.to_str().ok()).unwrap_or_default();
-    let response = match (serde_json::from_slice(&body), models.table().by_key.get_mut(key)) {
-        (Ok(request), Some(playing)) => playing.respond(&call, &request, &body),
+    let response = match (serde_json::from_slice(&body), models.scripts().by_key.get_mut(key)) {
+        (Ok(request), Some(state)) => state.respond(&call, &request, &body),
         (Err(error), _) => refusal(400, "INVALID_ARGUMENT", &format!("the request is not JSON: {error}")),
         (_, None) => refusal(403, "PERMISSION_DENIED", "this API key belongs to no running scenario"),
     };

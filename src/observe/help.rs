@@ -1,4 +1,6 @@
 //! The flags and subcommands of a usage text.
+//!
+//! `diff` takes each side's help apart with [`Help::extract`], to tell a flag that is gone from other words.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -24,7 +26,9 @@ static DEFAULT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\(default ([^)]*
 impl Help {
     /// Takes the entries out of `text`, and returns them with the lines that are left.
     pub fn extract(text: &str) -> (Self, Vec<&str>) {
-        let (mut entries, mut rest, mut in_usage) = (BTreeMap::new(), Vec::new(), false);
+        let mut entries = BTreeMap::new();
+        let mut rest = Vec::new();
+        let mut in_usage = false;
         for line in text.lines() {
             in_usage |= line.starts_with("Usage");
             let Some(row) = in_usage.then(|| ROW.captures(line)).flatten() else {

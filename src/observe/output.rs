@@ -20,7 +20,8 @@ pub struct Output<'a> {
 impl<'a> Output<'a> {
     pub fn read(args: &[String], observation: &'a Observation) -> Self {
         let call = Call::from_args(args);
-        let (mut events, mut plain_lines) = (Vec::new(), Vec::new());
+        let mut events = Vec::new();
+        let mut plain_lines = Vec::new();
         for line in observation.stdout.lines() {
             match (call.format != Format::Text).then(|| serde_json::from_str(line)) {
                 Some(Ok(Value::Object(object))) if call.format == Format::Json => {

@@ -1,4 +1,6 @@
 //! The one way of running a subject, real or fake.
+//!
+//! [`Runner::sandboxed`] puts a subject into a new sandbox, where each of a scenario's invocations then runs.
 
 use std::sync::atomic::Ordering;
 use std::time::Duration;
@@ -19,7 +21,7 @@ use crate::scope::Route;
 use crate::subject::Subject;
 
 /// A sandbox with a subject in it.
-pub(super) struct Session<'a> {
+pub(super) struct SandboxedSubject<'a> {
     runner: &'a Runner,
     subject: &'a Subject,
     account: Option<&'a AccountFolder>,
@@ -33,7 +35,7 @@ impl Runner {
         self.options.route == Route::Account && !subject.is_bundled
     }
 
-    pub(super) fn session<'a>(&'a self, subject: &'a Subject, id: &str) -> Result<Session<'a>> {
+    pub(super) fn sandboxed<'a>(&'a self, subject: &'a Subject, id: &str) -> Result<SandboxedSubject<'a>> {
         let account = self.account.get().filter(|_| self.uses_account(subject));
         account.map(AccountFolder::reset).transpose()?;
         let readable: String =
@@ -49,11 +51,11 @@ impl Runner {
                 names.replace_in_output("{user_home}/", &home.join("").to_string_lossy());
             }
         }
-        Ok(Session { runner: self, subject, account, sandbox, names })
+        Ok(SandboxedSubject { runner: self, subject, account, sandbox, names })
     }
 }
 
-impl Session<'_> {
+impl SandboxedSubject<'_> {
     /// The traffic is known on the scripted route only.
     pub fn invoke(&self, invocation: &Invocation, deadline: Duration) -> Result<(Finished, Option<Traffic>)> {
         let lab = &self.runner.lab;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use fake_agy::script::Action;
 
-use super::invoke::Session;
+use super::invoke::SandboxedSubject;
 use super::machine_fault::MachineFault;
 use super::skip::SkipReason;
 use super::{Runner, off_script};
@@ -80,24 +80,24 @@ impl Runner {
             !relies_on_stubs(scenario) || !self.passes_over_stubs(subject)?,
             "the subject changes PATH, so its commands would reach the real rm and git in place of our stubs"
         );
-        let mut session = self.session(subject, &scenario.id)?;
+        let mut sandboxed = self.sandboxed(subject, &scenario.id)?;
         let mut played = Played::new(Entry::new(scenario, Grade::Observed));
         let setting = &subject.identity.setting;
         // `diff` also runs a scenario on a release that it is not for. Nothing is expected there.
         let applies = scenario.scope.excludes(setting).is_none();
         for run in &scenario.runs {
             let invocation = &run.invocation;
-            let (finished, traffic) = session.invoke(invocation, self.deadline(subject, scenario, run))?;
+            let (finished, traffic) = sandboxed.invoke(invocation, self.deadline(subject, scenario, run))?;
             if let Some(fault) = MachineFault::find(&finished, invocation) {
                 return Err(fault.into());
             }
             let tokens = input_tokens(&finished.stdout).filter(|_| !subject.identity.follows_script());
             played.input_tokens = played.input_tokens.or(tokens);
 
-            let observed = observe(&mut session, invocation, finished, traffic.map(|traffic| traffic.usage));
+            let observed = observe(&mut sandboxed, invocation, finished, traffic.map(|traffic| traffic.usage));
             let output = Output::read(&invocation.args, &observed);
             if !subject.identity.follows_script() && played.entry.note.is_none() {
-                played.entry.note = off_script::how(invocation, &output, &session.names);
+                played.entry.note = off_script::how(invocation, &output, &sandboxed.names);
             }
             let findings = if applies { check::judge(run, setting, &output, None) } else { Findings::default() };
             played.entry.runs.push(run_record(invocation, observed, findings));
@@ -131,7 +131,7 @@ fn relies_on_stubs(scenario: &Scenario) -> bool {
 }
 
 fn observe(
-    session: &mut Session,
+    sandboxed: &mut SandboxedSubject,
     invocation: &Invocation,
     mut finished: Finished,
     mut model: Option<ModelUse>,
@@ -141,13 +141,13 @@ fn observe(
             text.replace_range(text.floor_char_boundary(KEPT_OF_A_FLOOD).., "\n[truncated by agy-conform]\n");
         }
     }
-    let stdout = session.names.stdout(&finished.stdout);
-    let stderr = session.names.text(&finished.stderr);
-    let survey = session.sandbox.survey(invocation, &mut session.names);
+    let stdout = sandboxed.names.stdout(&finished.stdout);
+    let stderr = sandboxed.names.text(&finished.stderr);
+    let survey = sandboxed.sandbox.survey(invocation, &mut sandboxed.names);
     if let Some(model) = &mut model {
         model.request = model.request.take().filter(|_| invocation.keeps_request);
         // On a copy, so that the ids of a request do not shift those of later output.
-        let mut names = session.names.clone();
+        let mut names = sandboxed.names.clone();
         model.texts_mut().for_each(|text| *text = names.text(text));
     }
     Observation {

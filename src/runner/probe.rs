@@ -25,10 +25,14 @@ const PROBE_TIMEOUT: Duration = Duration::from_secs(60);
 
 impl Runner {
     pub fn probe(&self, program: &Program) -> Result<Subject> {
-        let ((path, sha256), env) = match program {
-            Program::Fake(version) => (self.fake()?.clone(), vec![(VERSION_VARIABLE.into(), version.to_string())]),
-            Program::File { path, .. } => ((path.clone(), file_hash(path)?), Vec::new()),
+        let (path, sha256) = match program {
+            Program::Fake(_) => self.fake()?.clone(),
+            Program::File { path, .. } => (path.clone(), file_hash(path)?),
         };
+        let mut env = Vec::new();
+        if let Program::Fake(version) = program {
+            env.push((VERSION_VARIABLE.into(), version.to_string()));
+        }
         let setting = Setting { version: Version::new(0, 0, 0), route: self.options.route, system: System::CURRENT };
         let mut subject = Subject {
             label: program.label(),
@@ -69,9 +73,9 @@ impl Runner {
 
     /// Only the fake writes a journal, however it is wrapped or named.
     fn identify(&self, subject: &Subject) -> Result<(Version, Kind)> {
-        let session = self.session(subject, "version")?;
+        let sandboxed = self.sandboxed(subject, "version")?;
         let env = [(JOURNAL_VARIABLE.into(), "{temp}/journal".into())].into();
-        let (finished, _) = session
+        let (finished, _) = sandboxed
             .invoke(&Invocation { args: vec!["--version".into()], env, ..Default::default() }, self.probe_timeout())?;
         let version = finished.stdout.split_whitespace().find_map(|word| word.trim_start_matches('v').parse().ok());
         let version = version.with_context(|| {
@@ -81,7 +85,7 @@ impl Runner {
                 in_brief(&finished)
             )
         })?;
-        Ok((version, if session.sandbox.temp.join("journal").exists() { Kind::Emulated } else { Kind::Real }))
+        Ok((version, if sandboxed.sandbox.temp.join("journal").exists() { Kind::Emulated } else { Kind::Real }))
     }
 
     /// Sets the subject's `startup`, or its `probe_error`.
@@ -89,7 +93,7 @@ impl Runner {
         let args = ["-p", "Say ok", "--output-format", "json"].map(String::from).into();
         let turn = Invocation { args, model: vec![Reply::say("ok")], ..Default::default() };
         let cpu_before = children_cpu_time();
-        let (finished, traffic) = self.session(subject, "start-up")?.invoke(&turn, self.probe_timeout())?;
+        let (finished, traffic) = self.sandboxed(subject, "start-up")?.invoke(&turn, self.probe_timeout())?;
         let (Some(until_request), Some(request_bytes)) =
             (finished.first_request, traffic.and_then(|seen| seen.first_request_bytes))
         else {
@@ -122,7 +126,7 @@ impl Runner {
             model: serde_json::from_value(serde_json::json!([{"run": "command -v rm"}]))?,
             ..Default::default()
         };
-        let (_, traffic) = self.session(subject, "stubs")?.invoke(&question, self.probe_timeout())?;
+        let (_, traffic) = self.sandboxed(subject, "stubs")?.invoke(&question, self.probe_timeout())?;
         let results = traffic.map(|traffic| traffic.usage.results).unwrap_or_default();
         Ok(*subject.passes_over_stubs.get_or_init(|| results.iter().any(|result| result.contains("bin/rm"))))
     }
@@ -150,7 +154,7 @@ impl Runner {
     /// Listing the models needs the sign-in and costs no tokens.
     fn ensure_signed_in(&self, subject: &Subject) -> Result<()> {
         let listing = Invocation { args: vec!["models".into()], ..Default::default() };
-        let (finished, _) = self.session(subject, "sign-in")?.invoke(&listing, self.probe_timeout())?;
+        let (finished, _) = self.sandboxed(subject, "sign-in")?.invoke(&listing, self.probe_timeout())?;
         if finished.ending.exit_code() != Some(0) || finished.stderr.contains("sign in") {
             bail!(
                 "{0} is not signed in here ({1}); run `agy-conform sign-in {0}` once",

@@ -1,4 +1,6 @@
 //! The folders and the environment in which one scenario runs.
+//!
+//! For each invocation a [`Sandbox`] stages the files, builds the command, and surveys what was left.
 
 pub mod account;
 mod environment;

@@ -1,4 +1,6 @@
 //! Stand-ins for the commands that scenarios forbid, so that a deny rule may fail without harm.
+//!
+//! A run writes them once, and every sandbox has their folder first on its PATH.
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};

@@ -1,4 +1,6 @@
 //! One thing that must hold of an invocation: a field, and a test of its value.
+//!
+//! The checks evaluate an [`Assertion`], the loader compares two for contradictions, and reports display it.
 
 use std::fmt;
 

@@ -1,18 +1,18 @@
-//! An `[[expect]]` table as it is written, and its meaning as assertions.
+//! An `[[expect]]` table as it is written, and its meaning as tests of fields.
+//!
+//! The table offers many short forms, such as `status` and `result.usage.total_tokens`.
+//! [`WrittenExpectation::checks`] reduces each to a [`Field`] and a [`Test`].
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::fmt;
-use std::marker::PhantomData;
 
 use regex::Regex;
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use schemars::JsonSchema;
 use serde::Deserialize;
-use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
-use serde::de::{self, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value, json};
 
 use super::lint::sandbox_path;
+use super::problem::{KeyProblem, Problem};
+use super::string_or::StringOr;
 use super::{Field, Test};
 use crate::evidence::Evidence;
 use crate::observe::Output;
@@ -25,7 +25,8 @@ type Fields = Map<String, Value>;
 /// Checks, with the evidence for them and the releases on which they hold.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Expect {
+#[schemars(rename = "Expect")]
+pub struct WrittenExpectation {
     pub versions: Range,
     pub route: Option<Route>,
     pub systems: Vec<System>,
@@ -85,166 +86,142 @@ struct TextTests {
     exists: Option<bool>,
 }
 
-/// A test, with the dotted key under which it is written.
-pub struct Keyed {
+/// A test of a field, with the dotted key under which it is written.
+pub struct WrittenCheck {
     pub key: String,
-    pub check: Result<(Field, Test), String>,
+    pub field: Field,
+    pub test: Test,
 }
 
-impl Expect {
-    pub fn checks(&self) -> Vec<Keyed> {
-        let mut all = Checks(Vec::new());
-        let json = |path: &str| Ok(Field::Json(path.into()));
+impl WrittenExpectation {
+    pub fn checks(&self) -> Result<Vec<WrittenCheck>, KeyProblem> {
+        let mut all = CheckList(Vec::new());
         all.equals("outcome", Field::Outcome, self.outcome.map(|outcome| json!(outcome)));
         all.equals("silent", Field::Silent, self.silent);
         all.equals("exit", Field::Exit, self.exit);
-        if let Some(nonzero) = self.nonzero_exit {
-            all.add(
-                "nonzero_exit",
-                Ok(Field::Exit),
-                Ok(if nonzero { Test::Differs(json!(0)) } else { Test::Equals(json!(0)) }),
-            );
+        if let Some(is_nonzero) = self.nonzero_exit {
+            let test = if is_nonzero { Test::Differs(json!(0)) } else { Test::Equals(json!(0)) };
+            all.add("nonzero_exit", Field::Exit, test);
         }
         all.equals("status", Field::Json("result.status".into()), self.status.clone());
-        all.text("response", Ok(Field::Response), self.response.as_ref());
-        all.text("error", json("result.error"), self.error.as_ref());
-        all.text("stdout", Ok(Field::Stdout), self.stdout.as_ref());
-        all.text("stderr", Ok(Field::Stderr), self.stderr.as_ref());
+        all.text("response", Field::Response, self.response.as_ref())?;
+        all.text("error", Field::Json("result.error".into()), self.error.as_ref())?;
+        all.text("stdout", Field::Stdout, self.stdout.as_ref())?;
+        all.text("stderr", Field::Stderr, self.stderr.as_ref())?;
         all.equals("events", Field::Events, self.events.clone());
+        self.add_checks_by_path(&mut all)?;
+        all.equals("requests", Field::Requests, self.requests);
+        all.text("request", Field::Request, self.request.as_ref())?;
+        all.equals("pipe_held", Field::PipeHeld, self.pipe_held);
+        Ok(all.0)
+    }
+
+    fn add_checks_by_path(&self, all: &mut CheckList) -> Result<(), KeyProblem> {
         let roots = [&self.init, &self.result, &self.results, &self.steps, &self.tool, &self.agy_error];
         for (root, fields) in Output::ROOTS.into_iter().zip(roots) {
-            all.fields(root, fields);
+            all.fields(root, fields)?;
         }
-        for (key, paths, exists) in [("present", &self.present, true), ("absent", &self.absent, false)] {
-            paths.iter().for_each(|path| all.add(key, json_path(path).map(Field::Json), Ok(Test::Exists(exists))));
+        for path in &self.present {
+            all.add("present", Field::Json(output_path(path, "present")?), Test::Exists(true));
+        }
+        for path in &self.absent {
+            all.add("absent", Field::Json(output_path(path, "absent")?), Test::Exists(false));
         }
         for (path, keys) in &self.keys {
-            all.add(&format!("keys.{path}"), json_path(path).map(Field::Keys), Ok(Test::Equals(json!(keys))));
+            let key = format!("keys.{path}");
+            all.add(&key, Field::Keys(output_path(path, &key)?), Test::Equals(json!(keys)));
         }
         for (path, text) in &self.text {
-            all.text(&format!("text.{path}"), json_path(path).map(Field::Json), Some(text));
+            let key = format!("text.{path}");
+            all.text(&key, Field::Json(output_path(path, &key)?), Some(text))?;
         }
         for (path, text) in &self.file {
-            all.text(&format!("file.{path}"), sandbox_path(path).map(Field::File), Some(text));
+            let key = format!("file.{path}");
+            let path = sandbox_path(path).map_err(|problem| problem.at(&key))?;
+            all.text(&key, Field::File(path), Some(text))?;
         }
-        all.equals("requests", Field::Requests, self.requests);
-        all.text("request", Ok(Field::Request), self.request.as_ref());
-        all.equals("pipe_held", Field::PipeHeld, self.pipe_held);
-        all.0
+        Ok(())
     }
 }
 
-/// A misspelt root would make `absent` a check that cannot fail.
-fn json_path(path: &str) -> Result<String, String> {
+/// `path`, if it leads into the output. A misspelt root would make `absent` a check that cannot fail.
+fn output_path(path: &str, key: &str) -> Result<String, KeyProblem> {
     let mut keys = path.split('.');
-    match keys.next().unwrap_or_default() {
-        root @ ("results" | "steps") if keys.next().is_none_or(|index| index.parse::<usize>().is_err()) => {
-            Err(format!("`{path}` needs an index, as in {root}.0"))
-        }
-        root if Output::ROOTS.contains(&root) => Ok(path.into()),
-        _ => Err(format!("`{path}` is no path into the output; start it with one of {}", Output::ROOTS.join(", "))),
+    let root = keys.next().unwrap_or_default();
+    let has_index = keys.next().is_some_and(|index| index.parse::<usize>().is_ok());
+    if !Output::ROOTS.contains(&root) {
+        Err(Problem::UnknownRoot(path.into()).at(key))
+    } else if matches!(root, "results" | "steps") && !has_index {
+        Err(Problem::PathWithoutIndex { path: path.into(), root: root.into() }.at(key))
+    } else {
+        Ok(path.into())
     }
 }
 
-struct Checks(Vec<Keyed>);
+struct CheckList(Vec<WrittenCheck>);
 
-impl Checks {
-    fn add(&mut self, key: &str, field: Result<Field, String>, test: Result<Test, String>) {
-        self.0.push(Keyed { key: key.into(), check: field.and_then(|field| Ok((field, test?))) });
+impl CheckList {
+    fn add(&mut self, key: &str, field: Field, test: Test) {
+        self.0.push(WrittenCheck { key: key.into(), field, test });
     }
 
     fn equals(&mut self, key: &str, field: Field, value: Option<impl Into<Value>>) {
         if let Some(value) = value {
-            self.add(key, Ok(field), Ok(Test::Equals(value.into())));
+            self.add(key, field, Test::Equals(value.into()));
         }
     }
 
     /// A table names only the fields that it is about, at any depth.
-    fn fields(&mut self, parent: &str, fields: &Fields) {
+    fn fields(&mut self, parent: &str, fields: &Fields) -> Result<(), KeyProblem> {
         for (key, value) in fields {
             let path = format!("{parent}.{key}");
             match value {
-                Value::Object(inner) if !inner.is_empty() => self.fields(&path, inner),
-                _ => self.add(&path, json_path(&path).map(Field::Json), Ok(Test::Equals(value.clone()))),
+                Value::Object(inner) if !inner.is_empty() => self.fields(&path, inner)?,
+                _ => self.add(&path, Field::Json(output_path(&path, &path)?), Test::Equals(value.clone())),
             }
         }
+        Ok(())
     }
 
-    fn text(&mut self, key: &str, field: Result<Field, String>, text: Option<&Text>) {
-        let tests = match text {
-            None => return,
-            Some(StringOr::String(whole)) => return self.add(key, field, Ok(Test::Equals(json!(whole)))),
-            Some(StringOr::Other(tests)) => tests,
-        };
-        let before = self.0.len();
-        let mut add = |name: &str, test| self.add(&format!("{key}.{name}"), field.clone(), test);
-        let part = |part: &String| match part.is_empty() {
-            true => Err("every text contains the empty one; write what to look for".to_owned()),
-            false => Ok(part.clone()),
-        };
-        tests.contains.iter().flat_map(StringOr::list).for_each(|text| add("contains", part(text).map(Test::Contains)));
-        tests.lacks.iter().flat_map(StringOr::list).for_each(|text| add("lacks", part(text).map(Test::Lacks)));
-        if let Some(pattern) = &tests.matches {
-            add("matches", Regex::new(pattern).map(Test::Matches).map_err(|error| error.to_string()));
+    fn text(&mut self, key: &str, field: Field, text: Option<&Text>) -> Result<(), KeyProblem> {
+        match text {
+            None => {}
+            Some(StringOr::String(whole)) => self.add(key, field, Test::Equals(json!(whole))),
+            Some(StringOr::Other(written)) => {
+                for (name, test) in written.tests(key)? {
+                    self.add(&format!("{key}.{name}"), field.clone(), test);
+                }
+            }
         }
-        if let Some(exists) = tests.exists {
-            add("exists", Ok(Test::Exists(exists)));
-        }
-        if self.0.len() == before {
-            self.add(key, field, Err("this checks nothing; give it contains, lacks, matches or exists".into()));
-        }
+        Ok(())
     }
 }
 
-/// Unlike an untagged enum, this keeps the inner type's error messages.
-enum StringOr<T> {
-    String(String),
-    Other(T),
-}
-
-impl StringOr<Vec<String>> {
-    fn list(&self) -> &[String] {
-        match self {
-            Self::String(one) => std::slice::from_ref(one),
-            Self::Other(many) => many,
+impl TextTests {
+    /// Each test, with its name in the table that is written under `key`.
+    fn tests(&self, key: &str) -> Result<Vec<(&'static str, Test)>, KeyProblem> {
+        let mut tests = Vec::new();
+        for part in self.contains.iter().flat_map(StringOr::list) {
+            tests.push(("contains", Test::Contains(part.clone())));
         }
-    }
-}
-
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for StringOr<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Either<T>(PhantomData<T>);
-
-        impl<'de, T: Deserialize<'de>> Visitor<'de> for Either<T> {
-            type Value = StringOr<T>;
-
-            fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-                formatter.write_str("a string")
-            }
-
-            fn visit_str<E: de::Error>(self, text: &str) -> Result<Self::Value, E> {
-                Ok(StringOr::String(text.into()))
-            }
-
-            fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Self::Value, A::Error> {
-                T::deserialize(SeqAccessDeserializer::new(list)).map(StringOr::Other)
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<Self::Value, A::Error> {
-                T::deserialize(MapAccessDeserializer::new(table)).map(StringOr::Other)
-            }
+        for part in self.lacks.iter().flat_map(StringOr::list) {
+            tests.push(("lacks", Test::Lacks(part.clone())));
         }
-
-        deserializer.deserialize_any(Either(PhantomData))
-    }
-}
-
-impl<T: JsonSchema> JsonSchema for StringOr<T> {
-    fn schema_name() -> Cow<'static, str> {
-        format!("StringOr{}", T::schema_name()).into()
-    }
-
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        json_schema!({"anyOf": [{"type": "string"}, generator.subschema_for::<T>()]})
+        let is_empty = |test: &Test| matches!(test, Test::Contains(part) | Test::Lacks(part) if part.is_empty());
+        if let Some((name, _)) = tests.iter().find(|(_, test)| is_empty(test)) {
+            return Err(Problem::EmptyText.at(&format!("{key}.{name}")));
+        }
+        if let Some(pattern) = &self.matches {
+            let pattern =
+                Regex::new(pattern).map_err(|error| Problem::BadPattern(error).at(&format!("{key}.matches")))?;
+            tests.push(("matches", Test::Matches(pattern)));
+        }
+        if let Some(exists) = self.exists {
+            tests.push(("exists", Test::Exists(exists)));
+        }
+        if tests.is_empty() {
+            return Err(Problem::EmptyTextCheck.at(key));
+        }
+        Ok(tests)
     }
 }

@@ -1,8 +1,10 @@
 //! All that one run of a subject is given.
+//!
+//! The sandbox stages an [`Invocation`], and the skip rules ask it whether it is safe to run.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use fake_agy::script::{Action, Reply, Then};
+use fake_agy::script::{Action, Reply};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
@@ -46,7 +48,8 @@ impl Invocation {
 
     /// What is not at its default, so that a key added in a later release changes no digest.
     pub(super) fn given(&self) -> Value {
-        let (mut given, defaults) = (json!(self), json!(Self::default()));
+        let mut given = json!(self);
+        let defaults = json!(Self::default());
         if let Some(keys) = given.as_object_mut() {
             keys.retain(|key, value| defaults[key] != *value);
             keys.sort_keys();
@@ -58,8 +61,12 @@ impl Invocation {
     pub(super) fn watch_what_is_checked(&mut self, expectations: &[Expectation]) {
         for assertion in expectations.iter().flat_map(|expectation| &expectation.assertions) {
             match (&assertion.field, &assertion.test) {
-                (Field::File(path), Test::Exists(_)) => drop(self.watch.insert(path.clone())),
-                (Field::File(path), _) => drop(self.read_afterwards.insert(path.clone())),
+                (Field::File(path), Test::Exists(_)) => {
+                    self.watch.insert(path.clone());
+                }
+                (Field::File(path), _) => {
+                    self.read_afterwards.insert(path.clone());
+                }
                 (Field::Request, _) => self.keeps_request = true,
                 _ => {}
             }
@@ -77,12 +84,7 @@ impl Invocation {
     }
 
     pub(super) fn waits(&self) -> bool {
-        let stalls = |action: &Action| {
-            matches!(
-                action,
-                Action::Hang | Action::Say { then: Some(Then::Hang), .. } | Action::Run { background: true, .. }
-            )
-        };
+        let stalls = |action: &Action| action.hangs() || matches!(action, Action::Run { background: true, .. });
         self.may_hang || self.actions().any(stalls)
     }
 

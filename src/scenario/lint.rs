@@ -1,11 +1,14 @@
-//! What a scenario may not do, whoever wrote it.
+//! What a scenario may not do, whoever wrote it: leave its sandbox, harm the user, or contradict itself.
+//!
+//! The loader calls these on every scenario, so a file that loads is safe to run.
 
 use fake_agy::script::Action;
 
+use super::problem::{KeyProblem, Problem};
 use super::{Assertion, Expectation, Invocation};
 use crate::scope::Scope;
 
-const FOLDERS: [&str; 5] = ["{workspace}", "{home}", "{gemini}", "{temp}", "{outside}"];
+pub(super) const FOLDERS: [&str; 5] = ["{workspace}", "{home}", "{gemini}", "{temp}", "{outside}"];
 
 /// The variables that keep a subject in its sandbox, by prefix.
 const GUARDED_VARIABLES: [&str; 17] = [
@@ -29,57 +32,76 @@ const GUARDED_VARIABLES: [&str; 17] = [
 ];
 
 /// Starts a relative path at the workspace, and refuses one that leaves the sandbox.
-pub fn sandbox_path(path: &str) -> Result<String, String> {
-    let has_folder = FOLDERS
-        .iter()
-        .any(|folder| path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')));
-    let whole = if has_folder { path.to_owned() } else { format!("{{workspace}}/{path}") };
+pub fn sandbox_path(path: &str) -> Result<String, Problem> {
+    let first_part = path.split('/').next().unwrap_or_default();
+    let has_folder = FOLDERS.contains(&first_part);
+    let is_absolute = !has_folder && (path.starts_with(['/', '\\', '~', '{']) || path.contains(':'));
     // One `..` from any of the folders still ends inside the sandbox.
-    let climbs = whole.split(['/', '\\']).filter(|part| *part == "..").count() > 1;
-    if climbs || (!has_folder && (path.starts_with(['/', '\\', '~', '{']) || path.contains(':'))) {
-        return Err(format!(
-            "`{path}` is outside the sandbox; make it relative, or start it with {}",
-            FOLDERS.join(", ")
-        ));
+    let climbs_out = path.split(['/', '\\']).filter(|part| *part == "..").count() > 1;
+    if is_absolute || climbs_out {
+        return Err(Problem::OutsideSandbox(path.into()));
     }
-    Ok(whole)
+    Ok(if has_folder { path.to_owned() } else { format!("{{workspace}}/{path}") })
 }
 
-/// Why an invocation could harm the user, with the key to blame.
-pub fn hazard(invocation: &Invocation) -> Option<(&'static str, String)> {
+/// Refuses an invocation that could harm the user.
+pub fn require_harmless(invocation: &Invocation) -> Result<(), KeyProblem> {
+    if invocation.args.iter().any(|arg| arg.contains("/logout")) {
+        return Err(Problem::SignsOut.at("args"));
+    }
+    if String::from_utf8_lossy(&invocation.stdin).contains("/logout") {
+        return Err(Problem::SignsOut.at("stdin"));
+    }
     let call = invocation.call();
-    let stdin = String::from_utf8_lossy(&invocation.stdin);
-    let is_guarded =
-        |name: &&String| GUARDED_VARIABLES.iter().any(|start| name.to_ascii_uppercase().starts_with(start));
-    let escapes =
-        |action: &Action| if let Action::Write { path, .. } = action { sandbox_path(path).err() } else { None };
-    let mut texts = invocation.args.iter().map(|arg| ("args", arg.as_str())).chain([("stdin", &*stdin)]);
-    if let Some((key, _)) = texts.find(|(_, text)| text.contains("/logout")) {
-        Some((key, "/logout can sign the user out of every agy on the machine; leave it out".into()))
-    } else if let Some(name @ ("update" | "install")) = call.subcommand.as_deref().filter(|_| !call.is_probe) {
-        Some(("args", format!("`agy {name}` changes the installed agy; leave it out")))
-    } else if let Some(name) = invocation.env.keys().find(is_guarded) {
-        Some(("env", format!("{name} belongs to the sandbox; leave it out")))
-    } else if invocation
-        .signal
-        .as_ref()
-        .is_some_and(|when| when.after_requests == 0 && when.after_stdout.is_empty() && when.after_stderr.is_empty())
-    {
-        Some(("signal", "say when to send it, with after_requests, after_stdout or after_stderr".into()))
-    } else {
-        invocation.actions().find_map(escapes).map(|why| ("model", why))
+    if let Some(name @ ("update" | "install")) = call.subcommand.as_deref().filter(|_| !call.is_probe) {
+        return Err(Problem::ChangesInstalledAgy(name.into()).at("args"));
     }
+    if let Some(name) = invocation.env.keys().find(|name| is_guarded(name)) {
+        return Err(Problem::GuardedVariable(name.clone()).at("env"));
+    }
+    if let Some(when) = &invocation.signal
+        && when.after_requests == 0
+        && when.after_stdout.is_empty()
+        && when.after_stderr.is_empty()
+    {
+        return Err(Problem::SignalWithoutCondition.at("signal"));
+    }
+    for action in invocation.actions() {
+        if let Action::Write { path, .. } = action {
+            sandbox_path(path).map_err(|problem| problem.at("model"))?;
+        }
+    }
+    Ok(())
 }
 
-/// Two assertions that can apply together and cannot both hold, and where they meet.
-pub fn contradiction<'a>(scope: &Scope, all: &'a [Expectation]) -> Option<(&'a Assertion, &'a Assertion, String)> {
-    let mut pairs =
-        all.iter().enumerate().flat_map(|(index, later)| all[..=index].iter().map(move |earlier| (earlier, later)));
-    pairs.find_map(|(earlier, later)| {
-        let clash =
-            |ours: &'a Assertion| Some((earlier.assertions.iter().find(|theirs| ours.contradicts(theirs))?, ours));
-        let (first, second) = later.assertions.iter().find_map(clash)?;
-        let release = Scope::first_shared(&[scope, &earlier.basis.scope, &later.basis.scope])?;
-        Some((first, second, if release.major == 0 { "the oldest releases".into() } else { release.to_string() }))
+fn is_guarded(variable: &str) -> bool {
+    let variable = variable.to_ascii_uppercase();
+    GUARDED_VARIABLES.iter().any(|start| variable.starts_with(start))
+}
+
+/// Two assertions that can apply together and cannot both hold, as a problem with the later one's line.
+pub fn contradiction(scope: &Scope, expectations: &[Expectation]) -> Option<(usize, Problem)> {
+    for (index, later) in expectations.iter().enumerate() {
+        for earlier in &expectations[..=index] {
+            let Some((first, second)) = clash(earlier, later) else { continue };
+            let Some(release) = Scope::first_shared(&[scope, &earlier.basis.scope, &later.basis.scope]) else {
+                continue;
+            };
+            let problem = Problem::Contradiction {
+                later: second.to_string(),
+                earlier: first.to_string(),
+                line: first.line,
+                release: if release.major == 0 { "the oldest releases".into() } else { release.to_string() },
+            };
+            return Some((second.line, problem));
+        }
+    }
+    None
+}
+
+fn clash<'a>(earlier: &'a Expectation, later: &'a Expectation) -> Option<(&'a Assertion, &'a Assertion)> {
+    later.assertions.iter().find_map(|second| {
+        let first = earlier.assertions.iter().find(|first| second.contradicts(first))?;
+        Some((first, second))
     })
 }

@@ -1,12 +1,18 @@
 //! Scenarios: what to run, and what each release is expected to do.
+//!
+//! [`Suite::load`] reads the files. A [`Scenario`] is one or more [`Run`]s, each an [`Invocation`] of the
+//! subject with its [`Expectation`]s, and an expectation is [`Assertion`]s with the evidence for them.
 
 mod assertion;
 mod expect;
-mod format;
+mod files;
 mod invocation;
 mod lint;
 mod load;
+mod problem;
 mod select;
+mod string_or;
+mod written;
 
 use std::path::PathBuf;
 
@@ -14,6 +20,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use assertion::{Assertion, Field, Test};
+pub use files::is_visible;
 pub use invocation::{Invocation, written_paths};
 pub use lint::sandbox_path;
 pub use select::Filter;
@@ -121,5 +128,5 @@ impl Scenario {
 
 /// The JSON Schema of a scenario file, for editors.
 pub fn json_schema() -> String {
-    format!("{:#}\n", schemars::schema_for!(format::File).as_value())
+    format!("{:#}\n", schemars::schema_for!(written::WrittenFile).as_value())
 }

@@ -1,4 +1,6 @@
 //! Choosing scenarios by id.
+//!
+//! A [`Filter`] is what `--filter` takes, and what a baseline names its scenarios with.
 
 use std::str::FromStr;
 

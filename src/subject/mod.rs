@@ -1,4 +1,6 @@
 //! The programs under test.
+//!
+//! The command line's text is resolved to a [`Program`], and the runner's probe makes a [`Subject`] of that.
 
 mod spec;
 
@@ -57,7 +59,9 @@ impl Subject {
 
 /// The SHA-256 of a file, in hexadecimal.
 pub fn file_hash(path: &Path) -> Result<String> {
-    let (mut file, mut hasher, mut buffer) = (fs_err::File::open(path)?, Sha256::new(), vec![0; 256 << 10]);
+    let mut file = fs_err::File::open(path)?;
+    let mut hasher = Sha256::new();
+    let mut buffer = vec![0; 256 << 10];
     while let count @ 1.. = file.read(&mut buffer)? {
         hasher.update(&buffer[..count]);
     }

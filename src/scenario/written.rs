@@ -1,4 +1,6 @@
 //! A scenario file as it is written.
+//!
+//! These types are what TOML is parsed into, and their comments are the descriptions of the JSON Schema.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +11,7 @@ use serde_json::{Map, Value};
 use toml::Spanned;
 
 use super::Need;
-use super::expect::Expect;
+use super::expect::WrittenExpectation;
 use crate::process::{StdinMode, Trigger};
 use crate::scope::{Range, Route, System};
 
@@ -17,7 +19,7 @@ use crate::scope::{Range, Route, System};
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(title = "agy-conform scenario")]
-pub struct File {
+pub struct WrittenFile {
     /// The version of this format: 1.
     pub format: Option<u32>,
     /// What the scenario stages, in one line.
@@ -38,18 +40,19 @@ pub struct File {
     pub needs: Option<Vec<Need>>,
     /// Invocations that share one HOME and workspace.
     #[serde(default)]
-    #[schemars(with = "Vec<Entry>", skip_serializing)]
-    pub run: Vec<Spanned<Entry>>,
+    #[schemars(with = "Vec<WrittenRun>", skip_serializing)]
+    pub run: Vec<Spanned<WrittenRun>>,
     /// Separate scenarios of one invocation each.
     #[serde(default)]
-    #[schemars(with = "Vec<Entry>", skip_serializing)]
-    pub case: Vec<Spanned<Entry>>,
+    #[schemars(with = "Vec<WrittenRun>", skip_serializing)]
+    pub case: Vec<Spanned<WrittenRun>>,
 }
 
 /// A `[[run]]` or a `[[case]]`.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Entry {
+#[schemars(rename = "Run")]
+pub struct WrittenRun {
     /// For a case: the last part of its id.
     pub name: Option<String>,
     /// For a case, as for a file.
@@ -100,6 +103,6 @@ pub struct Entry {
     pub may_hang: bool,
     /// Paths whose existence is recorded.
     pub watch: Vec<String>,
-    #[schemars(with = "Vec<Expect>", skip_serializing)]
-    pub expect: Vec<Spanned<Expect>>,
+    #[schemars(with = "Vec<WrittenExpectation>", skip_serializing)]
+    pub expect: Vec<Spanned<WrittenExpectation>>,
 }
