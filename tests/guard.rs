@@ -42,6 +42,28 @@ fn an_answer_may_quote_agy() {
     guard_fake("1.3.3", r#"{ say = "It said:\n[agy] print timeout after 1s\nCLI error: bubbletea" }"#, &[]).exits(0);
 }
 
+#[rstest]
+#[case::nothing_to_list("/skills", ANSWER)]
+#[case::answer_about_agys_error("Go.", r#"{ say = "CLI error: bubbletea: no TTY." }"#)]
+fn a_good_run_in_text_passes(#[case] prompt: &str, #[case] reply: &str) {
+    guard_fake("1.5.19", reply, &["-p", prompt]).exits(0);
+}
+
+#[rstest]
+#[case::text(&[], "PROMPT")]
+#[case::stream(&["--input-format", "stream-json", "--output-format", "stream-json"], r#"{"event":"user","message":{"content":"PROMPT"}}"#)]
+#[case::blocks(&["--input-format=stream-json", "--output-format=stream-json"], r#"{"event":"user","message":{"content":[{"type":"text","text":"PROMPT"}]}}"#)]
+fn a_prompt_that_agy_cuts_fails(#[case] args: &[&str], #[case] input: &str) {
+    let bench = Bench::new();
+    let agy = agy_conform::shim::copy_as_agy(OWN_EXE.as_ref(), &bench.path("bin")).unwrap();
+    let run = |letters: usize| {
+        let mut command = bench.command(&["guard", agy.to_str().unwrap()]);
+        Ran::from(command.args(args).write_stdin(input.replace("PROMPT", &"사".repeat(letters))).output().unwrap())
+    };
+    run(63_000).exits(0);
+    run(65_000).exits(1).says("guard: prompt-cut: the prompt has 195000 bytes");
+}
+
 #[test]
 fn a_usage_error_keeps_its_code_and_help_is_agys() {
     guard_fake("1.3.3", ANSWER, &["--no-such-flag"]).exits(2).says("flags provided but not defined");
@@ -85,6 +107,51 @@ mod stand_ins {
     fn the_cause_is_the_last_line(#[case] script: &str, #[case] code: i32, #[case] cause: &str) {
         let ran = Bench::new().run(&guarded(script, "json")).exits(code);
         assert_eq!(ran.stderr.lines().last().unwrap(), format!("agy-conform guard: {cause}"));
+    }
+
+    #[rstest]
+    fn a_failure_is_seen_when_stderr_is_merged(
+        #[values("denied", "timeout-empty", "timeout-partial")] situation: &str,
+        #[values("text", "json", "stream-json")] format: &str,
+        #[values("2>&1", r"2>&1 | sed 's/$/\r/'")] merge: &str,
+    ) {
+        let bench = Bench::new();
+        bench.wrapper("merged", "1.3.3", &format!(r#"fake "$@" {merge}"#));
+        let args = ["guard", "./merged", "-p", "hi", "--print-timeout", "1m", "--output-format", format];
+        let ran = Ran::from(bench.command(&args).env("FAKE_AGY_SITUATION", situation).output().unwrap());
+        ran.exits(1).says(if situation == "denied" { "guard: denied" } else { "guard: timed-out" });
+    }
+
+    #[rstest]
+    #[case::word_of_a_prompt(&["./ask", "update", "the", "docs"], 1)]
+    #[case::flag_in_a_prompt(&["./ask", "explain", "--help"], 1)]
+    #[case::value_of_a_new_flag(&["./agy", "--new-flag", "agent", "-p", "hi"], 1)]
+    #[case::listing_with_nothing_in_it(&["./agy", "agents"], 0)]
+    fn only_a_subcommand_of_agys_may_print_nothing(#[case] command: &[&str], #[case] code: i32) {
+        let bench = Bench::new();
+        bench.wrapper("ask", "1.3.3", "");
+        bench.wrapper("agy", "1.3.3", "");
+        bench.run(&[&["guard", "--"], command].concat()).exits(code);
+    }
+
+    #[rstest]
+    #[case::answer("Blue", 0)]
+    #[case::no_answer("", 1)]
+    fn a_process_that_stays_after_its_result_is_ended_and_the_result_decides(#[case] answer: &str, #[case] code: i32) {
+        let script = format!(
+            r#"trap 'echo "AGY_ERROR: {{}}" >&2; exit 3' TERM; echo '{{"status":"SUCCESS","response":"{answer}"}}'
+            sleep 3600 & wait"#
+        );
+        Bench::new().run(&guarded(&script, "json")).exits(code).never_says("hung");
+    }
+
+    #[test]
+    fn input_that_is_not_a_prompt_is_left_for_the_next_reader() {
+        let bench = Bench::new();
+        bench.wrapper("ask", "1.3.3", "echo Blue");
+        let mut loop_over_lines = assert_cmd::Command::new("sh");
+        loop_over_lines.args(["-c", r#"while read word; do "$0" guard ./ask "$word"; done"#, OWN_EXE]);
+        loop_over_lines.current_dir(bench.root()).write_stdin("a\nb\nc\n").assert().stdout("Blue\n".repeat(3));
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 /// Lines up to this long are kept whole.
 const WHOLE: usize = 64 << 10;
+const KEPT_AT_EACH_END: usize = 1 << 10;
 /// The most that is kept of an abridged line, whatever it holds.
 const ABRIDGED: usize = 4 << 20;
 /// The bytes kept of each string.
@@ -50,10 +51,10 @@ impl Lines {
             let start = std::mem::take(&mut self.line);
             self.abridger.insert(Abridger::default()).read(&start, &mut self.line);
         } else {
-            // Of plain text, only its start matters, and whether all of it is blank.
-            let mark = self.line[WHOLE..].iter().copied().find(|byte| !byte.is_ascii_whitespace());
-            self.line.truncate(WHOLE);
-            self.line.extend(mark);
+            // Of plain text only the start matters, the end, where a notice may follow, and whether all is blank.
+            let middle = KEPT_AT_EACH_END..self.line.len() - KEPT_AT_EACH_END;
+            let content = self.line[middle.clone()].iter().copied().find(|byte| !byte.is_ascii_whitespace());
+            self.line.splice(middle, content);
         }
     }
 }
@@ -66,14 +67,14 @@ struct Abridger {
     commas: [usize; MEMBERS.len()],
     /// The depth of the collection whose rest is being left out.
     skipping: Option<usize>,
-    string: Option<Text>,
+    string: Option<JsonString>,
 }
 
 #[derive(Default)]
-struct Text {
+struct JsonString {
     length: usize,
     is_escaping: bool,
-    has_ink: bool,
+    has_content: bool,
 }
 
 impl Abridger {
@@ -94,7 +95,7 @@ impl Abridger {
     /// Whether to keep a byte that is not the content of a string.
     fn keeps(&mut self, byte: u8) -> bool {
         match byte {
-            b'"' => self.string = self.string.is_none().then(Text::default),
+            b'"' => self.string = self.string.is_none().then(JsonString::default),
             b'{' | b'[' => {
                 self.depth += 1;
                 match self.commas.get_mut(self.depth - 1) {
@@ -120,7 +121,7 @@ impl Abridger {
     }
 }
 
-impl Text {
+impl JsonString {
     /// The byte to keep for this one. Escapes become plain bytes, so that a cut cannot split one.
     fn read(&mut self, byte: u8) -> Option<u8> {
         let byte = match (std::mem::take(&mut self.is_escaping), byte) {
@@ -132,10 +133,10 @@ impl Text {
             (true, b'n' | b'r' | b't') => b' ',
             (true, _) => b'?',
         };
-        let is_first_ink = !self.has_ink && byte != b' ';
-        self.has_ink |= is_first_ink;
+        let is_first_content = !self.has_content && byte != b' ';
+        self.has_content |= is_first_content;
         self.length += 1;
-        (self.length <= STRING || is_first_ink).then_some(byte)
+        (self.length <= STRING || is_first_content).then_some(byte)
     }
 }
 
@@ -147,7 +148,8 @@ mod tests {
     use super::*;
 
     fn lines_of(text: &str, holds_json: bool, chunk: usize) -> Vec<String> {
-        let (mut lines, mut found) = (Lines::new(holds_json), Vec::new());
+        let mut lines = Lines::new(holds_json);
+        let mut found = Vec::new();
         text.as_bytes().chunks(chunk).for_each(|chunk| lines.push(chunk, |line| found.push(line.to_owned())));
         found.extend(lines.take_unfinished());
         found
@@ -171,11 +173,11 @@ mod tests {
 
     #[rstest]
     fn a_long_blank_stays_blank_and_no_other_becomes_so(
-        #[values("", "x")] ink: &str,
+        #[values("", "x")] letter: &str,
         #[values(false, true)] json: bool,
     ) {
-        let text = format!("{}{ink}{}", " \t".repeat(WHOLE), " ".repeat(WHOLE));
+        let text = format!("{}{letter}{}", " \t".repeat(WHOLE), " ".repeat(WHOLE));
         let found = lines_of(&if json { json!(text).to_string() } else { text }, json, 999).remove(0);
-        assert_eq!((found.trim_matches('"').trim(), found.len() <= WHOLE + 1), (ink, true));
+        assert_eq!((found.trim_matches('"').trim(), found.len() <= WHOLE + 1), (letter, true));
     }
 }

@@ -11,7 +11,7 @@ use super::lines::Lines;
 
 const TICK: Duration = Duration::from_millis(10);
 /// How many ticks to wait for more from a pipe that a descendant of agy holds open.
-const PATIENCE: u32 = 100;
+const MOST_IDLE_TICKS: u32 = 100;
 /// More than a pipe holds, so whatever follows is a descendant's.
 const BACKLOG_LIMIT: usize = 4 << 20;
 
@@ -52,6 +52,11 @@ impl Relay {
         Self { shared, ended }
     }
 
+    /// Whether a write to our own output has not returned yet.
+    pub fn is_waiting_for_reader(&self) -> bool {
+        self.shared.is_writing.load(Relaxed)
+    }
+
     /// Delivers what agy left in the pipe. Time spent on a slow consumer counts only against `deadline`.
     pub fn finish(self, deadline: Option<Instant>) -> Relayed {
         let limit = self.shared.copied.load(Relaxed) + BACKLOG_LIMIT;
@@ -66,7 +71,7 @@ impl Relay {
                 }
                 Err(_) => {}
             }
-            if idle > PATIENCE || self.shared.copied.load(Relaxed) > limit {
+            if idle > MOST_IDLE_TICKS || self.shared.copied.load(Relaxed) > limit {
                 break None;
             }
         };

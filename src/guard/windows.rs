@@ -1,16 +1,25 @@
-use std::io;
+//! agy under `guard` on Windows: it shares our console, and so gets Ctrl+C by itself.
+//!
+//! It has no job object, since that would also end agy's updater when we exit.
+
+use std::io::{self, IsTerminal};
+use std::path::Path;
 use std::process::{Child, Command};
 
-/// agy and its descendants, on our console. A job object would also end agy's updater when we exit.
-pub struct Family {
+use anyhow::Result;
+
+use crate::process;
+
+pub struct AgyProcess {
     leader: u32,
 }
 
-impl Family {
-    pub fn spawn(mut command: Command) -> io::Result<(Self, Child)> {
-        // The console gives Ctrl+C to agy as well. We stay to pass on how it ends.
-        ctrlc::set_handler(|| {}).map_err(io::Error::other)?;
-        command.spawn().map(|child| (Self { leader: child.id() }, child))
+impl AgyProcess {
+    pub fn spawn(_own_exe: &Path, mut command: Command) -> Result<(Self, Child)> {
+        // We stay, to pass on how agy ends.
+        process::on_interrupt(|| {})?;
+        let child = command.spawn()?;
+        Ok((Self { leader: child.id() }, child))
     }
 
     /// Windows has no gentler way to end one process of a console.
@@ -21,4 +30,8 @@ impl Family {
     pub fn kill(self) {}
 
     pub fn release(self) {}
+}
+
+pub fn stdin_is_pipe_or_file() -> bool {
+    !io::stdin().is_terminal()
 }

@@ -1,11 +1,19 @@
-//! The one judgement of how a run ended, for `run`, `diff`, `guard` and `audit`.
+//! The one judgement of how a run ended, for `run`, `diff` and `guard`.
+//!
+//! A [`Classifier`] is fed lines as they come, and [`classify`] does that for output that is complete.
+//! `notice` knows what agy says on stderr, and `turn` what a result means.
 
 mod classifier;
+mod notice;
+#[cfg(test)]
+mod tests;
+mod turn;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use classifier::Classifier;
+pub use notice::{REFUSAL_NOTICE, noticed_action};
 
 use crate::observe::{Call, Ending};
 
@@ -20,6 +28,10 @@ pub enum Outcome {
     TimedOut,
     /// No answer, and no reason given.
     Empty,
+    /// agy ended a background task that had not finished.
+    TaskKilled,
+    /// The prompt was so long that the model got only its start.
+    PromptCut,
     /// The flags, the input or the sign-in were refused before a model was asked.
     RefusedAtStart,
     ModelError,
@@ -39,20 +51,26 @@ pub struct Verdict {
     pub cause: String,
 }
 
-/// The words by which stderr says that a tool was refused for lack of approval.
-pub const REFUSAL_NOTICE: &str = "permission that headless mode cannot prompt for";
+/// An outcome other than an answer, with one line on its cause.
+#[derive(Debug, Clone)]
+struct Failure {
+    outcome: Outcome,
+    cause: String,
+}
 
-/// The permission that a refusal notice names.
-pub fn noticed_action(line: &str) -> Option<&str> {
-    line.split_once(REFUSAL_NOTICE)?.0.rsplit('"').nth(1)
+impl Failure {
+    fn new(outcome: Outcome, cause: impl Into<String>) -> Self {
+        Self { outcome, cause: cause.into() }
+    }
+
+    fn denied(action: &str) -> Self {
+        Self::new(Outcome::Denied, format!("a tool was refused for lack of the \"{action}\" permission"))
+    }
 }
 
 pub fn classify(call: Call, ending: Ending, stdout: &str, stderr: &str) -> Verdict {
     let mut classifier = Classifier::new(call);
-    // Only a terminal ends agy's own lines with CRLF.
-    let is_terminal = stderr.is_empty() && stdout.ends_with("\r\n");
-    let read = if is_terminal { Classifier::terminal_line } else { Classifier::stdout_line };
-    stdout.lines().for_each(|line| read(&mut classifier, line));
+    stdout.lines().for_each(|line| classifier.stdout_line(line));
     stderr.lines().for_each(|line| classifier.stderr_line(line));
     classifier.finish(ending)
 }

@@ -7,101 +7,103 @@ use std::collections::HashSet;
 use std::io::{BufRead, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError, RwLock};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{scratch, system};
+pub use super::interrupt::uninterrupted;
+use super::{cleanup, system};
 
 /// The hidden subcommand that calls [`serve`].
 pub const SUBCOMMAND: &str = "janitor";
 
 static JANITOR: Mutex<Option<Child>> = Mutex::new(None);
-/// Held for writing, and for good, from Ctrl+C on.
-static GATE: RwLock<()> = RwLock::new(());
-static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(super) enum Duty {
+enum Leftover {
     Group(u32),
-    Scratch(PathBuf),
+    Folder(PathBuf),
 }
 
-/// A duty of the janitor, until this is dropped.
-pub(super) struct Entrusted(Duty);
-
-pub(super) fn entrust(duty: Duty) -> Entrusted {
-    tell(true, &duty);
-    Entrusted(duty)
+#[derive(Serialize, Deserialize)]
+enum Message {
+    Watch(Leftover),
+    Forget(Leftover),
 }
 
-impl Drop for Entrusted {
+/// Something that the janitor removes if we die, until this is dropped.
+pub struct Watched(Leftover);
+
+pub fn watch_group(leader: u32) -> Watched {
+    watch(Leftover::Group(leader))
+}
+
+pub(super) fn watch_folder(folder: &Path) -> Watched {
+    watch(Leftover::Folder(folder.to_owned()))
+}
+
+fn watch(leftover: Leftover) -> Watched {
+    send(&Message::Watch(leftover.clone()));
+    Watched(leftover)
+}
+
+impl Drop for Watched {
     fn drop(&mut self) {
-        tell(false, &self.0);
+        send(&Message::Forget(self.0.clone()));
     }
 }
 
-fn tell(is_due: bool, duty: &Duty) {
-    let mut janitor = JANITOR.lock().unwrap_or_else(PoisonError::into_inner);
-    if let (Some(pipe), Ok(line)) =
-        (janitor.as_mut().and_then(|child| child.stdin.as_mut()), serde_json::to_string(&(is_due, duty)))
-    {
+fn janitor() -> MutexGuard<'static, Option<Child>> {
+    JANITOR.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn send(message: &Message) {
+    let Ok(line) = serde_json::to_string(message) else { return };
+    if let Some(pipe) = janitor().as_mut().and_then(|child| child.stdin.as_mut()) {
         // Without the janitor we still clean up by ourselves, unless we are killed.
         let _ = pipe.write_all((line + "\n").as_bytes());
     }
 }
 
-/// Starts the janitor, once, and makes Ctrl+C wait for it. `own_exe` is the `agy-conform` binary.
-pub(super) fn start(own_exe: &Path) -> Result<()> {
-    let mut janitor = JANITOR.lock().unwrap_or_else(PoisonError::into_inner);
+/// Starts the janitor, once. `own_exe` is the `agy-conform` binary.
+pub fn start(own_exe: &Path) -> Result<()> {
+    let mut janitor = janitor();
     if janitor.is_none() {
         let mut command = Command::new(own_exe);
-        system::detach(command.arg(SUBCOMMAND).stdin(Stdio::piped()).stdout(Stdio::null()));
+        command.arg(SUBCOMMAND).stdin(Stdio::piped()).stdout(Stdio::null());
+        system::detach(&mut command);
         *janitor = Some(command.spawn().with_context(|| format!("cannot start {}", own_exe.display()))?);
-        ctrlc::set_handler(stop).context("cannot watch for Ctrl+C")?;
     }
     Ok(())
 }
 
-fn stop() {
-    const INTERRUPTED: i32 = 130;
-    IS_INTERRUPTED.store(true, Ordering::SeqCst);
-    let _closed = GATE.write();
-    let _ = console::Term::stderr().is_term().then(|| console::Term::stderr().clear_line());
-    if let Some(janitor) = JANITOR.lock().unwrap_or_else(PoisonError::into_inner).as_mut() {
-        let _ = janitor.wait();
+/// Has the janitor clean up now, and ends this process with `code`.
+pub(super) fn clean_up_and_exit(code: i32) -> ! {
+    // Held to the end, so that no other thread tells it of anything more.
+    let mut janitor = janitor();
+    if let Some(child) = janitor.as_mut() {
+        let _ = child.wait();
     }
-    std::process::exit(INTERRUPTED);
-}
-
-/// Whether Ctrl+C is waiting for some [`uninterrupted`] work to end.
-pub(super) fn is_interrupted() -> bool {
-    IS_INTERRUPTED.load(Ordering::SeqCst)
-}
-
-/// Does `work` whole before Ctrl+C takes effect, or never if that came first. Must not be nested.
-pub fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
-    let _open = GATE.read();
-    work()
+    std::process::exit(code)
 }
 
 pub fn serve() {
-    let mut duties = HashSet::new();
+    let mut leftovers = HashSet::new();
     for line in std::io::stdin().lock().lines().map_while(Result::ok) {
         match serde_json::from_str(&line) {
-            Ok((true, duty)) => duties.insert(duty),
-            Ok((false, duty)) => duties.remove(&duty),
+            Ok(Message::Watch(leftover)) => leftovers.insert(leftover),
+            Ok(Message::Forget(leftover)) => leftovers.remove(&leftover),
             Err(_) => break,
         };
     }
-    let mut duties = Vec::from_iter(duties);
-    duties.sort_by_key(|duty| matches!(duty, Duty::Scratch(_)));
-    for duty in duties {
-        match duty {
-            Duty::Group(leader) => system::kill_group(leader),
-            Duty::Scratch(folder) => scratch::clear(&folder),
+    // Processes go first, since they may still be writing into the folders.
+    let mut leftovers = Vec::from_iter(leftovers);
+    leftovers.sort_by_key(|leftover| matches!(leftover, Leftover::Folder(_)));
+    for leftover in leftovers {
+        match leftover {
+            Leftover::Group(leader) => system::kill_group(leader),
+            Leftover::Folder(folder) => cleanup::clear(&folder),
         }
     }
 }

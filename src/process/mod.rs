@@ -1,6 +1,11 @@
 //! Running programs that may hang, flood, or leave children behind.
+//!
+//! Every child is the leader of a [`Tree`], which ends whole. [`Running`] captures one up to a deadline, and
+//! [`run_in_foreground`] gives it our own streams. If we are interrupted or killed, the janitor cleans up.
 
+mod cleanup;
 mod foreground;
+mod interrupt;
 pub mod janitor;
 mod scratch;
 mod supervise;
@@ -13,9 +18,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use foreground::run_in_foreground;
+pub use interrupt::uninterrupted;
 pub use scratch::Scratch;
 pub use supervise::{Finished, OUTPUT_LIMIT, Plan, Running, StdinMode, Trigger};
-pub use system::{children_cpu_time, ending_of};
+#[cfg(unix)]
+pub use system::on_signals;
+pub use system::{children_cpu_time, ending_of, on_interrupt};
 pub use tree::Tree;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

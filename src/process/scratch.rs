@@ -1,20 +1,20 @@
 //! The folder that holds all of one command's throw-away files.
+//!
+//! Making a [`Scratch`] also starts the janitor and takes over Ctrl+C, so nothing of it outlives the command.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
-use super::janitor::{self, Duty};
-use super::system;
-
-const MARK: &str = "AGY_CONFORM_SCRATCH";
+use super::{cleanup, interrupt, janitor, system};
 
 /// Removed on drop, on Ctrl+C and after a kill, together with every process that bears its mark.
 pub struct Scratch {
     path: PathBuf,
     /// `None` if the folder is to be kept.
-    duty: Option<janitor::Entrusted>,
+    watched: Option<janitor::Watched>,
+    claim: Option<File>,
 }
 
 impl Scratch {
@@ -33,13 +33,21 @@ impl Scratch {
 
     fn create_in(parent: &Path, own_exe: &Path, keep: bool) -> Result<Self> {
         janitor::start(own_exe)?;
+        interrupt::exit_on_signal().context("cannot watch for Ctrl+C")?;
         system::allow_many_files();
+        cleanup::clear_abandoned(parent);
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        janitor::uninterrupted(|| {
+        interrupt::uninterrupted(|| {
             let path = builder.prefix("agy-").tempdir_in(parent)?.keep();
-            Ok(Self { duty: (!keep).then(|| janitor::entrust(Duty::Scratch(path.clone()))), path })
+            if keep {
+                return Ok(Self { path, watched: None, claim: None });
+            }
+            let watched = Some(janitor::watch_folder(&path));
+            // Where files cannot be locked, only the janitor is left to clean up.
+            let claim = cleanup::claim(&path).ok();
+            Ok(Self { path, watched, claim })
         })
     }
 
@@ -48,32 +56,22 @@ impl Scratch {
     }
 
     pub fn is_kept(&self) -> bool {
-        self.duty.is_none()
+        self.watched.is_none()
     }
 
     /// The variable to give every child, by which one that leaves its process group is found.
     pub fn mark(&self) -> (&'static str, &Path) {
-        (MARK, &self.path)
+        (cleanup::MARK, &self.path)
     }
 }
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        if self.is_kept() { kill_marked(&self.path) } else { clear(&self.path) }
-    }
-}
-
-fn kill_marked(folder: &Path) {
-    system::kill_marked(&[MARK.as_bytes(), b"=", folder.as_os_str().as_encoded_bytes()].concat(), folder);
-}
-
-pub(super) fn clear(folder: &Path) {
-    // A process that is still dying may add a file or, on Windows, hold one.
-    for _ in 0..40 {
-        kill_marked(folder);
-        if std::fs::remove_dir_all(folder).is_ok() || !folder.exists() {
-            return;
+        if self.is_kept() {
+            return cleanup::kill_marked(&self.path);
         }
-        std::thread::sleep(Duration::from_millis(50));
+        // Windows removes no folder with an open file in it.
+        self.claim = None;
+        cleanup::clear(&self.path);
     }
 }

@@ -1,4 +1,6 @@
 //! Runs a program to its end or a deadline, and captures what it prints.
+//!
+//! Threads send what happens as [`Event`]s, and [`Running::finish`] handles them in one loop.
 
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -145,13 +147,20 @@ impl Running {
         };
         let _input = streams.input.map(feed).transpose()?;
 
-        let (mut printed, mut requests, mut first_request) = ([Vec::new(), Vec::new()], 0, None);
-        let (mut ending, mut trigger, mut deadline) = (None, plan.trigger, started + plan.deadline);
+        let mut printed = [Vec::new(), Vec::new()];
+        let mut requests = 0;
+        let mut first_request = None;
+        let mut ending = None;
+        let mut trigger = plan.trigger;
+        let mut deadline = started + plan.deadline;
         while ending.is_none() || open_streams > 0 {
             match self.events.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
                 Ok(Event::Printed(index, bytes)) => printed[index].extend(bytes),
                 Ok(Event::Closed) => open_streams -= 1,
-                Ok(Event::Ended(how)) => (ending, deadline) = (Some(how), Instant::now() + PIPE_GRACE),
+                Ok(Event::Ended(how)) => {
+                    ending = Some(how);
+                    deadline = Instant::now() + PIPE_GRACE;
+                }
                 Ok(Event::Requested) => {
                     requests += 1;
                     first_request.get_or_insert(started.elapsed());
@@ -165,7 +174,8 @@ impl Running {
                 Err(_) => break,
             }
             if printed.iter().any(|bytes| bytes.len() > OUTPUT_LIMIT) {
-                (ending, open_streams) = (Some(Ending::Flooded), 0);
+                ending = Some(Ending::Flooded);
+                open_streams = 0;
             }
             if let Some(due) = trigger.take_if(|trigger| ending.is_none() && trigger.is_due(requests, &printed)) {
                 // It may have ended this very moment, which the next event tells.

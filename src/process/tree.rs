@@ -1,4 +1,6 @@
 //! A child and its descendants, which end together.
+//!
+//! A [`Tree`] is a process group on Unix and a job object on Windows, and the janitor knows of it.
 
 use std::fs::File;
 use std::io;
@@ -6,14 +8,14 @@ use std::process::{Child, Command};
 use std::sync::Mutex;
 use std::time::Duration;
 
-use super::janitor::{self, Duty};
-use super::{Signal, system};
+use super::{Signal, interrupt, janitor, system};
 
 /// Kills the whole tree on drop.
 pub struct Tree {
     leader: u32,
-    _group: system::Group,
-    _duty: janitor::Entrusted,
+    #[cfg_attr(windows, expect(dead_code, reason = "it kills the tree when dropped"))]
+    group: system::Group,
+    _watched: janitor::Watched,
 }
 
 impl Tree {
@@ -41,13 +43,13 @@ impl Tree {
     ) -> io::Result<(Self, Child, T)> {
         // A child that is forked while another's pipes are open here would hold them until it executes.
         static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
-        janitor::uninterrupted(|| {
+        interrupt::uninterrupted(|| {
             let _turn = ONE_AT_A_TIME.lock();
             let prepared = prepare(&mut command)?;
             let mut child = spawn_when_closed(&mut command)?;
             drop(command);
             let group = system::Group::of(&child).inspect_err(|_| drop(child.kill()))?;
-            let tree = Self { leader: child.id(), _group: group, _duty: janitor::entrust(Duty::Group(child.id())) };
+            let tree = Self { leader: child.id(), group, _watched: janitor::watch_group(child.id()) };
             Ok((tree, child, prepared))
         })
     }
@@ -55,6 +57,12 @@ impl Tree {
     /// Signals the child alone, as `kill` would.
     pub fn signal(&self, signal: Signal) -> io::Result<()> {
         system::send(self.leader, signal)
+    }
+
+    /// Leaves running whatever is still there.
+    #[cfg(unix)]
+    pub fn release(self) {
+        std::mem::forget(self.group);
     }
 }
 

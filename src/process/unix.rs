@@ -1,3 +1,5 @@
+//! Process groups, terminals and signals on Unix. windows.rs has the same items.
+
 use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
@@ -90,6 +92,29 @@ pub fn send(process: u32, which: Signal) -> io::Result<()> {
         Signal::Term => signal::SIGTERM,
     };
     Ok(signal::kill(Pid::from_raw(process.cast_signed()), which)?)
+}
+
+/// Calls `handler` on Ctrl+C, TERM and HUP.
+pub fn on_interrupt(handler: fn()) -> io::Result<()> {
+    on_signals(&[signal::SIGINT, signal::SIGTERM, signal::SIGHUP], move |_| handler())
+}
+
+/// Calls `handler`, on a thread of its own, for each of `signals`. Under `nohup`, HUP stays ignored, for children too.
+pub fn on_signals(signals: &[signal::Signal], handler: impl Fn(signal::Signal) + Send + 'static) -> io::Result<()> {
+    let wanted = signals.iter().filter(|which| **which != signal::SIGHUP || !is_ignored(signal::SIGHUP));
+    let mut arrivals = signal_hook::iterator::Signals::new(wanted.map(|which| *which as i32))?;
+    let watch = move || arrivals.forever().filter_map(|number| number.try_into().ok()).for_each(handler);
+    std::thread::Builder::new().spawn(watch).map(drop)
+}
+
+#[expect(unsafe_code)]
+fn is_ignored(which: signal::Signal) -> bool {
+    // SAFETY: a zeroed `sigaction` is valid, and with no new action the call only fills it in.
+    unsafe {
+        let mut action: nix::libc::sigaction = std::mem::zeroed();
+        nix::libc::sigaction(which as i32, std::ptr::null(), &mut action);
+        action.sa_sigaction == nix::libc::SIG_IGN
+    }
 }
 
 pub fn ending_of(status: ExitStatus) -> Ending {

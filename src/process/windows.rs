@@ -1,3 +1,5 @@
+//! Job objects and consoles on Windows. unix.rs has the same items.
+
 use std::fs::File;
 use std::io;
 use std::os::windows::io::{AsRawHandle, OwnedHandle, RawHandle};
@@ -72,6 +74,11 @@ pub fn has_idle_writer(_stream: &File) -> bool {
 
 pub fn send(_process: u32, _which: Signal) -> io::Result<()> {
     Err(io::Error::new(io::ErrorKind::Unsupported, "Windows has no signals"))
+}
+
+/// Calls `handler` on Ctrl+C, and when the console is closed.
+pub fn on_interrupt(handler: fn()) -> io::Result<()> {
+    ctrlc::set_handler(handler).map_err(io::Error::other)
 }
 
 pub fn ending_of(status: ExitStatus) -> Ending {
