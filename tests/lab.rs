@@ -1,13 +1,13 @@
 //! The scripted model and the proxy, over HTTP.
 
-use agy_conform::lab::{Lab, REQUEST_CAP, Script};
+use agy_conform::lab::{Lab, REQUEST_CAP, ServedScript};
 use fake_agy::script::Player;
 use rstest::rstest;
 use serde_json::{Value, json};
 
 const STREAM: &str = "streamGenerateContent?alt=sse";
 
-fn play(lab: &Lab, replies: Value) -> Script {
+fn play(lab: &Lab, replies: Value) -> ServedScript {
     lab.play(Player::new(serde_json::from_value(replies).unwrap(), "/work".into()), || ())
 }
 
@@ -27,7 +27,7 @@ fn post(lab: &Lab, key: &str, method: &str, request: &Value) -> (u16, String) {
     (response.status().as_u16(), response.body_mut().read_to_string().unwrap())
 }
 
-fn first_part(lab: &Lab, script: &Script, request: &Value) -> Value {
+fn first_part(lab: &Lab, script: &ServedScript, request: &Value) -> Value {
     let (_, body) = post(lab, script.api_key(), STREAM, request);
     let event: Value =
         serde_json::from_str(body.strip_prefix("data: ").unwrap().strip_suffix("\n\n").unwrap()).unwrap();

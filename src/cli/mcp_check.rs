@@ -8,8 +8,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use fake_agy::mcp::config::global_file;
 
-use super::{ALL_IS_WELL, Destination, FINDINGS, note};
+use super::{ALL_IS_WELL, Destination, FINDINGS, note, own_exe};
 use crate::mcp_check::{CheckOptions, Configuration, State};
+use crate::process;
 
 /// Say which configured MCP servers would not connect, and why
 #[derive(clap::Args)]
@@ -57,7 +58,8 @@ pub fn main(args: Args) -> Result<ExitCode> {
         note(&line);
     }
     // The servers are out of the terminal's reach, so we must live to end them.
-    ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed)).context("cannot watch for Ctrl+C")?;
+    process::on_interrupt(|| INTERRUPTED.store(true, Ordering::Relaxed)).context("cannot watch for Ctrl+C")?;
+    process::janitor::start(&own_exe()?)?;
     let is_interrupted = || INTERRUPTED.load(Ordering::Relaxed);
     let limit = if args.dry_run { None } else { Some(args.timeout) };
     let report = configuration.check(CheckOptions { limit, stop: &is_interrupted })?;

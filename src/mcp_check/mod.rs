@@ -7,8 +7,6 @@
 mod advice;
 mod report;
 mod secrets;
-#[cfg(unix)]
-mod watcher;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -175,10 +173,8 @@ impl Configuration {
         let connect_options = ConnectOptions {
             workspace: &self.workspace,
             agent_for,
-            #[cfg(unix)]
-            on_start: Some(watcher::watch),
-            #[cfg(not(unix))]
-            on_start: None,
+            // So that the server ends even if we are killed.
+            on_start: Some(|server| Box::new(crate::process::janitor::watch_group(server.id()))),
             limit: Some(server.limit(limit).unwrap_or(limit).min(limit)),
             outlives_client: false,
             stop: options.stop,
