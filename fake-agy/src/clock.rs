@@ -1,26 +1,158 @@
-//! Every wait of a run: for a worker, for the deadline, for a signal.
+//! Time, and every wait of a run.
 //!
-//! The main thread parks, and whatever has news unparks it.
+//! One [`Clock`] is shared by all agents of a process. Each turn waits through a [`Waiter`] of its
+//! own, which adds the turn's deadline and its [`Cancellation`]. Blocking work goes to a thread that
+//! posts to a [`Mailbox`]. The waiting thread parks, and whatever has news unparks it.
 
 use std::io;
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, TryRecvError};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::thread::{self, Thread};
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
-use crate::{machine, sys};
+use crate::abort::Abort;
+use crate::machine;
 
 /// A file gives no notice when it appears.
-const GATE_POLL: Duration = Duration::from_millis(2);
+const FILE_POLL: Duration = Duration::from_millis(2);
 
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+#[derive(Debug)]
+pub struct Clock {
+    /// Whether agy's own waits take their full time.
+    real_time: bool,
+    /// The time that compressed waits have saved.
+    skipped_micros: AtomicU64,
+}
 
-/// Why a wait was cut short.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Cut {
-    Deadline,
-    Signal,
+impl Clock {
+    pub fn new(real_time: bool) -> Self {
+        Self { real_time, skipped_micros: AtomicU64::new(0) }
+    }
+
+    /// Seconds since 1970, as if no wait had been compressed.
+    pub fn seconds(&self) -> f64 {
+        (UNIX_EPOCH.elapsed().unwrap_or_default() + self.skipped()).as_secs_f64()
+    }
+
+    /// A waiter whose deadline, if it has one, is `limit` from now.
+    pub fn waiter(&self, limit: Option<Duration>, cancellation: Cancellation) -> Waiter<'_> {
+        Waiter { clock: self, deadline: self.after(limit), cancellation }
+    }
+
+    fn skipped(&self) -> Duration {
+        Duration::from_micros(self.skipped_micros.load(Ordering::Relaxed))
+    }
+
+    /// The time, as if no wait had been compressed.
+    fn now(&self) -> Instant {
+        Instant::now() + self.skipped()
+    }
+
+    fn after(&self, limit: Option<Duration>) -> Option<Instant> {
+        self.now().checked_add(limit?)
+    }
+}
+
+/// Lets any thread end the waits of the thread that made it.
+#[derive(Debug, Clone)]
+pub struct Cancellation {
+    is_cancelled: Arc<AtomicBool>,
+    waiting_thread: Thread,
+}
+
+impl Cancellation {
+    pub fn for_this_thread() -> Self {
+        Self { is_cancelled: Arc::default(), waiting_thread: thread::current() }
+    }
+
+    pub fn cancel(&self) {
+        self.is_cancelled.store(true, Ordering::SeqCst);
+        self.waiting_thread.unpark();
+    }
+}
+
+/// Waits that end early at a deadline or a cancellation.
+#[derive(Debug)]
+pub struct Waiter<'a> {
+    clock: &'a Clock,
+    deadline: Option<Instant>,
+    cancellation: Cancellation,
+}
+
+impl Waiter<'_> {
+    pub fn check(&self) -> Result<(), Abort> {
+        if self.cancellation.is_cancelled.load(Ordering::SeqCst) {
+            Err(Abort::Cancelled)
+        } else if self.deadline.is_some_and(|deadline| deadline <= self.clock.now()) {
+            Err(Abort::Deadline)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Waits until `ready` has something, or for `limit` at most.
+    pub fn wait<T>(&self, limit: Option<Duration>, mut ready: impl FnMut() -> Option<T>) -> Result<Option<T>, Abort> {
+        let end = self.clock.after(limit);
+        loop {
+            self.check()?;
+            if let Some(found) = ready() {
+                return Ok(Some(found));
+            }
+            if end.is_some_and(|end| end <= self.clock.now()) {
+                return Ok(None);
+            }
+            match end.into_iter().chain(self.deadline).min() {
+                Some(wake) => thread::park_timeout(wake.saturating_duration_since(self.clock.now())),
+                None => thread::park(),
+            }
+        }
+    }
+
+    /// The worker's next message, or `None` when it has ended.
+    pub fn receive<T>(&self, mailbox: &Mailbox<T>) -> Result<Option<T>, Abort> {
+        let news = self.wait(None, || match mailbox.0.try_recv() {
+            Err(TryRecvError::Empty) => None,
+            message => Some(message.ok()),
+        })?;
+        Ok(news.flatten())
+    }
+
+    /// Does something that blocks, on a thread of its own.
+    pub fn run<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Result<T, Abort> {
+        let mailbox = Mailbox::spawn(|post| post(work()))?;
+        Ok(self.receive(&mailbox)?.expect("the worker posts its result"))
+    }
+
+    pub fn await_file(&self, file: &Path) -> Result<(), Abort> {
+        while !file.exists() {
+            self.sleep(Some(FILE_POLL))?;
+        }
+        Ok(())
+    }
+
+    /// Waits for the deadline or a cancellation.
+    pub fn stall(&self) -> Abort {
+        loop {
+            if let Err(abort) = self.sleep(None) {
+                return abort;
+            }
+        }
+    }
+
+    /// One of agy's own waits. Compressed or not, it counts in full against the deadline.
+    pub fn pause(&self, length: Duration) -> Result<(), Abort> {
+        if self.clock.real_time {
+            return self.sleep(Some(length));
+        }
+        self.clock.skipped_micros.fetch_add(length.as_micros() as u64, Ordering::Relaxed);
+        self.check()
+    }
+
+    fn sleep(&self, length: Option<Duration>) -> Result<(), Abort> {
+        self.wait(length, || None::<()>).map(drop)
+    }
 }
 
 /// What a worker thread has to say.
@@ -43,115 +175,9 @@ impl<T: Send + 'static> Mailbox<T> {
         Ok(Self(receiver))
     }
 
-    /// `Some(None)` when the worker has ended and all its messages are taken.
-    pub fn poll(&self) -> Option<Option<T>> {
-        match self.0.try_recv() {
-            Err(TryRecvError::Empty) => None,
-            message => Some(message.ok()),
-        }
-    }
-}
-
-#[derive(Debug)]
-pub struct Clock {
-    deadline: Option<Instant>,
-    /// Whether agy's own waits take their full time.
-    real_time: bool,
-    /// The time that compressed waits have saved.
-    skipped: Duration,
-}
-
-impl Clock {
-    pub fn new(real_time: bool) -> Self {
-        Self { deadline: None, real_time, skipped: Duration::ZERO }
-    }
-
-    /// From now on SIGINT and SIGTERM cut waits short, in place of ending the process.
-    pub fn catch_signals(&self) -> io::Result<()> {
-        let owner = thread::current();
-        sys::on_interrupt(move || {
-            INTERRUPTED.store(true, Ordering::SeqCst);
-            owner.unpark();
-        })
-    }
-
-    /// The time, as if no wait had been compressed.
-    fn now(&self) -> Instant {
-        Instant::now() + self.skipped
-    }
-
-    /// Seconds since 1970, as if no wait had been compressed.
-    pub fn seconds(&self) -> f64 {
-        (std::time::UNIX_EPOCH.elapsed().unwrap_or_default() + self.skipped).as_secs_f64()
-    }
-
-    pub fn set_deadline(&mut self, limit: Option<Duration>) {
-        self.deadline = limit.and_then(|limit| self.now().checked_add(limit));
-    }
-
-    pub fn check(&self) -> Result<(), Cut> {
-        if INTERRUPTED.load(Ordering::SeqCst) {
-            Err(Cut::Signal)
-        } else if self.deadline.is_some_and(|deadline| deadline <= self.now()) {
-            Err(Cut::Deadline)
-        } else {
-            Ok(())
-        }
-    }
-
-    /// Waits until `ready` has something, or for `limit` at most.
-    pub fn wait<T>(&self, limit: Option<Duration>, mut ready: impl FnMut() -> Option<T>) -> Result<Option<T>, Cut> {
-        let end = limit.and_then(|limit| self.now().checked_add(limit));
-        loop {
-            self.check()?;
-            if let Some(found) = ready() {
-                return Ok(Some(found));
-            }
-            if end.is_some_and(|end| end <= self.now()) {
-                return Ok(None);
-            }
-            match end.into_iter().chain(self.deadline).min() {
-                Some(wake) => thread::park_timeout(wake.saturating_duration_since(self.now())),
-                None => thread::park(),
-            }
-        }
-    }
-
-    /// The worker's next message, or `None` when it has ended.
-    pub fn receive<T: Send + 'static>(&self, mailbox: &Mailbox<T>) -> Result<Option<T>, Cut> {
-        Ok(self.wait(None, || mailbox.poll())?.flatten())
-    }
-
-    /// Does something that blocks, in a way that the deadline and signals can cut short.
-    pub fn run<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> io::Result<Result<T, Cut>> {
-        let mailbox = Mailbox::spawn(|post| post(work()))?;
-        Ok(self.receive(&mailbox).map(|result| result.expect("the worker posts its result")))
-    }
-
-    /// Waits until the file `gate` exists.
-    pub fn pass(&self, gate: Option<&Path>) -> Result<(), Cut> {
-        while gate.is_some_and(|gate| !gate.exists()) {
-            self.wait(Some(GATE_POLL), || None::<()>)?;
-        }
-        Ok(())
-    }
-
-    /// Waits for the deadline or a signal.
-    pub fn stall(&self) -> Cut {
-        loop {
-            if let Err(cut) = self.wait(None, || None::<()>) {
-                return cut;
-            }
-        }
-    }
-
-    /// One of agy's own waits. Compressed or not, it counts in full against the deadline.
-    pub fn pause(&mut self, length: Duration) -> Result<(), Cut> {
-        if self.real_time {
-            return self.wait(Some(length), || None::<()>).map(drop);
-        }
-        self.skipped += length;
-        self.check()
+    /// The next message, if one is there already.
+    pub fn poll(&self) -> Option<T> {
+        self.0.try_recv().ok()
     }
 }
 

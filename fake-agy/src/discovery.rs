@@ -2,9 +2,10 @@
 //!
 //! A root is `~/.gemini/config`, or an `.agents` folder (under any of its four names) of a workspace
 //! folder or of a parent up to the repository's root. [`Discovery::new`] finds the roots once, and
-//! each kind of customisation is then one method that looks inside them.
+//! each kind of customisation is then one method that looks inside them. `mcp/config.rs` takes the
+//! same roots one workspace at a time, since a server runs in the workspace that names it.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 const FOLDER_NAMES: [&str; 4] = [".agents", ".agent", "_agents", "_agent"];
 
@@ -16,9 +17,9 @@ pub struct Discovery {
 
 impl Discovery {
     pub fn new(gemini_dir: &Path, workspaces: &[PathBuf]) -> Self {
-        let mut roots = vec![gemini_dir.join("config")];
+        let mut roots = vec![global_root(gemini_dir)];
         for workspace in workspaces {
-            roots.extend(workspace_roots(workspace));
+            roots.extend(workspace_roots(workspace).into_iter().filter(|root| root.is_dir()));
         }
         Self { roots }
     }
@@ -68,15 +69,21 @@ impl Discovery {
     }
 }
 
-/// The roots of one workspace folder, nearest first. Outside a repository no parent is tried.
-fn workspace_roots(workspace: &Path) -> Vec<PathBuf> {
+pub fn global_root(gemini_dir: &Path) -> PathBuf {
+    gemini_dir.join("config")
+}
+
+/// Where the roots of one workspace folder may be, nearest first. Outside a repository no parent is tried.
+pub fn workspace_roots(workspace: &Path) -> Vec<PathBuf> {
     // The parents of `a/../b` are those of `b`.
-    let workspace = dunce::canonicalize(workspace).unwrap_or_else(|_| workspace.into());
+    let mut workspace = workspace.to_owned();
+    if workspace.components().any(|part| part == Component::ParentDir) {
+        workspace = dunce::canonicalize(&workspace).unwrap_or(workspace);
+    }
     let parents = workspace.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
     let mut roots = Vec::new();
     for folder in workspace.ancestors().take(parents + 1) {
         roots.extend(FOLDER_NAMES.map(|name| folder.join(name)));
     }
-    roots.retain(|root| root.is_dir());
     roots
 }

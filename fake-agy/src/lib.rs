@@ -2,18 +2,34 @@
 //!
 //! The library exports its entry point, its releases, the model script and the MCP client. How a
 //! release behaves stays private, so that no scenario can take its expectations from here.
+//!
+//! Each row imports only from itself and from the rows below it:
+//!
+//! | Modules | Job |
+//! |---|---|
+//! | `cli` | From the arguments to the exit code |
+//! | `fronts` | How a caller meets the engine: print mode |
+//! | `faults`, `setup` | What a script, the flags and the settings make of a run |
+//! | `engine` | Agents and their turns |
+//! | `tools`, `model`, `conversation` | What a turn is made of |
+//! | `script`, `journal`, `schema`, `args`, `mcp`, `settings`, `permission`, `discovery`, `home` | Inputs and files |
+//! | `release`, `clock`, `go`, `sys` and the other single files | What all of them use |
 
-mod agent;
+mod abort;
 mod args;
+mod cli;
 mod clock;
-mod command;
+mod conversation;
 mod discovery;
-mod event;
+mod engine;
+mod faults;
 pub mod files;
+mod fronts;
 mod go;
 mod home;
 pub mod journal;
 pub mod launch;
+mod loopback;
 mod machine;
 pub mod mcp;
 mod model;
@@ -24,6 +40,7 @@ mod release;
 mod schema;
 pub mod script;
 mod settings;
+mod setup;
 mod stamp;
 mod sys;
 mod tools;
@@ -36,7 +53,7 @@ pub use release::{UndatedChange, distinct_releases, releases, undated_changes};
 
 /// Acts as `agy` with this process's arguments, environment and standard streams.
 pub fn main() -> ExitCode {
-    command::run().into()
+    cli::run().into()
 }
 
 /// Leaves in `home` the log that an earlier signed-in run would have. Some wrappers do not start without it.

@@ -7,7 +7,9 @@ use crate::args::{Args, Format};
 use crate::go::{self, quote};
 use crate::refusal::Refusal;
 use crate::release::{Behaviour, Release};
-use crate::script::FINISH_NOTES;
+
+/// The two notes that agy asks of a call, besides the fields of its tool.
+pub const NOTE_FIELDS: [&str; 2] = ["toolAction", "toolSummary"];
 
 /// Holds a value that is no object, since a tool's arguments always are one.
 const WRAPPER: &str = "result";
@@ -17,6 +19,31 @@ pub struct Schema {
     /// As the result echoes it.
     pub written: Value,
     validator: Validator,
+}
+
+/// Why the value of the flag is no schema.
+#[derive(Debug, thiserror::Error)]
+enum InvalidSchema {
+    #[error("failed to read schema file {}: open {path}: {}", quote(.path), go::reason(.error))]
+    Unreadable { path: String, error: std::io::Error },
+    #[error("schema is not valid JSON: {0}")]
+    NotJson(String),
+    #[error(r#"schema root must be a JSON object with "type": "object""#)]
+    NotAnObject,
+    #[error(r#"schema root must specify "type": "object""#)]
+    NoType,
+    #[error(r#"schema root "type" must be "object", got {0}"#)]
+    WrongType(String),
+    #[error("{0}")]
+    Rejected(String),
+}
+
+/// Where and how a value breaks the schema.
+#[derive(Debug, thiserror::Error)]
+#[error("at '{place}': {why}")]
+pub struct SchemaMismatch {
+    place: String,
+    why: String,
 }
 
 impl Schema {
@@ -30,14 +57,15 @@ impl Schema {
                 "--json-schema can only be used when --output-format is 'json' or 'stream-json'",
             ));
         }
-        let invalid = |why: String| Refusal::error(1, format!("invalid --json-schema: {why}"));
+        let invalid = |why: InvalidSchema| Refusal::error(1, format!("invalid --json-schema: {why}"));
         let written = match read(&args.schema) {
             read if release.has(Behaviour::StrictSchema) => read.and_then(require_object).map_err(invalid)?,
             Ok(schema @ Value::Object(_)) => schema,
             _ if ["string", "number", "integer", "boolean"].contains(&&*args.schema) => json!({"type": args.schema}),
             _ => json!({"type": "string", "description": args.schema}),
         };
-        let validator = jsonschema::validator_for(&written).map_err(|error| invalid(error.to_string()))?;
+        let validator =
+            jsonschema::validator_for(&written).map_err(|error| invalid(InvalidSchema::Rejected(error.to_string())))?;
         Ok(Some(Self { written, validator }))
     }
 
@@ -61,44 +89,42 @@ impl Schema {
     }
 
     fn notes(&self) -> impl Iterator<Item = &'static str> {
-        FINISH_NOTES.iter().map(|(note, _)| *note).filter(|note| self.written["properties"].get(note).is_none())
+        NOTE_FIELDS.into_iter().filter(|note| self.written["properties"].get(note).is_none())
     }
 
     /// The `structured_output` of a call to `finish`, or what is wrong with it.
-    pub fn check(&self, arguments: &Map<String, Value>) -> Result<Value, String> {
+    pub fn check(&self, arguments: &Map<String, Value>) -> Result<Value, SchemaMismatch> {
         let mut object = arguments.clone();
         self.notes().for_each(|note| drop(object.shift_remove(note)));
         let value = if self.is_wrapped() { object.shift_remove(WRAPPER).unwrap_or_default() } else { object.into() };
-        self.validator.validate(&value).map_err(|error| format!("at '{}': {error}", error.instance_path()))?;
+        self.validator
+            .validate(&value)
+            .map_err(|error| SchemaMismatch { place: error.instance_path().to_string(), why: error.to_string() })?;
         Ok(go::json::sorted(value))
     }
 }
 
 /// A readable file is used whatever its name. Other text is inline JSON, unless it looks like a path.
-fn read(argument: &str) -> Result<Value, String> {
+fn read(argument: &str) -> Result<Value, InvalidSchema> {
     let is_inline = argument.trim_start().starts_with('{');
     let is_path = !is_inline && (argument.contains(['/', '\\']) || argument.to_lowercase().ends_with(".json"));
     let bytes = match std::fs::read(argument) {
         Err(error) if is_path => {
-            return Err(format!(
-                "failed to read schema file {}: open {argument}: {}",
-                quote(argument),
-                go::reason(&error)
-            ));
+            return Err(InvalidSchema::Unreadable { path: argument.into(), error });
         }
         read => read.unwrap_or_else(|_| argument.into()),
     };
-    go::decoder::parse(&bytes).map_err(|error| format!("schema is not valid JSON: {error}"))
+    go::decoder::parse(&bytes).map_err(|error| InvalidSchema::NotJson(error.to_string()))
 }
 
-fn require_object(schema: Value) -> Result<Value, String> {
+fn require_object(schema: Value) -> Result<Value, InvalidSchema> {
     match schema.get("type") {
-        _ if !schema.is_object() => Err(r#"schema root must be a JSON object with "type": "object""#.into()),
-        None => Err(r#"schema root must specify "type": "object""#.into()),
+        _ if !schema.is_object() => Err(InvalidSchema::NotAnObject),
+        None => Err(InvalidSchema::NoType),
         Some(kind) if kind == "object" => Ok(schema),
         Some(kind) => {
             let kind = kind.as_str().map_or_else(|| kind.to_string(), String::from);
-            Err(format!(r#"schema root "type" must be "object", got {kind}"#))
+            Err(InvalidSchema::WrongType(kind))
         }
     }
 }

@@ -4,23 +4,23 @@ use rstest::rstest;
 use super::*;
 use crate::go::tests::seeded;
 
-fn parsed(version: &str, argv: &[&str]) -> Result<Request, Refusal> {
+fn parsed(version: &str, argv: &[&str]) -> Result<Invocation, Refusal> {
     let argv: Vec<String> = argv.iter().map(|&arg| arg.into()).collect();
     parse(&argv, "agy", Release::named(Some(version)).unwrap())
 }
 
 #[rstest]
-#[case("1.5.19", &["-p", "hello"], "hello")]
-#[case("1.5.19", &["-phello"], "hello")]
-#[case("1.5.19", &["-pa=b"], "a=b")]
-#[case("1.5.19", &["-print=a=b"], "a=b")]
-#[case("1.5.19", &["--p", "one", "--prompt", "two"], "two")]
-#[case("1.5.19", &["-p", "--zzz"], "--zzz")]
-#[case("1.5.19", &["-p", "--"], "--")]
-#[case("1.5.19", &["-c", "-p", "models"], "models")]
+#[case("latest", &["-p", "hello"], "hello")]
+#[case("latest", &["-phello"], "hello")]
+#[case("latest", &["-pa=b"], "a=b")]
+#[case("latest", &["-print=a=b"], "a=b")]
+#[case("latest", &["--p", "one", "--prompt", "two"], "two")]
+#[case("latest", &["-p", "--zzz"], "--zzz")]
+#[case("latest", &["-p", "--"], "--")]
+#[case("latest", &["-c", "-p", "models"], "models")]
 #[case("1.1.17", &["--print", "--sandbox", "stray"], "--sandbox")]
 fn reads_the_prompt(#[case] version: &str, #[case] argv: &[&str], #[case] prompt: &str) {
-    let Ok(Request::Session(args)) = parsed(version, argv) else { panic!("{argv:?} starts no session") };
+    let Ok(Invocation::Print(args)) = parsed(version, argv) else { panic!("{argv:?} starts no session") };
     assert_eq!(args.prompt.as_deref(), Some(prompt));
 }
 
@@ -36,15 +36,15 @@ fn reads_the_prompt(#[case] version: &str, #[case] argv: &[&str], #[case] prompt
 #[case(&["version"], r#"Error: unexpected argument "version"."#)]
 #[case(&["-p=--version"], r#"Error: -p took "--version" as its prompt, so the intended prompt was left as an argument and ignored."#)]
 fn refuses_in_agys_words(#[case] argv: &[&str], #[case] first_line: &str) {
-    let refusal = parsed("1.5.19", argv).unwrap_err();
+    let refusal = parsed("latest", argv).unwrap_err();
     assert_eq!((refusal.exit, refusal.message.lines().next()), (2, Some(first_line)));
 }
 
 #[test]
 fn help_and_version_win_anywhere_but_after_a_subcommand() {
-    assert_eq!(parsed("1.5.19", &["--bogus", "--", "--help"]), Ok(Request::Help));
-    assert_eq!(parsed("1.5.19", &["stray", "--version"]), Ok(Request::Version));
-    assert!(matches!(parsed("1.5.19", &["models", "--help"]), Ok(Request::Subcommand { .. })));
+    assert_eq!(parsed("latest", &["--bogus", "--", "--help"]), Ok(Invocation::Help));
+    assert_eq!(parsed("latest", &["stray", "--version"]), Ok(Invocation::Version));
+    assert!(matches!(parsed("latest", &["models", "--help"]), Ok(Invocation::Subcommand { .. })));
 }
 
 const WORDS: &[&str] = &[
@@ -105,7 +105,7 @@ proptest! {
 
     #[test]
     fn an_attached_prompt_arrives_unchanged(prompt in "[^-]\\PC*") {
-        let Ok(Request::Session(args)) = parsed("1.5.19", &[&format!("--print={prompt}")]) else { panic!() };
+        let Ok(Invocation::Print(args)) = parsed("latest", &[&format!("--print={prompt}")]) else { panic!() };
         prop_assert_eq!(args.prompt, Some(prompt));
     }
 }

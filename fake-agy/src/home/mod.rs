@@ -2,7 +2,6 @@
 //!
 //! Every path under `.gemini` starts at a [`Home`], which keeps the fake out of the folder of a real agy.
 
-mod conversation;
 mod log;
 
 use std::env;
@@ -10,7 +9,6 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub use conversation::Conversation;
 pub use log::Log;
 
 use crate::files::resolve;

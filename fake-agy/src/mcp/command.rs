@@ -5,10 +5,10 @@ use std::path::Path;
 
 use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp};
 
-use super::Quirks;
 use super::config::{self, SERVERS_KEY, Syntax};
 use crate::files::write_atomically;
 use crate::go::flags::{self, Kind};
+use crate::release::Release;
 
 const HELP: &str = "\
 Usage: agy mcp <subcommand> [flags] [args]
@@ -69,8 +69,8 @@ enum CommandError {
 }
 
 /// Runs `agy mcp ARGUMENTS`. Gives standard output for exit code 0, or standard error for 1.
-pub fn command(arguments: &[String], gemini_dir: &Path, quirks: Quirks) -> Result<String, String> {
-    let file = GlobalFile { path: &config::global_file(gemini_dir), syntax: quirks.config_syntax() };
+pub fn command(arguments: &[String], gemini_dir: &Path, release: Release) -> Result<String, String> {
+    let file = GlobalFile { path: &config::global_file(gemini_dir), syntax: config::Syntax::of(release) };
     let words: Vec<_> = arguments.iter().map(String::as_str).collect();
     let done = match words[..] {
         [] | ["help" | "-h" | "-help" | "--help", ..] => Ok(HELP.into()),

@@ -12,14 +12,17 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::CstRootNode;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use url::{Host, Url};
+use url::Url;
+
+use crate::discovery;
+pub use crate::loopback::is_loopback;
+use crate::release::{Behaviour, Release};
 
 const FILE_NAME: &str = "mcp_config.json";
-const WORKSPACE_FOLDERS: [&str; 4] = [".agents", ".agent", "_agents", "_agent"];
 pub const SERVERS_KEY: &str = "mcpServers";
 
 pub fn global_file(gemini_dir: &Path) -> PathBuf {
-    gemini_dir.join("config").join(FILE_NAME)
+    discovery::global_root(gemini_dir).join(FILE_NAME)
 }
 
 /// The files of `workspace`, and of its parents up to the root of its repository, nearest first.
@@ -29,9 +32,7 @@ pub fn workspace_files(workspace: &Path) -> Vec<PathBuf> {
 
 /// Where [`workspace_files`] looks.
 pub fn workspace_candidates(workspace: &Path) -> Vec<PathBuf> {
-    let levels = workspace.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
-    let candidates = |folder: &Path| WORKSPACE_FOLDERS.map(|name| folder.join(name).join(FILE_NAME));
-    workspace.ancestors().take(levels + 1).flat_map(candidates).collect()
+    discovery::workspace_roots(workspace).iter().map(|root| root.join(FILE_NAME)).collect()
 }
 
 /// What a release takes beyond plain JSON.
@@ -40,6 +41,15 @@ pub struct Syntax {
     pub takes_bom: bool,
     /// Comments and trailing commas.
     pub takes_comments: bool,
+}
+
+impl Syntax {
+    pub(crate) fn of(release: Release) -> Self {
+        Self {
+            takes_bom: release.has(Behaviour::McpConfigTakesBom),
+            takes_comments: release.has(Behaviour::McpConfigTakesComments),
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -141,15 +151,6 @@ impl Server {
     pub fn limit(&self, default: Duration) -> Option<Duration> {
         let seconds = u32::try_from(self.timeout_seconds).ok()?;
         Some(if seconds == 0 { default } else { Duration::from_secs(seconds.into()) })
-    }
-}
-
-/// Whether reaching `url` stays on this machine.
-pub fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
     }
 }
 

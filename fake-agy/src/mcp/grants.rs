@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::permission::{self, Decision, Policy, Request};
+use crate::permission::{Decision, Policy, Request};
+use crate::release::Release;
 use crate::settings::{self, Settings};
 
 pub struct Grants {
@@ -14,10 +15,9 @@ pub struct Grants {
 impl Grants {
     /// Reads `settings.json` and the shared grants, and changes neither.
     pub fn load(gemini_dir: &Path, app_data: &Path) -> Self {
-        let lenient = settings::Quirks { config_takes_bom: true, settings_take_bom: true, ..Default::default() };
-        let settings = Settings::load(gemini_dir, app_data, None, lenient);
-        let quirks = permission::Quirks { always_proceed_covers_mcp_and_urls: true, ..Default::default() };
-        let policy = Policy { rules: settings.rules(), preset: settings.preset(), quirks, ..Policy::default() };
+        let release = Release::default();
+        let settings = Settings::load(gemini_dir, app_data, None, release);
+        let policy = Policy { rules: settings.rules(), preset: settings.preset(), release, ..Policy::default() };
         Self { policy, settings_are_broken: settings.is_broken }
     }
 

@@ -13,9 +13,10 @@ use serde_json::{Map, Value, json};
 use url::Url;
 
 use super::config::{self, Server};
-use super::{Client, ClientError, ConnectError, ConnectOptions, Quirks, Stop, Tool, cache};
+use super::{Client, ClientError, ConnectError, ConnectOptions, Stop, Tool, cache};
 use crate::files::write_atomically;
 use crate::go::duration;
+use crate::release::{Behaviour, Release};
 
 /// agy waits 300 s, which would only stall a test. `timeoutSeconds` overrides either.
 const CONNECT_LIMIT: Duration = Duration::from_secs(20);
@@ -64,15 +65,15 @@ pub struct Hub {
     dropped: Vec<String>,
     machine_refusal: OnceLock<String>,
     app_data: PathBuf,
-    quirks: Quirks,
+    release: Release,
 }
 
 impl Hub {
     /// Starts every enabled server, and waits until each has connected or is dropped.
-    pub fn start(gemini_dir: &Path, app_data: &Path, workspaces: &[PathBuf], quirks: Quirks, stop: Stop) -> Self {
+    pub fn start(gemini_dir: &Path, app_data: &Path, workspaces: &[PathBuf], release: Release, stop: Stop) -> Self {
         let mut hub = Self::default();
         hub.app_data = app_data.into();
-        hub.quirks = quirks;
+        hub.release = release;
         let launch_folder = workspaces.first().map_or(app_data, PathBuf::as_path);
         let mut servers = Vec::new();
         hub.read(&config::global_file(gemini_dir), launch_folder, &mut servers);
@@ -82,7 +83,7 @@ impl Hub {
             }
         }
         hub.configured = !servers.is_empty();
-        let clients = connect_all(&servers, quirks, stop);
+        let clients = connect_all(&servers, release, stop);
         for (EnabledServer { name, server, .. }, client) in servers.into_iter().zip(clients) {
             match client {
                 Ok(client) => hub.admit(Connection { name, server, client }),
@@ -97,11 +98,12 @@ impl Hub {
 
     /// Adds a file's enabled servers. On a clash of names the first keeps its name.
     fn read<'a>(&mut self, file: &Path, workspace: &'a Path, servers: &mut Vec<EnabledServer<'a>>) {
-        let entries = match config::open(file, self.quirks.config_syntax()) {
+        let entries = match config::open(file, config::Syntax::of(self.release)) {
             Ok(file) => file.entries,
             Err(error) => return self.dropped.push(error.to_string()),
         };
-        let is_usable = self.quirks.skips_malformed_entry || entries.iter().all(|entry| entry.server.is_ok());
+        let is_usable =
+            self.release.has(Behaviour::SkipsMalformedServer) || entries.iter().all(|entry| entry.server.is_ok());
         for config::ServerEntry { name, server, .. } in entries {
             let is_taken = servers.iter().any(|earlier| earlier.name == name);
             match server {
@@ -129,7 +131,8 @@ impl Hub {
         if let Err(error) = cache::write(&cache::cache_folder(&self.app_data, name), client) {
             self.dropped.push(format!("MCP server {name:?}: {error}"));
         }
-        let asks = |tool: &Tool| self.quirks.always_load_is_eager && tool.meta["antigravity/alwaysLoad"] == true;
+        let asks =
+            |tool: &Tool| self.release.has(Behaviour::AlwaysLoadIsEager) && tool.meta["antigravity/alwaysLoad"] == true;
         let eager = client.tools.iter().filter(|tool| server.is_eager(&tool.name) || asks(tool));
         self.eager.extend(eager.map(|tool| Eager {
             name: tool.full_name(name),
@@ -137,7 +140,7 @@ impl Hub {
             tool: tool.name.clone(),
             description: tool.description.clone().unwrap_or_default(),
             schema: with_summary(&tool.schema),
-            ruled: self.quirks.rules_govern_eager_tools,
+            ruled: self.release.has(Behaviour::RulesGovernEagerTools),
         }));
         self.connections().push(connection);
     }
@@ -168,7 +171,7 @@ impl Hub {
         self.check_arguments(&mut arguments, &declared.schema)?;
 
         let mut meta = json!({ "antigravity.google/conversation_id": conversation_id });
-        if self.quirks.sends_root_conversation_id {
+        if self.release.has(Behaviour::SendsRootConversation) {
             meta["antigravity.google/root_conversation_id"] = conversation_id.into();
         }
         let limit = server.limit(CALL_LIMIT);
@@ -187,11 +190,13 @@ impl Hub {
 
     /// Drops or rejects the arguments that the tool does not declare.
     fn check_arguments(&self, arguments: &mut Map<String, Value>, schema: &Value) -> Result<(), String> {
-        if self.quirks.open_schemas_take_any_argument && schema["additionalProperties"] != false {
+        if self.release.has(Behaviour::OpenSchemasTakeAnyKey) && schema["additionalProperties"] != false {
             return Ok(());
         }
         let is_declared = |key: &String| schema["properties"].get(key).is_some();
-        if let Some(key) = arguments.keys().find(|key| self.quirks.rejects_undeclared_arguments && !is_declared(key)) {
+        if let Some(key) =
+            arguments.keys().find(|key| self.release.has(Behaviour::RejectsUndeclaredKeys) && !is_declared(key))
+        {
             return Err(format!("additional properties '{key}' not allowed"));
         }
         arguments.retain(|key, _| is_declared(key));
@@ -200,7 +205,7 @@ impl Hub {
 
     /// A long result goes to a file, and the model gets its path.
     fn inline_or_save(&self, text: String, conversation_id: &str, step: usize) -> Result<String, String> {
-        if text.len() <= if self.quirks.inlines_10_kb { 10 << 10 } else { 4 << 10 } {
+        if text.len() <= if self.release.has(Behaviour::Inlines10Kb) { 10 << 10 } else { 4 << 10 } {
             return Ok(text);
         }
         let file = self.app_data.join(format!("brain/{conversation_id}/.system_generated/steps/{step}/output.txt"));
@@ -230,11 +235,11 @@ impl Drop for Hub {
 }
 
 /// Connects to all servers at once.
-fn connect_all(servers: &[EnabledServer], quirks: Quirks, stop: Stop) -> Vec<Result<Client, ConnectError>> {
+fn connect_all(servers: &[EnabledServer], release: Release, stop: Stop) -> Vec<Result<Client, ConnectError>> {
     thread::scope(|scope| {
         let mut threads = Vec::new();
         for server in servers {
-            threads.push(thread::Builder::new().spawn_scoped(scope, move || connect(server, quirks, stop)));
+            threads.push(thread::Builder::new().spawn_scoped(scope, move || connect(server, release, stop)));
         }
         let mut clients = Vec::new();
         for thread in threads {
@@ -247,13 +252,13 @@ fn connect_all(servers: &[EnabledServer], quirks: Quirks, stop: Stop) -> Vec<Res
     })
 }
 
-fn connect(enabled: &EnabledServer, quirks: Quirks, stop: Stop) -> Result<Client, ConnectError> {
+fn connect(enabled: &EnabledServer, release: Release, stop: Stop) -> Result<Client, ConnectError> {
     let options = ConnectOptions {
         workspace: enabled.workspace,
         agent_for: loopback_agent,
         on_start: None,
         limit: enabled.server.limit(CONNECT_LIMIT),
-        outlives_client: quirks.servers_outlive_run,
+        outlives_client: release.has(Behaviour::ServersOutliveRun),
         stop,
     };
     Client::connect(&enabled.server, &options)

@@ -28,34 +28,3 @@ pub use grants::Grants;
 pub(crate) use hub::{Call, Hub};
 pub use tool::{Tool, ToolDefect};
 pub use transport::{ConnectOptions, Stop};
-
-/// What differs between releases.
-#[derive(Debug, Default, Clone, Copy)]
-pub(crate) struct Quirks {
-    /// A malformed entry is skipped, and does not take its file's other servers down.
-    pub skips_malformed_entry: bool,
-    /// `mcp_config.json` may start with a byte order mark.
-    pub config_takes_bom: bool,
-    /// `mcp_config.json` may hold comments and trailing commas.
-    pub config_takes_comments: bool,
-    /// A server that ignores the end of its input lives on, and holds the caller's output pipe.
-    pub servers_outlive_run: bool,
-    /// An argument that the tool does not declare is an error, and not dropped.
-    pub rejects_undeclared_arguments: bool,
-    /// A schema that does not forbid other arguments takes any.
-    pub open_schemas_take_any_argument: bool,
-    /// A tool can ask, through its `_meta`, to be handed to the model directly.
-    pub always_load_is_eager: bool,
-    /// `tools/call` names the root conversation.
-    pub sends_root_conversation_id: bool,
-    /// A result stays inline up to 10 KB, and not 4 KB.
-    pub inlines_10_kb: bool,
-    /// `mcp(...)` rules govern the tools that the model calls directly.
-    pub rules_govern_eager_tools: bool,
-}
-
-impl Quirks {
-    fn config_syntax(self) -> config::Syntax {
-        config::Syntax { takes_bom: self.config_takes_bom, takes_comments: self.config_takes_comments }
-    }
-}

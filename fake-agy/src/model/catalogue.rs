@@ -6,7 +6,7 @@ use crate::release::Behaviour::*;
 use crate::release::{Release, Route};
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Entry {
+pub struct ListedModel {
     pub id: String,
     pub label: String,
     pub base: &'static str,
@@ -25,8 +25,10 @@ const WITH_XHIGH: &[&str] = &["high", "xhigh", "medium", "low"];
 #[rustfmt::skip]
 fn families(release: Release) -> impl Iterator<Item = Family> {
     let has = |behaviour| release.has(behaviour);
-    let (account, family) = (release.route == Route::Account, has(Gemini4Family));
-    let (older, claude_55) = (!has(OlderGeminiRetired), has(ArgonAndClaude55));
+    let account = release.route == Route::Account;
+    let family = has(Gemini4Family);
+    let older = !has(OlderGeminiRetired);
+    let claude_55 = has(ArgonAndClaude55);
     let all: [(bool, Family); 17] = [
         (family || has(NeonByKey), ("gemini-4-neon", "Gemini 4 Neon", WITH_XHIGH)),
         (family || has(HydrogenAndCarbonByKey), ("gemini-4-carbon", "Gemini 4 Carbon", MEDIUM_FIRST)),
@@ -49,42 +51,66 @@ fn families(release: Release) -> impl Iterator<Item = Family> {
     all.into_iter().filter_map(|(offered, family)| offered.then_some(family))
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("invalid model selection (--model {} --effort {}): {reason}", quote(.model), quote(.effort))]
+pub struct InvalidSelection {
+    model: String,
+    effort: String,
+    reason: Mismatch,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Mismatch {
+    #[error("invalid --effort {} (valid: {})", quote(.effort), .valid.join(", "))]
+    UnknownEffort { effort: String, valid: Vec<&'static str> },
+    #[error("--model {model} conflicts with --effort={effort}")]
+    Conflict { model: String, effort: String },
+    #[error("model {model} is not recognized as a known model or custom model in settings\nAvailable models:{labels}")]
+    UnknownModel { model: String, labels: String },
+    #[error("--effort is not supported for model {}", quote(.base))]
+    NoLevels { base: String },
+    #[error("--model {model} requires --effort (available: {})", .levels.join(", "))]
+    EffortNeeded { model: String, levels: Vec<&'static str> },
+    #[error("{base} has no {} effort (available: {})", quote(.effort), .levels.join(", "))]
+    NoSuchLevel { base: String, effort: String, levels: Vec<&'static str> },
+}
+
 #[derive(Debug)]
 pub struct Catalogue {
-    pub entries: Vec<Entry>,
+    pub models: Vec<ListedModel>,
     release: Release,
 }
 
 impl Catalogue {
     pub fn of(release: Release) -> Self {
-        let mut entries = Vec::new();
+        let mut models = Vec::new();
         for (base, name, levels) in families(release) {
             if levels.is_empty() {
-                entries.push(Entry { id: base.into(), label: name.into(), base, effort: "" });
+                models.push(ListedModel { id: base.into(), label: name.into(), base, effort: "" });
             }
             for &effort in levels {
                 let (head, tail) = effort.split_at(if effort == "xhigh" { 2 } else { 1 });
                 let label = format!("{name} ({}{tail})", head.to_uppercase());
-                entries.push(Entry { id: format!("{base}-{effort}"), label, base, effort });
+                models.push(ListedModel { id: format!("{base}-{effort}"), label, base, effort });
             }
         }
-        Self { entries, release }
+        Self { models, release }
     }
 
-    pub fn default_entry(&self) -> &Entry {
+    pub fn default_model(&self) -> &ListedModel {
         let preferred: &[&str] = match self.release.route {
             Route::Scripted => &["gemini-3.1-pro-low"],
             Route::Account => &["gemini-4-neon-medium", "gemini-3.8-flash-high"],
         };
-        preferred.iter().find_map(|id| self.named(id)).unwrap_or(&self.entries[0])
+        preferred.iter().find_map(|id| self.named(id)).unwrap_or(&self.models[0])
     }
 
-    fn named(&self, name: &str) -> Option<&Entry> {
-        self.entries.iter().find(|entry| entry.id == name || entry.label == name)
+    fn named(&self, name: &str) -> Option<&ListedModel> {
+        self.models.iter().find(|listed| listed.id == name || listed.label == name)
     }
 
-    fn at(&self, base: &str, effort: &str) -> Option<&Entry> {
-        self.entries.iter().find(|entry| entry.base == base && entry.effort == effort)
+    fn at(&self, base: &str, effort: &str) -> Option<&ListedModel> {
+        self.models.iter().find(|listed| listed.base == base && listed.effort == effort)
     }
 
     /// The levels of a base id, lowest first.
@@ -93,45 +119,46 @@ impl Catalogue {
     }
 
     /// The model that the two flags choose, over the one `saved` in the settings.
-    pub fn select(&self, model: &str, effort: &str, saved: Option<&str>) -> Result<&Entry, String> {
-        let current = saved.and_then(|label| self.named(label)).unwrap_or(self.default_entry());
+    pub fn select(&self, model: &str, effort: &str, saved: Option<&str>) -> Result<&ListedModel, InvalidSelection> {
+        let current = saved.and_then(|label| self.named(label)).unwrap_or(self.default_model());
         if !self.release.has(ModelFlags) {
             return Ok(current);
         }
-        self.combine(model, effort, current).map_err(|reason| {
-            format!("invalid model selection (--model {} --effort {}): {reason}", quote(model), quote(effort))
+        self.combine(model, effort, current).map_err(|reason| InvalidSelection {
+            model: model.into(),
+            effort: effort.into(),
+            reason,
         })
     }
 
-    fn combine<'a>(&'a self, model: &str, effort: &str, current: &'a Entry) -> Result<&'a Entry, String> {
+    fn combine<'a>(&'a self, model: &str, effort: &str, current: &'a ListedModel) -> Result<&'a ListedModel, Mismatch> {
         let valid = args::efforts(self.release);
         if !effort.is_empty() && !valid.contains(&effort) {
-            return Err(format!("invalid --effort {} (valid: {})", quote(effort), valid.join(", ")));
+            return Err(Mismatch::UnknownEffort { effort: effort.into(), valid });
         }
         let base = if model.is_empty() { current.base } else { model };
         let levels = self.levels(base);
-        let available = format!("(available: {})", levels.join(", "));
         match if model.is_empty() { Some(current) } else { self.named(model) } {
-            Some(entry) if effort.is_empty() || (entry.id == model && entry.effort == effort) => Ok(entry),
-            Some(entry) if entry.id == model && !entry.effort.is_empty() => {
-                Err(format!("--model {model} conflicts with --effort={effort}"))
+            Some(listed) if effort.is_empty() || (listed.id == model && listed.effort == effort) => Ok(listed),
+            Some(listed) if listed.id == model && !listed.effort.is_empty() => {
+                Err(Mismatch::Conflict { model: model.into(), effort: effort.into() })
             }
             _ if levels.is_empty() && effort.is_empty() => {
-                let labels: String = self.entries.iter().map(|entry| format!("\n  {}", entry.label)).collect();
-                Err(format!(
-                    "model {model} is not recognized as a known model or custom model in settings\nAvailable models:{labels}"
-                ))
+                let labels: String = self.models.iter().map(|listed| format!("\n  {}", listed.label)).collect();
+                Err(Mismatch::UnknownModel { model: model.into(), labels })
             }
-            _ if levels.is_empty() => Err(format!("--effort is not supported for model {}", quote(base))),
+            _ if levels.is_empty() => Err(Mismatch::NoLevels { base: base.into() }),
             _ if effort.is_empty() => (self.at(base, "medium").or(self.at(base, levels[0])))
                 .filter(|_| self.release.has(DefaultEffort))
-                .ok_or(format!("--model {model} requires --effort {available}")),
-            _ => self.at(base, effort).ok_or(format!("{base} has no {} effort {available}", quote(effort))),
+                .ok_or(Mismatch::EffortNeeded { model: model.into(), levels }),
+            _ => {
+                self.at(base, effort).ok_or(Mismatch::NoSuchLevel { base: base.into(), effort: effort.into(), levels })
+            }
         }
     }
 }
 
-impl Entry {
+impl ListedModel {
     /// The model's name in the Gemini API.
     pub fn api_name(&self) -> &'static str {
         if self.base == "gemini-3.1-pro" { "gemini-3.1-pro-preview" } else { self.base }

@@ -1,48 +1,16 @@
-//! HTTP, to this machine only: the Gemini API's streaming call, and pages.
+//! A Gemini server on loopback, asked through the API's streaming call.
 
 use std::io::{self, BufRead, BufReader};
 
 use serde_json::Value;
-use ureq::Agent;
-use url::{Host, Url};
 
-use super::{Failure, Piece};
-use crate::clock::Mailbox;
+use super::Model;
+use super::error::ModelError;
+use super::exchange::{Exchange, Piece};
+use crate::abort::Abort;
+use crate::clock::{Mailbox, Waiter};
+use crate::loopback::{client, is_local_http};
 use crate::{go, machine};
-
-/// Whether this is a plain HTTP address of this machine.
-pub fn is_loopback(address: &str) -> bool {
-    Url::parse(address).is_ok_and(|url| {
-        url.scheme() == "http"
-            && match url.host() {
-                Some(Host::Domain(name)) => name == "localhost",
-                Some(Host::Ipv4(ip)) => ip.is_loopback(),
-                Some(Host::Ipv6(ip)) => ip.is_loopback(),
-                None => false,
-            }
-    })
-}
-
-/// A proxy or a redirect could lead off this machine.
-fn client() -> Agent {
-    // The default buffers take longer to clear than a short reply takes to read.
-    const BUFFER: usize = 16 << 10;
-    let config = Agent::config_builder().proxy(None).max_redirects(0).http_status_as_error(false);
-    config.input_buffer_size(BUFFER).output_buffer_size(BUFFER).build().into()
-}
-
-/// The text of a page whose address [is loopback](is_loopback).
-pub fn page(address: &str) -> io::Result<Result<String, String>> {
-    let mut response = match client().get(address).call() {
-        Ok(response) => response,
-        Err(ureq::Error::Io(error)) if machine::is_refusal(&error) => return Err(error),
-        Err(error) => return Ok(Err(error.to_string())),
-    };
-    if !response.status().is_success() {
-        return Ok(Err(format!("status {}", response.status())));
-    }
-    Ok(response.body_mut().read_to_string().map_err(|error| error.to_string()))
-}
 
 #[derive(Debug, Clone)]
 pub struct Endpoint {
@@ -54,40 +22,57 @@ impl Endpoint {
     /// `None` unless the base URL is loopback.
     pub fn new(base: &str, key: &str, model: &str) -> Option<Self> {
         let address = format!("{}/v1beta/models/{model}:streamGenerateContent?alt=sse", base.trim_end_matches('/'));
-        is_loopback(&address).then(|| Self { address, key: key.into() })
+        is_local_http(&address).then(|| Self { address, key: key.into() })
     }
 
-    pub(super) fn post(&self, request: &Value) -> io::Result<Mailbox<Piece>> {
-        let (endpoint, body) = (self.clone(), request.to_string());
-        Mailbox::spawn(move |post| {
-            if let Err(failure) = endpoint.stream(&body, post) {
-                post(Err(failure));
+    /// Posts the pieces of the answer. The error is the machine's, and not the server's.
+    fn stream(&self, body: &str, post: &dyn Fn(Piece)) -> io::Result<()> {
+        let request = client()
+            .post(&self.address)
+            .header("x-goog-api-key", &self.key)
+            .header("user-agent", "google-genai-sdk/1.79.1")
+            .content_type("application/json");
+        let ending = match request.send(body) {
+            Ok(response) => read_response(response, post),
+            Err(ureq::Error::Io(error)) if machine::is_refusal(&error) => {
+                return Err(io::Error::other(format!("cannot connect to the model: {error}")));
             }
-        })
-    }
-
-    fn stream(&self, body: &str, post: &dyn Fn(Piece)) -> Result<(), Failure> {
-        let request = client().post(&self.address).header("x-goog-api-key", &self.key);
-        let request = request.header("user-agent", "google-genai-sdk/1.79.1").content_type("application/json");
-        let mut response = request.send(body).map_err(|error| match error {
-            ureq::Error::Io(error) if machine::is_refusal(&error) => {
-                Failure::Machine(format!("cannot connect to the model: {error}"))
+            Err(error) => {
+                let address = go::quote(&self.address);
+                Err(ModelError::Broken(format!("doRequest: error sending request: Post {address}: {error}")))
             }
-            _ => {
-                Failure::Broken(format!("doRequest: error sending request: Post {}: {error}", go::quote(&self.address)))
-            }
-        })?;
-        if !response.status().is_success() {
-            let wait = response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
-            let body = response.body_mut().read_to_string().unwrap_or_default();
-            return Err(Failure::from_body(response.status().as_u16(), &body, wait));
+        };
+        if let Err(error) = ending {
+            post(Err(error));
         }
-        read_events(BufReader::new(response.body_mut().as_reader()), post)
+        Ok(())
     }
 }
 
+impl Model for Endpoint {
+    fn ask(&self, request: &Value, _: &Waiter) -> Result<Exchange, Abort> {
+        let endpoint = self.clone();
+        let body = request.to_string();
+        let mailbox = Mailbox::spawn(move |post| {
+            if let Err(refusal) = endpoint.stream(&body, &|piece| post(Ok(piece))) {
+                post(Err(refusal));
+            }
+        })?;
+        Ok(Exchange::Remote(mailbox))
+    }
+}
+
+fn read_response(mut response: ureq::http::Response<ureq::Body>, post: &dyn Fn(Piece)) -> Result<(), ModelError> {
+    if !response.status().is_success() {
+        let wait = response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
+        let body = response.body_mut().read_to_string().unwrap_or_default();
+        return Err(ModelError::from_body(response.status().as_u16(), &body, wait));
+    }
+    read_events(BufReader::new(response.body_mut().as_reader()), post)
+}
+
 /// Posts each event of a stream. An event runs to an empty line, or to the end of the stream.
-fn read_events(mut stream: impl BufRead, post: &dyn Fn(Piece)) -> Result<(), Failure> {
+fn read_events(mut stream: impl BufRead, post: &dyn Fn(Piece)) -> Result<(), ModelError> {
     let mut event = Vec::new();
     loop {
         let start = event.len();
@@ -100,7 +85,7 @@ fn read_events(mut stream: impl BufRead, post: &dyn Fn(Piece)) -> Result<(), Fai
             event.clear();
         }
         if is_over {
-            return read.map(drop).map_err(|_| Failure::Broken("unexpected EOF".into()));
+            return read.map(drop).map_err(|_| ModelError::Broken("unexpected EOF".into()));
         }
     }
 }
@@ -110,11 +95,11 @@ pub(super) fn decode(event: &str) -> Piece {
     let Some(data) = event.strip_prefix("data:") else {
         // A server that fails after its headers writes the body of an HTTP error into the stream.
         let body = serde_json::from_str(event).unwrap_or_default();
-        let invalid = || Failure::Broken(format!("iterateResponseStream: invalid stream chunk: {event}"));
+        let invalid = || ModelError::Broken(format!("iterateResponseStream: invalid stream chunk: {event}"));
         return Err(api_error(&body).unwrap_or_else(invalid));
     };
     let body = go::decoder::parse(data.as_bytes()).map_err(|error| {
-        Failure::Broken(format!("iterateResponseStream: error unmarshalling data {event}. error: {error}"))
+        ModelError::Broken(format!("iterateResponseStream: error unmarshalling data {event}. error: {error}"))
     })?;
     match api_error(&body) {
         Some(failure) => Err(failure),
@@ -122,10 +107,10 @@ pub(super) fn decode(event: &str) -> Piece {
     }
 }
 
-fn api_error(body: &Value) -> Option<Failure> {
+fn api_error(body: &Value) -> Option<ModelError> {
     let error = body.get("error").filter(|error| error.is_object())?;
     let code = error["code"].as_u64().and_then(|code| u16::try_from(code).ok());
-    Some(Failure::from_body(code.unwrap_or_default(), &body.to_string(), None))
+    Some(ModelError::from_body(code.unwrap_or_default(), &body.to_string(), None))
 }
 
 #[cfg(test)]
@@ -138,7 +123,7 @@ mod tests {
 
     const BUSY: &str = "{\n  \"error\": {\"code\": 503, \"message\": \"Busy.\", \"status\": \"UNAVAILABLE\"}\n}";
 
-    fn read(stream: &str) -> (Vec<Piece>, Result<(), Failure>) {
+    fn read(stream: &str) -> (Vec<Piece>, Result<(), ModelError>) {
         let pieces = RefCell::new(Vec::new());
         let ending = read_events(stream.as_bytes(), &|piece| pieces.borrow_mut().push(piece));
         (pieces.into_inner(), ending)
@@ -159,13 +144,13 @@ mod tests {
     fn any_other_event_breaks_the_stream(#[case] stream: &str, #[case] cause: &str) {
         let (pieces, ending) = read(stream);
         assert!(pieces.is_empty());
-        assert!(matches!(&ending, Err(Failure::Broken(text)) if text.contains(cause)), "{ending:?}");
+        assert!(matches!(&ending, Err(ModelError::Broken(text)) if text.contains(cause)), "{ending:?}");
     }
 
     #[rstest::rstest]
     fn an_error_in_the_stream_is_an_api_error(#[values("", "data: ")] prefix: &str) {
         let stream = format!("data: {{}}\n\n{prefix}{BUSY}\n");
-        assert_eq!(read(&stream), (vec![Ok(json!({}))], Err(Failure::from_body(503, BUSY, None))));
+        assert_eq!(read(&stream), (vec![Ok(json!({}))], Err(ModelError::from_body(503, BUSY, None))));
     }
 
     #[rstest::rstest]

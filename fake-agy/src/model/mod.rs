@@ -1,72 +1,78 @@
-//! The model behind the agent: a script, a Gemini server on loopback, or the built-in one.
+//! The model behind an agent: a script, a Gemini server on loopback, or the built-in one.
+//!
+//! Each is a [`Model`], which answers a request with an [`Exchange`] that the engine reads piece by
+//! piece. The catalogue lists the models that a release lets its caller choose.
 
 mod builtin;
 mod catalogue;
+mod error;
 mod example;
-mod failure;
-pub mod http;
+mod exchange;
+mod http;
 
-use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 
 use serde_json::Value;
 
-pub use catalogue::{Catalogue, Entry};
+pub use catalogue::{Catalogue, ListedModel};
+pub use error::ModelError;
 pub use example::example;
-pub use failure::Failure;
+pub use exchange::Exchange;
+pub use http::Endpoint;
 
-use crate::clock::{Clock, Cut, Mailbox};
-use crate::script::{Player, Response, StreamEnd};
+use crate::abort::Abort;
+use crate::clock::Waiter;
+use crate::script::{Player, Reply, Response, StreamEnd};
 
-/// One `GenerateContentResponse` of a stream, or the failure that ends it.
-pub type Piece = Result<Value, Failure>;
+/// Several agents may ask one model.
+pub trait Model {
+    fn ask(&self, request: &Value, waiter: &Waiter) -> Result<Exchange, Abort>;
 
-#[derive(Debug)]
-pub enum Model {
-    BuiltIn,
-    Scripted {
-        player: Player,
-        /// A reply that hangs uses up the caller's deadline at once.
-        expires_deadline: bool,
-    },
-    Http(http::Endpoint),
-}
-
-/// The answer to one request, as it arrives.
-pub enum Exchange {
-    Ready { pieces: VecDeque<Piece>, stalls: bool, expires_deadline: bool },
-    Remote(Mailbox<Piece>),
-}
-
-impl Model {
-    pub fn ask(&mut self, request: &Value) -> std::io::Result<Exchange> {
-        let (response, expires_deadline) = match self {
-            Self::Http(endpoint) => return endpoint.post(request).map(Exchange::Remote),
-            Self::BuiltIn => (builtin::respond(request), false),
-            Self::Scripted { player, expires_deadline } => (player.respond(request), *expires_deadline),
-        };
-        let (pieces, stalls) = match response {
-            Response::Silence => (VecDeque::new(), true),
-            Response::Error(error) => {
-                ([Err(Failure::from_body(error.code, &error.body().to_string(), error.retry_after))].into(), false)
-            }
-            Response::Stream { events, end } => {
-                let broken = (end == StreamEnd::Broken).then(|| http::decode(Response::BROKEN_RECORD));
-                (events.into_iter().map(Ok).chain(broken).collect(), end == StreamEnd::Stalled)
-            }
-        };
-        Ok(Exchange::Ready { pieces, stalls, expires_deadline })
+    /// Whether the review that Auto mode makes of a call lets it through.
+    fn passes_auto_review(&self) -> bool {
+        true
     }
 }
 
-impl Exchange {
-    pub fn next(&mut self, clock: &Clock) -> Result<Option<Piece>, Cut> {
-        match self {
-            Self::Remote(mailbox) => clock.receive(mailbox),
-            Self::Ready { pieces, stalls, expires_deadline } => match pieces.pop_front() {
-                None if *stalls && *expires_deadline => Err(Cut::Deadline),
-                None if *stalls => Err(clock.stall()),
-                piece => Ok(piece),
-            },
+/// Answers when nothing is scripted.
+pub struct BuiltInModel;
+
+impl Model for BuiltInModel {
+    fn ask(&self, request: &Value, _: &Waiter) -> Result<Exchange, Abort> {
+        Ok(ready(builtin::respond(request)))
+    }
+}
+
+pub struct ScriptedModel(Mutex<Player>);
+
+impl ScriptedModel {
+    pub fn new(replies: Vec<Reply>, workspace: PathBuf) -> Self {
+        Self(Mutex::new(Player::new(replies, workspace)))
+    }
+}
+
+impl Model for ScriptedModel {
+    fn ask(&self, request: &Value, _: &Waiter) -> Result<Exchange, Abort> {
+        let mut player = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        Ok(ready(player.respond(request)))
+    }
+}
+
+/// A response as it would arrive over HTTP.
+fn ready(response: Response) -> Exchange {
+    match response {
+        Response::Silence => Exchange::ready(Vec::new(), true),
+        Response::Error(error) => {
+            let error = ModelError::from_body(error.code, &error.body().to_string(), error.retry_after);
+            Exchange::ready(vec![Err(error)], false)
+        }
+        Response::Stream { events, end } => {
+            let mut pieces: Vec<_> = events.into_iter().map(Ok).collect();
+            if end == StreamEnd::Broken {
+                pieces.push(http::decode(Response::BROKEN_RECORD));
+            }
+            Exchange::ready(pieces, end == StreamEnd::Stalled)
         }
     }
 }

@@ -15,30 +15,7 @@ pub use request::{Action, Request};
 pub use rule::Rules;
 use rule::{List, Matcher};
 
-/// What differs between releases.
-#[derive(Debug, Default, Clone, Copy)]
-pub struct Quirks {
-    /// The temp folder can be written without a rule, and not only read.
-    pub temp_is_writable: bool,
-    /// An allow rule with no command word, such as `command(time)`, allows every command.
-    pub wordless_rule_allows_all: bool,
-    /// `allowNonWorkspaceAccess` grants writing too.
-    pub outside_access_grants_writes: bool,
-    /// The default mode asks before it reads a file of the workspace.
-    pub workspace_reads_ask: bool,
-    /// The `always-proceed` setting also approves MCP calls and pages.
-    pub always_proceed_covers_mcp_and_urls: bool,
-    /// Reading a URL asks when no rule matches.
-    pub url_reads_ask: bool,
-    /// A command rule may span lines.
-    pub multiline_rules_match: bool,
-    /// `unsandboxed(...)` rules count as command rules.
-    pub unsandboxed_rules_apply: bool,
-    /// `strict` wins over the modes that approve by themselves.
-    pub strict_overrides_mode: bool,
-    /// On Windows, a command that starts PowerShell or `cmd` needs an exact rule.
-    pub windows_shells_need_exact_rule: bool,
-}
+use crate::release::{Behaviour, Release};
 
 /// The `toolPermission` setting.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -66,7 +43,7 @@ pub enum Mode {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Decision {
     Allow,
-    /// Nobody can answer in a headless run, so the call is refused and the turn ends.
+    /// The front must approve. Print mode never does.
     Ask,
     /// A deny rule matched: the call fails and the model goes on.
     Deny,
@@ -90,9 +67,7 @@ pub struct Policy {
     pub temp: PathBuf,
     /// agy's own folder, `antigravity-cli`.
     pub app_data: PathBuf,
-    /// Whether paths and command lines follow Windows' rules.
-    pub windows: bool,
-    pub quirks: Quirks,
+    pub release: Release,
 }
 
 impl Policy {
@@ -108,11 +83,16 @@ impl Policy {
         let allowed = if self.skip_permissions {
             true
         } else if self.preset == Preset::Strict {
-            !self.quirks.strict_overrides_mode && self.mode_approves(request)
+            !self.release.has(Behaviour::StrictOverridesMode) && self.mode_approves(request)
         } else {
             self.mode_approves(request) || self.preset_approves(request) || matcher.matches(List::Allow)
         };
         if allowed { Decision::Allow } else { Decision::Ask }
+    }
+
+    /// The same policy in another mode.
+    pub fn in_mode(&self, mode: Mode) -> Self {
+        Self { mode, ..self.clone() }
     }
 
     /// The `permission_mode` of the `init` event.
@@ -134,18 +114,18 @@ impl Policy {
     }
 
     fn preset_approves(&self, request: &Request) -> bool {
-        let quirks = &self.quirks;
+        let release = self.release;
         let proceeds = self.preset == Preset::AlwaysProceed;
-        let proceeds_remotely = proceeds && quirks.always_proceed_covers_mcp_and_urls;
-        let under = |folder: &PathBuf| target::contains(folder, &request.target, self.windows);
+        let proceeds_remotely = proceeds && release.has(Behaviour::ProceedCoversMcpAndUrls);
+        let under = |folder: &PathBuf| target::contains(folder, &request.target, self.release.on_windows);
         let own = |folders: &[&str]| folders.iter().any(|name| under(&self.app_data.join(name)));
         let open_outside = || self.outside_access && !self.in_workspace(request);
         match request.action {
             Action::Command => proceeds || (self.preset == Preset::ProceedInSandbox && self.sandbox),
-            Action::Mcp | Action::ExecuteUrl => proceeds_remotely,
-            Action::ReadUrl => proceeds_remotely || !quirks.url_reads_ask,
+            Action::Mcp => proceeds_remotely,
+            Action::ReadUrl => proceeds_remotely || !release.has(Behaviour::UrlReadsAsk),
             Action::ReadFile => {
-                let asks = quirks.workspace_reads_ask && self.mode == Mode::Default;
+                let asks = release.has(Behaviour::WorkspaceReadsAsk) && self.mode == Mode::Default;
                 proceeds
                     || (self.in_workspace(request) && !asks)
                     || under(&self.temp)
@@ -154,14 +134,14 @@ impl Policy {
             }
             Action::WriteFile => {
                 proceeds
-                    || (quirks.temp_is_writable && under(&self.temp))
+                    || (release.has(Behaviour::TempIsWritable) && under(&self.temp))
                     || own(&["brain", "scratch"])
-                    || (quirks.outside_access_grants_writes && open_outside())
+                    || (release.has(Behaviour::OutsideAccessWrites) && open_outside())
             }
         }
     }
 
     fn in_workspace(&self, request: &Request) -> bool {
-        self.workspaces.iter().any(|root| target::contains(root, &request.target, self.windows))
+        self.workspaces.iter().any(|root| target::contains(root, &request.target, self.release.on_windows))
     }
 }

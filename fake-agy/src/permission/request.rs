@@ -9,14 +9,12 @@ pub enum Action {
     ReadFile,
     WriteFile,
     ReadUrl,
-    ExecuteUrl,
     Command,
     Mcp,
 }
 
 impl Action {
-    pub(super) const ALL: [Self; 6] =
-        [Self::ReadFile, Self::WriteFile, Self::ReadUrl, Self::ExecuteUrl, Self::Command, Self::Mcp];
+    pub(super) const ALL: [Self; 5] = [Self::ReadFile, Self::WriteFile, Self::ReadUrl, Self::Command, Self::Mcp];
 
     /// The name in rules and in `denied_actions`.
     pub fn name(self) -> &'static str {
@@ -24,7 +22,6 @@ impl Action {
             Self::ReadFile => "read_file",
             Self::WriteFile => "write_file",
             Self::ReadUrl => "read_url",
-            Self::ExecuteUrl => "execute_url",
             Self::Command => "command",
             Self::Mcp => "mcp",
         }
@@ -71,7 +68,8 @@ impl Request {
 
     /// The step's error after [`Decision::Ask`](super::Decision::Ask).
     pub fn refusal(&self) -> String {
-        let (name, target) = (self.action.name(), &self.target);
+        let name = self.action.name();
+        let target = &self.target;
         let what = match self.action {
             Action::Command => format!("to run command:\n{target}"),
             _ => format!("for {name}({target})"),
@@ -85,7 +83,8 @@ impl Request {
 
     /// The step's error after [`Decision::Deny`](super::Decision::Deny).
     pub fn denial(&self) -> String {
-        let (name, target) = (self.action.name(), &self.target);
+        let name = self.action.name();
+        let target = &self.target;
         self.failure(&format!("Permission denied for {name}({target}). Matches user-configured deny rule."))
     }
 

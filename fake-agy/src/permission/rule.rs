@@ -4,6 +4,7 @@ use regex::Regex;
 
 use super::shell::{self, Line};
 use super::{Action, Policy, Request, target};
+use crate::release::Behaviour;
 
 /// The three lists as written. A rule is parsed only when a request meets it.
 #[derive(Debug, Default, Clone, PartialEq, Eq)]
@@ -36,23 +37,23 @@ impl<'a> Matcher<'a> {
         if targets.is_empty() || targets.contains(&"*") {
             return !targets.is_empty();
         }
-        let Policy { workspaces, windows, .. } = self.policy;
+        let Policy { workspaces, release, .. } = self.policy;
         let wanted = self.request.target.as_str();
         let any = |covers: &dyn Fn(&str) -> bool| targets.iter().any(|rule| covers(rule));
         match self.request.action {
             Action::Command => self.matches_command(&targets, list),
             Action::ReadFile | Action::WriteFile => {
-                any(&|rule| target::covers_path(rule, workspaces, wanted, *windows))
+                any(&|rule| target::covers_path(rule, workspaces, wanted, release.on_windows))
             }
-            Action::ExecuteUrl if list == List::Allow => any(&|rule| target::opens_url(rule, wanted)),
-            Action::ReadUrl | Action::ExecuteUrl => any(&|rule| target::covers_url(rule, wanted)),
+            Action::ReadUrl => any(&|rule| target::covers_url(rule, wanted)),
             Action::Mcp => any(&|rule| target::covers_tool(rule, wanted)),
         }
     }
 
-    /// The targets of the list's rules that bear on the request. Rules that do not parse are ignored.
+    /// The targets of the list's rules that bear on the request. A rule that does not parse is ignored,
+    /// and so is one for an action that no tool of the fake takes, such as `execute_url`.
     fn targets(&self, list: List) -> Vec<&'a str> {
-        let Policy { rules, quirks, .. } = self.policy;
+        let Policy { rules, release, .. } = self.policy;
         let written = match list {
             List::Allow => &rules.allow,
             List::Ask => &rules.ask,
@@ -61,7 +62,7 @@ impl<'a> Matcher<'a> {
         let bearing = |rule: &'a String| {
             let (name, target) = rule.trim().strip_suffix(')')?.split_once('(')?;
             let action = match name {
-                "unsandboxed" if quirks.unsandboxed_rules_apply => Action::Command,
+                "unsandboxed" if release.has(Behaviour::UnsandboxedRulesApply) => Action::Command,
                 _ => Action::ALL.into_iter().find(|action| action.name() == name)?,
             };
             // Who may write a path may read it, and who may not read it may not write it.
@@ -69,7 +70,7 @@ impl<'a> Matcher<'a> {
                 (list, action, self.request.action),
                 (List::Allow, Action::WriteFile, Action::ReadFile) | (List::Deny, Action::ReadFile, Action::WriteFile)
             );
-            let parses = quirks.multiline_rules_match || !target.contains('\n');
+            let parses = release.has(Behaviour::MultilineRulesMatch) || !target.contains('\n');
             (parses && (implied || action == self.request.action)).then_some(target.trim())
         };
         written.iter().filter_map(bearing).collect()
@@ -77,22 +78,25 @@ impl<'a> Matcher<'a> {
 
     /// Allowing a line takes a match for each of its commands; one is enough to stop it.
     fn matches_command(&self, targets: &[&str], list: List) -> bool {
-        let Policy { windows, quirks, .. } = self.policy;
+        let release = self.policy.release;
+        let windows = release.on_windows;
         let text = self.request.target.trim();
-        let line = shell::split(text, *windows);
-        let patterns: Vec<_> = targets.iter().filter_map(|target| Pattern::parse(target, *windows)).collect();
+        let line = shell::split(text, windows);
+        let patterns: Vec<_> = targets.iter().filter_map(|target| Pattern::parse(target, windows)).collect();
         let matched = |words: &Vec<String>| patterns.iter().any(|pattern| pattern.matches(words));
         let covered = || patterns.iter().any(|pattern| pattern.covers(text));
         if list != List::Allow {
             return targets.contains(&text) || covered() || line.commands.iter().chain(&line.wrappers).any(matched);
         }
-        if quirks.wordless_rule_allows_all && patterns.iter().any(|pattern| matches!(pattern, Pattern::Wordless)) {
+        if release.has(Behaviour::WordlessRuleAllowsAll)
+            && patterns.iter().any(|pattern| matches!(pattern, Pattern::Wordless))
+        {
             return true;
         }
         if line.commands.is_empty() && !line.opaque {
             return false;
         }
-        let nested_shell = *windows && quirks.windows_shells_need_exact_rule && line.starts_windows_shell();
+        let nested_shell = release.has(Behaviour::ShellsNeedExactRule) && line.starts_windows_shell();
         targets.contains(&text)
             || if line.opaque || nested_shell { covered() } else { line.commands.iter().all(matched) }
     }

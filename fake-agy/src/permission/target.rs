@@ -4,10 +4,6 @@ use std::path::{Path, PathBuf};
 
 use url::Url;
 
-/// Sites that a rule for a wider Google domain does not open in the browser.
-const GUARDED_SITES: [&str; 5] =
-    ["mail.google.com", "docs.google.com", "drive.google.com", "accounts.google.com", "console.cloud.google.com"];
-
 /// Whether `path` is `folder` or lies beneath it.
 pub fn contains(folder: &Path, path: &str, windows: bool) -> bool {
     let folder = portable(&folder.to_string_lossy(), windows);
@@ -49,11 +45,6 @@ fn components(path: &str) -> Vec<&str> {
 pub fn covers_url(rule: &str, url: &str) -> bool {
     let (Some(domain), Some(host)) = (host(rule), host(url)) else { return false };
     host.strip_suffix(&domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
-}
-
-/// Whether an allow rule lets the browser open `url`.
-pub fn opens_url(rule: &str, url: &str) -> bool {
-    covers_url(rule, url) && GUARDED_SITES.iter().all(|site| !covers_url(site, url) || covers_url(site, rule))
 }
 
 fn host(address: &str) -> Option<String> {

@@ -5,18 +5,11 @@ use rstest::rstest;
 use super::Decision::{Allow, Ask, Deny};
 use super::*;
 
-const NEWEST: Quirks = Quirks {
-    temp_is_writable: true,
-    wordless_rule_allows_all: false,
-    outside_access_grants_writes: false,
-    workspace_reads_ask: false,
-    always_proceed_covers_mcp_and_urls: true,
-    url_reads_ask: true,
-    multiline_rules_match: true,
-    unsandboxed_rules_apply: false,
-    strict_overrides_mode: true,
-    windows_shells_need_exact_rule: true,
-};
+fn release(name: &str, on_windows: bool) -> Release {
+    let mut release = Release::named(Some(name)).unwrap();
+    release.on_windows = on_windows;
+    release
+}
 
 /// A policy from rules marked `+` for allow, `?` for ask and `-` for deny.
 fn policy(rules: &[&str]) -> Policy {
@@ -26,7 +19,7 @@ fn policy(rules: &[&str]) -> Policy {
         workspaces: vec!["/work".into(), "/added".into()],
         temp: "/tmp".into(),
         app_data: "/home/.gemini/antigravity-cli".into(),
-        quirks: NEWEST,
+        release: release("latest", false),
         ..Policy::default()
     }
 }
@@ -125,13 +118,8 @@ fn commands(#[case] rules: &[&str], #[case] line: &str, #[case] expected: Decisi
 #[case(&["+read_url(google.com/only)"], "read_url https://google.com/other", Allow)]
 #[case(&["+read_url(google.com)"], "read_url https://notgoogle.com", Ask)]
 #[case(&["+read_url(google.com)"], "read_url https://google.com@example.org/google.com", Ask)]
-#[case(&["+read_url(example.org)"], "execute_url https://example.org", Ask)]
-#[case(&["+execute_url(example.org)"], "execute_url https://www.example.org", Allow)]
-#[case(&["?execute_url(aws.amazon.com)", "+execute_url(*)"], "execute_url https://aws.amazon.com/s3", Ask)]
-#[case(&["+execute_url(google.com)"], "execute_url https://maps.google.com", Allow)]
-#[case(&["+execute_url(google.com)"], "execute_url https://mail.google.com", Ask)]
-#[case(&["+execute_url(mail.google.com)"], "execute_url https://mail.google.com", Allow)]
-#[case(&["-execute_url(google.com)"], "execute_url https://mail.google.com", Deny)]
+#[case(&["+execute_url(example.org)"], "read_url https://example.org", Ask)]
+#[case(&["-execute_url(*)", "+read_url(example.org)"], "read_url https://example.org", Allow)]
 #[case(&[], "mcp linter/run", Ask)]
 #[case(&["+mcp(linter/*)"], "mcp linter/run", Allow)]
 #[case(&["+mcp(linter/*)"], "mcp linter2/run", Ask)]
@@ -156,7 +144,7 @@ fn files_urls_and_tools(#[case] rules: &[&str], #[case] wanted: &str, #[case] ex
 #[case(&["+command(PowerShell.exe)"], "command PowerShell.exe -Command dir", Ask)]
 #[case(&["+command(cmd /c dir)"], "command cmd /c dir", Allow)]
 fn on_windows(#[case] rules: &[&str], #[case] wanted: &str, #[case] expected: Decision) {
-    assert_eq!(Policy { windows: true, ..policy(rules) }.decide(&request(wanted)), expected);
+    assert_eq!(Policy { release: release("latest", true), ..policy(rules) }.decide(&request(wanted)), expected);
 }
 
 const SPREAD: [&str; 7] = [
@@ -182,7 +170,7 @@ const SPREAD: [&str; 7] = [
 #[case::always_proceed(|p: &mut Policy| p.preset = Preset::AlwaysProceed, "+++++++")]
 #[case::strict_over_auto(|p: &mut Policy| (p.preset, p.mode) = (Preset::Strict, Mode::Auto), "???????")]
 #[case::skip_over_strict(|p: &mut Policy| (p.preset, p.skip_permissions) = (Preset::Strict, true), "+++++++")]
-#[case::older_defaults(|p: &mut Policy| (p.quirks.workspace_reads_ask, p.quirks.url_reads_ask) = (true, false), "?????+?")]
+#[case::older_defaults(|p: &mut Policy| p.release = release("1.1.19", false), "?????+?")]
 fn modes_and_presets(#[case] change: fn(&mut Policy), #[case] expected: &str) {
     let mut policy = policy(&[]);
     change(&mut policy);
@@ -213,7 +201,7 @@ proptest! {
     #[test]
     fn a_stricter_rule_never_loosens(line in SHELL_TEXT, first in SHELL_TEXT, second in SHELL_TEXT, windows: bool) {
         let allow = format!("+command({first})");
-        let decide = |rules: &[&str]| Policy { windows, ..policy(rules) }.decide(&Request::command(&line));
+        let decide = |rules: &[&str]| Policy { release: release("latest", windows), ..policy(rules) }.decide(&Request::command(&line));
         let [with_ask, with_deny] = ['?', '-'].map(|mark| decide(&[&allow, &format!("{mark}command({second})")]));
         prop_assert!(decide(&[&allow]) <= with_ask && with_ask <= with_deny);
     }

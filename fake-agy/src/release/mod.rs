@@ -44,12 +44,14 @@ pub(crate) struct Release {
     /// The row that the mutation test has inverted.
     flipped: Option<usize>,
     pub route: Route,
+    /// Whether paths and command lines follow Windows' rules.
+    pub on_windows: bool,
 }
 
 impl Default for Release {
     /// The newest release, on the account route.
     fn default() -> Self {
-        Self { number: NEWEST, flipped: None, route: Route::Account }
+        Self { number: NEWEST, flipped: None, route: Route::Account, on_windows: cfg!(windows) }
     }
 }
 
@@ -72,7 +74,7 @@ impl Release {
     pub fn has(self, behaviour: Behaviour) -> bool {
         let row = &TABLE[behaviour as usize];
         let is_flipped = self.flipped == Some(behaviour as usize);
-        row.shows_on(self.route) && row.shows_on_this_system() && row.covers(self.number) != is_flipped
+        row.shows_on(self.route) && row.shows_on_system(self.on_windows) && row.covers(self.number) != is_flipped
     }
 
     /// Whether something that needs this behaviour, if any, is there.
@@ -99,7 +101,10 @@ pub fn releases() -> Vec<Version> {
 /// The newest release of each run of neighbours that behave alike, oldest first.
 pub fn distinct_releases() -> Vec<Version> {
     let alike = |older: &Number, newer: &Number| {
-        TABLE.iter().filter(|row| row.shows_on_this_system()).all(|row| row.covers(*older) == row.covers(*newer))
+        TABLE
+            .iter()
+            .filter(|row| row.shows_on_system(cfg!(windows)))
+            .all(|row| row.covers(*older) == row.covers(*newer))
     };
     let numbers: Vec<Number> = numbers().collect();
     numbers.chunk_by(alike).map(|run| run[run.len() - 1].into()).collect()

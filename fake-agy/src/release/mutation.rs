@@ -25,7 +25,7 @@ pub fn behaviours() -> Vec<(&'static str, Vec<[Version; 2]>)> {
                 Edge::ByChance(_) => {}
             }
         }
-        if row.shows_on_this_system() && !pairs.is_empty() {
+        if row.shows_on_system(cfg!(windows)) && !pairs.is_empty() {
             behaviours.push((row.name, pairs));
         }
     }

@@ -134,7 +134,7 @@ impl Row {
         }
     }
 
-    pub fn shows_on_this_system(&self) -> bool {
-        self.scope != Scope::Windows || cfg!(windows)
+    pub fn shows_on_system(&self, is_windows: bool) -> bool {
+        self.scope != Scope::Windows || is_windows
     }
 }

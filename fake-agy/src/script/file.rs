@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 use serde::Deserialize;
 
+use super::error::{ScriptError, ScriptMistake, StepMistake};
 use super::playback::{Playback, Recorded};
 use super::reply::Reply;
 use crate::files;
@@ -23,7 +24,7 @@ pub struct Script {
     #[serde(default)]
     pub(crate) model: Vec<Reply>,
     #[serde(default, rename = "step")]
-    pub(crate) steps: Vec<Step>,
+    pub(crate) steps: Vec<ScriptStep>,
     /// Changes with the script's text.
     #[serde(skip)]
     pub(crate) fingerprint: u64,
@@ -32,7 +33,7 @@ pub struct Script {
 /// What happens at one prompt.
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
-pub(crate) struct Step {
+pub(crate) struct ScriptStep {
     prompt: Option<String>,
     prompt_matches: Option<String>,
     pub times: Option<usize>,
@@ -70,31 +71,32 @@ pub(crate) enum Fault {
 
 impl Script {
     /// Reads and checks a script: JSON if the name ends in `.json`, else TOML. An error names the file.
-    pub fn load(path: &Path) -> Result<Self, String> {
-        let text = files::read_text(path, SIZE_LIMIT).map_err(|error| error.to_string())?;
+    pub fn load(path: &Path) -> Result<Self, ScriptError> {
+        let text = files::read_text(path, SIZE_LIMIT)?;
         if text.trim().is_empty() {
-            return Err(format!("{} is empty; a script needs `model` or a [[step]]", path.display()));
+            return Err(ScriptError::Empty(path.into()));
         }
         let is_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
-        let folder = std::path::absolute(path).map_err(|error| error.to_string())?.with_file_name("");
-        Self::parse(&text, is_json, &folder).map_err(|error| format!("{}: {}", path.display(), error.trim_end()))
+        let folder = std::path::absolute(path)?.with_file_name("");
+        Self::parse(&text, is_json, &folder)
+            .map_err(|mistake| ScriptError::Invalid { path: path.into(), mistake: Box::new(mistake) })
     }
 
     /// The paths of gates and records start at `folder`.
-    pub(super) fn parse(text: &str, is_json: bool, folder: &Path) -> Result<Self, String> {
+    pub(super) fn parse(text: &str, is_json: bool, folder: &Path) -> Result<Self, ScriptMistake> {
         let mut script: Self = match is_json {
-            true => serde_json::from_str(text).map_err(|error| error.to_string())?,
-            false => toml::from_str(text).map_err(|error| error.to_string())?,
+            true => serde_json::from_str(text)?,
+            false => toml::from_str(text)?,
         };
         if !script.model.is_empty() && !script.steps.is_empty() {
-            return Err("`model` at the top does not go with steps; give it a [[step]] of its own".into());
+            return Err(ScriptMistake::ModelAndSteps);
         }
         let mut takes_all = None;
         for (step, number) in script.steps.iter_mut().zip(1..) {
             if let Some(earlier) = takes_all {
-                return Err(format!("step {number} is never reached: step {earlier} has no `prompt` and no `times`"));
+                return Err(ScriptMistake::Unreachable { number, earlier });
             }
-            step.prepare(folder).map_err(|error| format!("step {number}: {error}"))?;
+            step.prepare(folder).map_err(|mistake| ScriptMistake::InStep { number, mistake })?;
             takes_all = (step.takes_any_prompt() && step.times.is_none()).then_some(number);
         }
         let mut hasher = DefaultHasher::new();
@@ -104,10 +106,9 @@ impl Script {
     }
 }
 
-impl Step {
-    fn prepare(&mut self, folder: &Path) -> Result<(), String> {
-        let pattern = self.prompt_matches.as_deref().map(Regex::new).transpose();
-        self.pattern = pattern.map_err(|error| format!("`prompt_matches`: {error}"))?;
+impl ScriptStep {
+    fn prepare(&mut self, folder: &Path) -> Result<(), StepMistake> {
+        self.pattern = self.prompt_matches.as_deref().map(Regex::new).transpose()?;
         self.gate = self.gate.take().map(|gate| folder.join(gate));
         let is_raw = self.stdout.is_some() || self.stdout_hex.is_some() || self.stderr.is_some() || self.exit.is_some();
         let has_turn = !self.model.is_empty() || self.fault.is_some_and(|fault| fault != Fault::SplitUtf8);
@@ -126,14 +127,13 @@ impl Step {
             (self.mcp_tools.keys().any(|name| !name.contains('/')), "name each of `mcp_tools` as \"server/tool\""),
         ];
         if let Some((_, why)) = mistakes.into_iter().find(|(made, _)| *made) {
-            return Err(why.into());
+            return Err(StepMistake::Keys(why));
         }
         if let Some(recorded) = &self.replay {
             self.playback = Some(recorded.load(folder)?);
         } else if is_raw {
             let stdout = match &self.stdout_hex {
-                Some(digits) => hex::decode(digits.split_whitespace().collect::<String>())
-                    .map_err(|error| format!("`stdout_hex`: {error}"))?,
+                Some(digits) => hex::decode(digits.split_whitespace().collect::<String>())?,
                 None => self.stdout.take().unwrap_or_default().into_bytes(),
             };
             self.playback = Some(Playback::raw(stdout, self.stderr.take().unwrap_or_default(), self.exit.unwrap_or(0)));

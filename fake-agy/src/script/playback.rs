@@ -7,6 +7,7 @@ use regex::bytes::{Captures, Regex};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::error::{StepMistake, UnknownName};
 use crate::{files, go, stamp};
 
 const RECORD_LIMIT: u64 = 256 << 20;
@@ -47,14 +48,15 @@ struct Observed {
 }
 
 impl Recorded {
-    pub fn load(&self, folder: &Path) -> Result<Playback, String> {
-        let (path, id) = (folder.join(&self.record), &self.scenario);
-        let wrong = |why: String| format!("{}: {why}", path.display());
-        let text = files::read_text(&path, RECORD_LIMIT).map_err(|error| error.to_string())?;
+    pub fn load(&self, folder: &Path) -> Result<Playback, StepMistake> {
+        let path = folder.join(&self.record);
+        let id = &self.scenario;
+        let wrong = |why: String| StepMistake::Record { path: path.clone(), why };
+        let text = files::read_text(&path, RECORD_LIMIT)?;
         let record: Value = serde_json::from_str(&text).map_err(|error| wrong(error.to_string()))?;
         let scenarios = record["scenarios"].as_object().ok_or_else(|| wrong("not a record".into()))?;
         let scenario =
-            scenarios.get(id).ok_or_else(|| wrong(super::situations::unknown("scenario", id, scenarios.keys())))?;
+            scenarios.get(id).ok_or_else(|| wrong(UnknownName::new("scenario", id, scenarios.keys()).to_string()))?;
         let runs = scenario["runs"].as_array().map_or(&[][..], Vec::as_slice);
         let run = runs.get(self.invocation.unwrap_or(runs.len()).wrapping_sub(1));
         let run =

@@ -1,5 +1,6 @@
 //! Plays a list of replies as a Gemini model: request bodies in, responses out.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use serde_json::{Map, Value, json};
@@ -66,13 +67,21 @@ impl ApiError {
 ///
 /// A longer history, or another attempt after a failure, gets the next reply; a request that is
 /// merely sent again gets the same one. The last reply repeats, except that a last tool call is
-/// followed by the answer `Done.`, so that every script can end.
+/// followed by the answer `Done.`, so that every script can end. Each conversation goes through
+/// the replies by itself, from the first.
 #[derive(Debug)]
 pub struct Player {
     replies: Vec<Reply>,
     workspace: PathBuf,
-    /// The history's length and the reply's index at the latest request.
-    latest: Option<(usize, usize)>,
+    /// By [`conversation_key`].
+    cursors: HashMap<String, Cursor>,
+}
+
+/// Where one conversation stood at its latest request.
+#[derive(Debug, Clone, Copy)]
+struct Cursor {
+    history_length: usize,
+    reply: usize,
 }
 
 impl Player {
@@ -81,7 +90,7 @@ impl Player {
         if !replies.last().is_some_and(can_end) {
             replies.push(Reply::say("Done."));
         }
-        Self { replies, workspace, latest: None }
+        Self { replies, workspace, cursors: HashMap::new() }
     }
 
     /// Whether this is a step of the agent's turn, and not a title, a search or a safety review.
@@ -109,13 +118,16 @@ impl Player {
         if !Self::is_main(request) {
             return Response::text("Scripted conversation");
         }
-        let position = request["contents"].as_array().map_or(0, Vec::len);
-        let index = match self.latest {
+        let history_length = request["contents"].as_array().map_or(0, Vec::len);
+        let conversation = conversation_key(request);
+        let index = match self.cursors.get(conversation) {
             None => 0,
-            Some((latest, index)) if latest == position && !self.replies[index].action().fails() => index,
-            Some((_, index)) => (index + 1).min(self.replies.len() - 1),
+            Some(cursor) if cursor.history_length == history_length && !self.replies[cursor.reply].action().fails() => {
+                cursor.reply
+            }
+            Some(cursor) => (cursor.reply + 1).min(self.replies.len() - 1),
         };
-        self.latest = Some((position, index));
+        self.cursors.insert(conversation.into(), Cursor { history_length, reply: index });
         self.perform(self.replies[index].action(), request)
     }
 
@@ -158,6 +170,13 @@ impl Player {
             Action::Hang => Response::Silence,
         }
     }
+}
+
+/// What tells a request's conversation from others: the id in its system prompt, or else its first prompt.
+fn conversation_key(request: &Value) -> &str {
+    let system_texts = items(&request["systemInstruction"]["parts"]).filter_map(|part| part["text"].as_str());
+    let id = system_texts.flat_map(str::lines).find_map(|line| Some(line.split_once("Conversation ID:")?.1));
+    id.or_else(|| prompts(request).next()).unwrap_or_default()
 }
 
 /// The two fields that agy adds to a caller's schema, with what a model writes in them.

@@ -168,16 +168,32 @@ struct Written {
 /// The longest text of one reply, in bytes.
 const TEXT_LIMIT: usize = 256 << 20;
 
-impl TryFrom<Written> for Reply {
-    type Error = String;
+#[derive(Debug, thiserror::Error)]
+pub enum InvalidReply {
+    #[error("the reply is over the limit of {} MiB", TEXT_LIMIT >> 20)]
+    TooLong,
+    #[error("`write` needs `content`")]
+    NoContent,
+    #[error("write `mcp` as \"server/tool\"")]
+    McpName,
+    #[error("error code {0} is not an HTTP error; use 400 to 599")]
+    ErrorCode(u16),
+    #[error("a reply needs one of say, echo, run, read, write, fetch, mcp, ask, call, finish, error and hang = true")]
+    NoAction,
+    #[error("`{0}` does not go with the rest of this reply; a reply does one thing")]
+    StrayKey(String),
+}
 
-    fn try_from(written: Written) -> Result<Self, String> {
+impl TryFrom<Written> for Reply {
+    type Error = InvalidReply;
+
+    fn try_from(written: Written) -> Result<Self, InvalidReply> {
         // Each action takes its own keys, so whatever is left over does not belong to it.
         let mut keys = written.clone();
         let action = if let Some(text) = keys.say.take() {
             let times = keys.repeat.take().unwrap_or(1);
             if text.len().saturating_mul(times) > TEXT_LIMIT {
-                return Err(format!("the reply is over the limit of {} MiB", TEXT_LIMIT >> 20));
+                return Err(InvalidReply::TooLong);
             }
             Action::Say { text: text.repeat(times), then: keys.then.take() }
         } else if let Some(part) = keys.echo.take() {
@@ -187,11 +203,11 @@ impl TryFrom<Written> for Reply {
         } else if let Some(path) = keys.read.take() {
             Action::Read { path }
         } else if let Some(path) = keys.write.take() {
-            Action::Write { path, content: keys.content.take().ok_or("`write` needs `content`")? }
+            Action::Write { path, content: keys.content.take().ok_or(InvalidReply::NoContent)? }
         } else if let Some(url) = keys.fetch.take() {
             Action::Fetch { url }
         } else if let Some(name) = keys.mcp.take() {
-            let (server, tool) = name.split_once('/').ok_or("write `mcp` as \"server/tool\"")?;
+            let (server, tool) = name.split_once('/').ok_or(InvalidReply::McpName)?;
             let arguments = keys.arguments.take().unwrap_or_default();
             Action::Mcp { server: server.into(), tool: tool.into(), arguments }
         } else if let Some(question) = keys.ask.take() {
@@ -202,17 +218,17 @@ impl TryFrom<Written> for Reply {
             Action::Finish(object)
         } else if let Some(error) = keys.error.take() {
             if !(400..600).contains(&error.code) {
-                return Err(format!("error code {} is not an HTTP error; use 400 to 599", error.code));
+                return Err(InvalidReply::ErrorCode(error.code));
             }
             Action::Fail(error)
         } else if keys.hang.take() == Some(true) {
             Action::Hang
         } else {
-            return Err("a reply needs one of say, echo, run, read, write, fetch, mcp, ask, call, finish, error and hang = true".into());
+            return Err(InvalidReply::NoAction);
         };
-        let left = serde_json::to_value(&keys).map_err(|error| error.to_string())?;
+        let left = serde_json::to_value(&keys).unwrap_or_default();
         match left.as_object().and_then(|left| left.keys().next()) {
-            Some(key) => Err(format!("`{key}` does not go with the rest of this reply; a reply does one thing")),
+            Some(key) => Err(InvalidReply::StrayKey(key.clone())),
             None => Ok(Self { action, written: Box::new(written) }),
         }
     }

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use super::{Action, Script};
+use super::error::UnknownName;
+use super::file::Script;
+use super::reply::Action;
 use crate::journal::Outcome::{self, *};
 
 /// What a correct wrapper reports when the situation has happened.
@@ -60,15 +62,9 @@ pub fn situations() -> &'static [Situation] {
 }
 
 /// The situation of this name. The error suggests the nearest one.
-pub fn situation(name: &str) -> Result<&'static Situation, String> {
+pub fn situation(name: &str) -> Result<&'static Situation, UnknownName> {
     let found = situations().iter().find(|situation| situation.name == name);
-    found.ok_or_else(|| unknown("situation", name, situations().iter().map(|situation| situation.name)))
-}
-
-pub(super) fn unknown(kind: &str, name: &str, known: impl Iterator<Item = impl AsRef<str>>) -> String {
-    let nearest = known.min_by_key(|known| strsim::levenshtein(known.as_ref(), name));
-    let hint = nearest.map(|known| format!("; the nearest is {:?}", known.as_ref())).unwrap_or_default();
-    format!("there is no {kind} {name:?}{hint}")
+    found.ok_or_else(|| UnknownName::new("situation", name, situations().iter().map(|situation| situation.name)))
 }
 
 impl Situation {

@@ -14,28 +14,12 @@ use serde_json::{Map, Value};
 
 use crate::go::{decoder, json};
 use crate::permission::{Mode, Preset, Rules};
+use crate::release::{Behaviour, Release};
 use crate::{files, sys};
 
 type Object = Map<String, Value>;
 
 const BOM: &[u8] = b"\xef\xbb\xbf";
-
-/// What differs between releases.
-#[derive(Debug, Default, Clone, Copy)]
-pub struct Quirks {
-    /// A `settings.json` that does not parse is replaced at start-up.
-    pub overwrites_unparsable_file: bool,
-    /// A `settings.json` with an unknown value is rewritten without it.
-    pub overwrites_unknown_value: bool,
-    /// `config.json` may start with a byte order mark.
-    pub config_takes_bom: bool,
-    /// `settings.json` and a `--settings` file may start with a byte order mark.
-    pub settings_take_bom: bool,
-    /// `modelProvider` in a file with a byte order mark holds on the first run.
-    pub provider_holds_after_bom: bool,
-    /// `agentMode` defaults to `auto`.
-    pub auto_by_default: bool,
-}
 
 /// The settings of one run.
 #[derive(Debug, Clone)]
@@ -48,14 +32,14 @@ pub struct Settings {
     tidied: Option<(PathBuf, String)>,
     /// `settings.json` does not parse.
     pub is_broken: bool,
-    quirks: Quirks,
+    release: Release,
 }
 
 impl Settings {
     /// Reads the files, and changes none. One that is missing or broken counts as empty.
-    pub fn load(gemini_dir: &Path, app_data: &Path, project: Option<&str>, quirks: Quirks) -> Self {
+    pub fn load(gemini_dir: &Path, app_data: &Path, project: Option<&str>, release: Release) -> Self {
         let mut settings =
-            Self { values: Object::new(), grants: Rules::default(), tidied: None, is_broken: false, quirks };
+            Self { values: Object::new(), grants: Rules::default(), tidied: None, is_broken: false, release };
         let path = app_data.join("settings.json");
         if let Ok(bytes) = std::fs::read(&path) {
             settings.tidied =
@@ -63,7 +47,7 @@ impl Settings {
         }
         for (file, pointer) in grant_files(gemini_dir, project) {
             if let Ok(bytes) = std::fs::read(file)
-                && let Ok(object) = parse(&bytes, quirks.config_takes_bom)
+                && let Ok(object) = parse(&bytes, release.has(Behaviour::ConfigTakesBom))
             {
                 add_rules(&mut settings.grants, Value::Object(object).pointer(pointer));
             }
@@ -73,13 +57,13 @@ impl Settings {
 
     /// Takes the file's valid values, and gives its tidy form unless it must be left alone.
     fn take_file(&mut self, bytes: &[u8]) -> Option<String> {
-        let Ok(mut written) = parse(bytes, self.quirks.settings_take_bom) else {
+        let Ok(mut written) = parse(bytes, self.release.has(Behaviour::SettingsTakeBom)) else {
             self.is_broken = true;
-            return self.quirks.overwrites_unparsable_file.then(|| "{}\n".into());
+            return self.release.has(Behaviour::OverwritesBrokenFile).then(|| "{}\n".into());
         };
         let count = written.len();
         written.retain(|key, value| keys::kind(key).is_none_or(|kind| kind.accepts(value)));
-        let rewritable = written.len() == count || self.quirks.overwrites_unknown_value;
+        let rewritable = written.len() == count || self.release.has(Behaviour::OverwritesUnknownValue);
         written.retain(|key, value| key != "enableTelemetry" && self.default(key).as_ref() != Some(value));
         self.values = written.clone();
         self.drop_late_provider(bytes);
@@ -89,7 +73,7 @@ impl Settings {
     }
 
     fn drop_late_provider(&mut self, bytes: &[u8]) {
-        if bytes.starts_with(BOM) && !self.quirks.provider_holds_after_bom {
+        if bytes.starts_with(BOM) && !self.release.has(Behaviour::ProviderHoldsAfterBom) {
             self.values.remove("modelProvider");
         }
     }
@@ -111,7 +95,7 @@ impl Settings {
         } else {
             fs_err::read(argument).map_err(|error| format!("--settings: {error}"))?
         };
-        let given = parse(&bytes, self.quirks.settings_take_bom)
+        let given = parse(&bytes, self.release.has(Behaviour::SettingsTakeBom))
             .map_err(|why| format!("--settings must be a JSON object of settings.json keys: {why}"))?;
         for (key, value) in given {
             let kind = keys::kind(&key).ok_or_else(|| format!("--settings: unknown setting {key:?}"))?;
@@ -132,7 +116,7 @@ impl Settings {
     }
 
     fn default(&self, key: &str) -> Option<Value> {
-        if key == "agentMode" && self.quirks.auto_by_default {
+        if key == "agentMode" && self.release.has(Behaviour::AutoByDefault) {
             return Some("auto".into());
         }
         keys::kind(key).map(keys::Kind::default_value)

@@ -3,21 +3,12 @@ use tempfile::TempDir;
 
 use super::*;
 
-const NEWEST: Quirks = Quirks {
-    overwrites_unparsable_file: false,
-    overwrites_unknown_value: false,
-    config_takes_bom: true,
-    settings_take_bom: true,
-    provider_holds_after_bom: true,
-    auto_by_default: true,
-};
-
 fn load(files: &[(&str, &str)]) -> (Settings, TempDir) {
     let home = TempDir::new().unwrap();
     for (name, text) in files {
         files::write_atomically(&home.path().join(name), text.as_bytes()).unwrap();
     }
-    (Settings::load(home.path(), home.path(), None, NEWEST), home)
+    (Settings::load(home.path(), home.path(), None, Release::default()), home)
 }
 
 #[rstest]
@@ -85,7 +76,7 @@ fn an_inline_overlay_with_a_byte_order_mark_is_json_and_no_path() {
     let (mut settings, _home) = load(&[]);
     settings.overlay("\u{feff}{\"model\":\"a\"}").unwrap();
     assert_eq!(settings.model().as_deref(), Some("a"));
-    settings.quirks.settings_take_bom = false;
+    settings.release = Release::named(Some("1.5.7")).unwrap();
     let error = settings.overlay("\u{feff}{}").unwrap_err();
     assert!(error.ends_with(r"invalid character '\ufeff' looking for beginning of value"), "{error}");
 }

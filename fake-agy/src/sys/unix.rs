@@ -29,7 +29,7 @@ pub fn true_home() -> Option<PathBuf> {
 /// Calls `notify` on another thread at each SIGINT or SIGTERM.
 pub fn on_interrupt(notify: impl Fn() + Send + 'static) -> io::Result<()> {
     let mut signals = Signals::new([SIGINT, SIGTERM])?;
-    crate::machine::spawn(move || signals.forever().for_each(|_| notify()))
+    std::thread::Builder::new().spawn(move || signals.forever().for_each(|_| notify())).map(drop)
 }
 
 /// Whether standard input is a terminal or the null device, which Go cannot tell apart.

@@ -11,7 +11,7 @@ fn a_refused_thread_is_named() {
     // No machine can map a stack of this size.
     let ran = Bench::new().with("RUST_MIN_STACK", &(1u64 << 60).to_string()).run(&JSON);
     assert_eq!(ran.exit, Some(NOT_EMULATED.into()), "{ran:?}");
-    assert!(ran.stderr.starts_with("fake-agy: cannot start a thread: "), "{ran:?}");
+    assert!(ran.stderr.starts_with("fake-agy: cannot start a thread"), "{ran:?}");
     assert_eq!(ran.stdout, "");
 }
 

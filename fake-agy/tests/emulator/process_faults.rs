@@ -60,7 +60,7 @@ fn a_child_holds_the_pipe_after_the_exit() {
 }
 
 #[test]
-fn a_deadline_within_the_callers_patience_is_waited_out() {
+fn a_deadline_within_the_wait_limit_is_waited_out() {
     let bench = Bench::situation("timeout-empty").with("FAKE_AGY_WAIT_UP_TO", "1h");
     let mut child = bench.start(&[&JSON[..], &["--print-timeout", "1h"]].concat());
     bench.await_call(&mut child, |call| call.happened);

@@ -96,6 +96,6 @@ fn a_script_saved_by_powershell_works() {
 fn a_mistake_is_named(#[case] name: &str, #[case] text: &str, #[case] cause: &str) {
     let bench = Bench::new();
     bench.write("r.json", r#"{"scenarios":{"a/b":{"runs":[]}}}"#);
-    let error = Script::load(&bench.write(name, text)).unwrap_err();
+    let error = Script::load(&bench.write(name, text)).unwrap_err().to_string();
     assert!(error.contains(name) && error.contains(cause), "{error}");
 }

@@ -9,7 +9,7 @@ const LINGERING: [&str; 4] = ["hang", "hang-after-result", "ignores-sigterm", "c
 
 #[rstest]
 fn each_happens_and_delivers_its_answer(
-    #[values("1.1.8", "1.1.18", "1.2.7", "1.3.3", "1.5.19")] version: &str,
+    #[values("1.1.8", "1.1.18", "1.2.7", "1.3.3", "latest")] version: &str,
     #[values("text", "stream-json")] format: &str,
 ) {
     for situation in situations().iter().filter(|situation| !LINGERING.contains(&situation.name)) {

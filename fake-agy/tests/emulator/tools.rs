@@ -8,26 +8,26 @@ const OLD_EDIT: &str = "TargetFile = 'a.txt', TargetContent = 'red', Replacement
 
 #[rstest]
 #[case("1.3.3", "replace_file_content", OLD_EDIT, "Edited file.", "빨강 blue blue")]
-#[case("1.5.19", "edit_file", "Path = 'a.txt', Target = 'red', Replacement = '빨강'", "Edited file.", "빨강 blue blue")]
-#[case("1.5.19", "edit_file", "Path = 'a.txt', Target = 'blue', Replacement = ''", "more than once", "red blue blue")]
-#[case("1.5.19", "write_file", "Path = 'a.txt', Content = '!', Append = true", "Appended", "red blue blue!")]
-#[case("1.5.19", "write_file", "Path = 'a.txt', Content = '!'", "Overwrite is not set", "red blue blue")]
+#[case("latest", "edit_file", "Path = 'a.txt', Target = 'red', Replacement = '빨강'", "Edited file.", "빨강 blue blue")]
+#[case("latest", "edit_file", "Path = 'a.txt', Target = 'blue', Replacement = ''", "more than once", "red blue blue")]
+#[case("latest", "write_file", "Path = 'a.txt', Content = '!', Append = true", "Appended", "red blue blue!")]
+#[case("latest", "write_file", "Path = 'a.txt', Content = '!'", "Overwrite is not set", "red blue blue")]
 #[case(
-    "1.5.19",
+    "latest",
     "run_command",
     "CommandLine = 'x'",
     "missing properties 'toolSummary', 'WaitMsBeforeAsync'",
     "red blue blue"
 )]
 #[case(
-    "1.5.19",
+    "latest",
     "read_file",
     "Path = 'a.txt', toolAction = ''",
     "additional properties 'toolAction' not allowed",
     "red blue blue"
 )]
-#[case("1.5.19", "read_file", "Path = 1", "at '/Path': got number, want string", "red blue blue")]
-#[case("1.5.19", "view_file", "", "unknown tool 'view_file'", "red blue blue")]
+#[case("latest", "read_file", "Path = 1", "at '/Path': got number, want string", "red blue blue")]
+#[case("latest", "view_file", "", "unknown tool 'view_file'", "red blue blue")]
 fn a_call_is_checked_and_carried_out(
     #[case] version: &str,
     #[case] tool: &str,

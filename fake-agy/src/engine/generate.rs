@@ -1,0 +1,144 @@
+//! One reply of the model, with its retries.
+
+use std::io;
+
+use serde_json::Value;
+
+use super::outcome::Stop;
+use super::steps::OpenStep;
+use super::turn::Turn;
+use crate::conversation::{Content, FunctionCall, ModelReply, Usage};
+use crate::model::ModelError;
+use crate::{go, stamp};
+
+/// What has arrived of a reply.
+#[derive(Default)]
+struct Arriving {
+    reply: ModelReply,
+    /// How many bytes of its text the front has been shown.
+    shown: usize,
+    finish_reason: Option<String>,
+}
+
+impl Arriving {
+    /// Adds one `GenerateContentResponse`.
+    fn add(&mut self, event: &Value) {
+        let candidate = &event["candidates"][0];
+        for part in candidate["content"]["parts"].as_array().into_iter().flatten() {
+            if let Some(call) = part.get("functionCall") {
+                self.reply.calls.push(FunctionCall {
+                    id: call["id"].as_str().map_or_else(stamp::uuid, String::from),
+                    name: call["name"].as_str().unwrap_or_default().into(),
+                    arguments: call["args"].as_object().cloned().unwrap_or_default(),
+                });
+            } else if part["thought"] != true {
+                self.reply.text.push_str(part["text"].as_str().unwrap_or_default());
+            }
+        }
+        if let Some(metadata) = event.get("usageMetadata") {
+            self.reply.usage = Usage::from_metadata(metadata);
+        }
+        if let Some(reason) = candidate["finishReason"].as_str() {
+            self.finish_reason = Some(reason.into());
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.reply.text.is_empty() && self.reply.calls.is_empty()
+    }
+
+    fn new_text(&self) -> &str {
+        &self.reply.text[self.shown..]
+    }
+
+    /// What is wrong with the reply, now that its stream has ended.
+    fn error(&self) -> Option<ModelError> {
+        match self.finish_reason.as_deref() {
+            Some("SAFETY" | "PROHIBITED_CONTENT") => Some(ModelError::Safety),
+            Some("MAX_TOKENS") => Some(ModelError::MaxTokens),
+            _ if self.is_empty() => Some(ModelError::Empty),
+            _ => None,
+        }
+    }
+}
+
+impl Turn<'_> {
+    /// Gets a usable reply, and returns its calls.
+    pub(super) fn generate(&mut self) -> Result<Vec<FunctionCall>, Stop> {
+        let mut attempt = 0;
+        loop {
+            attempt += 1;
+            let error = match self.attempt() {
+                Err(Stop::ModelFailed(error)) => error,
+                other => return other,
+            };
+            let Some(wait) = error.retry_wait(attempt, self.release) else { return Err(self.give_up(error)) };
+            let complaint = error.complaint(self.release).map(String::from);
+            self.add_step(Content::Error { text: error.text(self.release), complaint }, Some(0.0))?;
+            if let Some(text) = error.after_recovery(attempt, self.release) {
+                self.outcome.recovered_error = Some(text);
+            }
+            self.waiter.pause(wait)?;
+            self.extend_duration();
+        }
+    }
+
+    /// Records the error that ends the turn.
+    pub(super) fn give_up(&mut self, error: ModelError) -> Stop {
+        let text = error.text(self.release);
+        self.agent.conversation.totals.last_error.clone_from(&text);
+        match self.add_step(Content::Error { text, complaint: None }, None) {
+            Ok(()) => Stop::ModelFailed(error),
+            Err(not_recorded) => not_recorded.into(),
+        }
+    }
+
+    fn attempt(&mut self) -> Result<Vec<FunctionCall>, Stop> {
+        self.waiter.check()?;
+        let mut exchange = self.services.model.ask(self.agent.conversation.request.body(), &self.waiter)?;
+        let since = self.services.clock.seconds();
+        let mut arriving = Arriving::default();
+        let mut open = None;
+        let error = loop {
+            match exchange.next(&self.waiter)? {
+                Some(Ok(event)) => arriving.add(&event),
+                Some(Err(error)) => break Some(error),
+                None => break arriving.error(),
+            }
+            // A request that fails before any content takes no step.
+            if arriving.is_empty() {
+                continue;
+            }
+            let step = *open.get_or_insert_with(|| OpenStep { since, ..self.open_step() });
+            if arriving.finish_reason.is_none() && !arriving.new_text().is_empty() {
+                self.show_progress(&step.active(Content::Reply(ModelReply::default())), arriving.new_text());
+                arriving.shown = arriving.reply.text.len();
+            }
+        };
+        arriving.reply.is_usable = error.is_none();
+        let calls = arriving.reply.calls.clone();
+        if let Some(open) = open {
+            self.record_reply(open, arriving)?;
+        }
+        match error {
+            Some(error) => Err(Stop::ModelFailed(error)),
+            None => Ok(calls),
+        }
+    }
+
+    fn record_reply(&mut self, open: OpenStep, arrived: Arriving) -> io::Result<()> {
+        let mut new_text = arrived.new_text().to_owned();
+        let reply = arrived.reply;
+        if !reply.text.is_empty() && !reply.text.ends_with('\n') {
+            new_text.push('\n');
+        }
+        // An accepted `finish` doubles as the answer's text, notes and all.
+        let toolbox = &self.agent.toolbox;
+        if let Some(finish) = reply.calls.iter().find(|call| matches!(toolbox.handed_in(call), Some(Ok(_)))) {
+            new_text += &go::json::line(&go::json::sorted(finish.arguments.clone().into()));
+        }
+        self.agent.conversation.totals.usage += reply.usage;
+        let step = self.close_step(open, Content::Reply(reply));
+        self.record_and_show(step, &new_text)
+    }
+}

@@ -1,0 +1,28 @@
+//! The engine: agents that ask a model, run its tool calls and record the steps. It never prints.
+//!
+//! A front makes an [`Agent`] for each conversation, and calls [`Agent::run_turn`] for each prompt,
+//! with itself as the [`Front`] and with the [`Services`] that all its agents share. A turn goes
+//! round these until the model is done:
+//!
+//! | File | Does |
+//! |---|---|
+//! | `generate.rs` | Gets one reply of the model, with its retries |
+//! | `pipeline.rs` | Takes each call of that reply: validate, decide, ask the front, run |
+//! | `tasks.rs` | Waits for the commands that went on in the background |
+//! | `steps.rs` | Numbers, times, records and shows the steps of all three |
+
+mod agent;
+mod front;
+mod generate;
+mod outcome;
+mod pipeline;
+mod steps;
+mod tasks;
+#[cfg(test)]
+mod tests;
+mod turn;
+
+pub use agent::{Agent, Services};
+pub use front::Front;
+pub use outcome::{DeniedAction, Stop, TurnOutcome};
+pub use tasks::KilledTask;

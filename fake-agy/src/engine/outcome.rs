@@ -1,0 +1,53 @@
+//! What a turn comes to. A front turns it into its own form of result.
+
+use std::io;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::abort::Abort;
+use crate::model::ModelError;
+use crate::permission::Action;
+
+#[derive(Debug, Default)]
+pub struct TurnOutcome {
+    pub response: String,
+    pub structured_output: Option<Value>,
+    pub denied: Vec<DeniedAction>,
+    /// The error of an attempt that a later one made good.
+    pub recovered_error: Option<String>,
+    /// `None` when the model was done.
+    pub stop: Option<Stop>,
+}
+
+/// A kind of call that the front did not approve.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct DeniedAction {
+    pub action: &'static str,
+    pub display_name: &'static str,
+}
+
+/// Why a turn ended before the model was done.
+#[derive(Debug)]
+pub enum Stop {
+    Aborted(Abort),
+    /// The deadline passed while only background tasks were running.
+    TasksOutlasted,
+    /// The front did not approve a call.
+    Denied(Action),
+    /// A tool failed with this text, in a release where that is fatal.
+    ToolFailed(String),
+    ModelFailed(ModelError),
+}
+
+impl From<Abort> for Stop {
+    fn from(abort: Abort) -> Self {
+        Self::Aborted(abort)
+    }
+}
+
+impl From<io::Error> for Stop {
+    fn from(error: io::Error) -> Self {
+        Self::Aborted(error.into())
+    }
+}

@@ -1,0 +1,3 @@
+//! The ways in which a caller meets the engine. Each implements [`Front`](crate::engine::Front).
+
+pub mod print;

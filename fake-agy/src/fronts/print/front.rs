@@ -1,0 +1,55 @@
+//! Print mode as the engine sees it: it prints steps, approves nothing, and is cancelled by signals.
+
+use std::io;
+
+use super::printer::Printer;
+use crate::args::Args;
+use crate::clock::Cancellation;
+use crate::conversation::Step;
+use crate::engine::Front;
+use crate::go::duration;
+use crate::output::note;
+use crate::permission::Request;
+use crate::sys;
+
+pub struct PrintFront<'a> {
+    pub args: &'a Args,
+    pub printer: Printer,
+    pub conversation_id: String,
+    /// A signal ends the session with the turn, so every turn gets this one.
+    pub signals: Cancellation,
+}
+
+/// From now on SIGINT and SIGTERM cancel, in place of ending the process.
+pub fn catch_signals() -> io::Result<Cancellation> {
+    let signals = Cancellation::for_this_thread();
+    let handle = signals.clone();
+    sys::on_interrupt(move || handle.cancel())
+        .map_err(|error| io::Error::other(format!("cannot start a thread for signals: {error}")))?;
+    Ok(signals)
+}
+
+impl Front for PrintFront<'_> {
+    fn cancellation(&mut self) -> Cancellation {
+        self.signals.clone()
+    }
+
+    fn show(&mut self, step: &Step, new_text: &str) {
+        self.printer.step(&self.conversation_id, step, new_text);
+    }
+
+    /// Nobody is there to ask.
+    fn approves(&mut self, _: &Request) -> bool {
+        false
+    }
+
+    fn show_waiting(&mut self, task_count: usize) {
+        if self.args.stream_input {
+            return;
+        }
+        match self.args.timeout.map(duration::format) {
+            Some(limit) => note(&format!("root agent idle; waiting up to {limit} for {task_count} background task(s)")),
+            None => note(&format!("root agent idle; waiting for {task_count} background task(s) to finish")),
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! Print mode: `agy -p`, and `--input-format stream-json`.
+//!
+//! [`run`] makes agy's checks at start-up and opens a session, which gives each prompt to an agent.
+//! The printer writes the steps as events, and a turn's report says how the release ends it.
+
+mod events;
+mod front;
+mod input;
+mod printer;
+mod report;
+mod session;
+mod slash;
+mod startup;
+
+pub use printer::Printer;
+pub use slash::command_result;
+pub use startup::run;

@@ -1,0 +1,170 @@
+//! How each release reports the way a turn ended.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::events::Status;
+use crate::abort::Abort;
+use crate::engine::{KilledTask, Stop, TurnOutcome};
+use crate::go::duration;
+use crate::journal::Outcome;
+use crate::model::ModelError;
+use crate::refusal::Refusal;
+use crate::release::Behaviour::*;
+use crate::release::Release;
+use crate::stamp;
+
+const OLD_TIMEOUT: &str = "timeout waiting for response";
+
+#[derive(Debug, Default)]
+pub struct TurnReport {
+    pub outcome: Outcome,
+    pub exit: u8,
+    pub status: Status,
+    /// The result's `error`.
+    pub error: String,
+    /// The result's `finished_reason`, in releases that have it.
+    pub reason: Option<&'static str>,
+    /// Lines on stderr, before the result.
+    pub notices: Vec<String>,
+    /// What follows `error: ` on stderr.
+    pub complaint: Option<String>,
+    /// What follows `AGY_ERROR: `.
+    pub agy_error: Option<Value>,
+    /// Whether stream input goes on to the next prompt.
+    pub goes_on: bool,
+}
+
+/// Makes the report of a turn. It holds all that the report depends on, besides the turn's outcome.
+pub struct Reporter<'a> {
+    pub release: Release,
+    pub stream_input: bool,
+    pub limit: Option<Duration>,
+    pub wants_structure: bool,
+    pub last_step: usize,
+    /// The model failure of an earlier turn, or nothing.
+    pub earlier_error: &'a str,
+    /// The background tasks killed at the deadline.
+    pub killed: &'a [KilledTask],
+}
+
+impl TurnReport {
+    pub fn failure(outcome: Outcome, exit: u8, error: impl Into<String>) -> Self {
+        let error = error.into();
+        Self {
+            outcome,
+            exit,
+            status: Status::Error,
+            reason: Some("error"),
+            complaint: Some(error.clone()),
+            error,
+            ..Self::default()
+        }
+    }
+
+    fn success(outcome: Outcome) -> Self {
+        Self { outcome, goes_on: true, ..Self::default() }
+    }
+}
+
+impl Reporter<'_> {
+    pub fn report(&self, turn: &TurnOutcome) -> Result<TurnReport, Refusal> {
+        Ok(match &turn.stop {
+            None => self.finished(turn),
+            Some(Stop::Denied(action)) => TurnReport {
+                status: if self.release.has(DenialCancels) { Status::Canceled } else { Status::Success },
+                notices: vec![action.notice().trim_end().into()],
+                ..TurnReport::success(Outcome::Denied)
+            },
+            Some(Stop::ToolFailed(error)) => {
+                TurnReport::failure(if turn.denied.is_empty() { Outcome::ToolError } else { Outcome::Denied }, 1, error)
+            }
+            Some(Stop::ModelFailed(failure)) => self.model_failed(failure, !turn.response.is_empty()),
+            Some(Stop::Aborted(Abort::Cancelled)) => self.interrupted(),
+            Some(Stop::Aborted(Abort::Deadline)) => self.timed_out(false),
+            Some(Stop::TasksOutlasted) => self.timed_out(true),
+            Some(Stop::Aborted(abort @ (Abort::NotEmulated(_) | Abort::Machine(_)))) => {
+                return Err(Refusal::set_up(abort));
+            }
+        })
+    }
+
+    fn finished(&self, turn: &TurnOutcome) -> TurnReport {
+        let is_unstructured = self.wants_structure && turn.structured_output.is_none();
+        let report = TurnReport::success(if is_unstructured { Outcome::NoStructuredOutput } else { Outcome::Answered });
+        let recovered = turn.recovered_error.as_deref().filter(|_| self.release.has(RecoveredRetryIsError));
+        let earlier = Some(self.earlier_error).filter(|error| !error.is_empty() && self.release.has(OldErrorSticks));
+        match recovered.or(earlier) {
+            Some(error) => TurnReport { status: Status::Error, error: error.into(), ..report },
+            None => report,
+        }
+    }
+
+    fn model_failed(&self, failure: &ModelError, after_text: bool) -> TurnReport {
+        let mut report = TurnReport::failure(Outcome::ModelError, 1, failure.text(self.release));
+        report.goes_on = self.release.has(SessionSurvivesError);
+        if after_text {
+            report.complaint = Some(format!("{} (response may be truncated)", report.error));
+        }
+        if after_text && !self.release.has(ErrorAfterTextFails) {
+            report.exit = 0;
+        } else if self.release.has(AgyErrorLine) {
+            let error_id = format!("{}-{}", stamp::uuid(), self.last_step);
+            report.exit = 3;
+            report.agy_error = Some(failure.report(&error_id, self.release));
+        }
+        report
+    }
+
+    pub fn interrupted(&self) -> TurnReport {
+        let error = match (self.release.has(InterruptedText), self.stream_input) {
+            (true, _) => "interrupted",
+            (false, true) => "context canceled",
+            (false, false) => OLD_TIMEOUT,
+        };
+        TurnReport { reason: Some("interrupted"), ..TurnReport::failure(Outcome::Interrupted, 1, error) }
+    }
+
+    fn timed_out(&self, on_tasks: bool) -> TurnReport {
+        if !self.release.has(TimeoutKeepsOutput) {
+            return TurnReport::failure(Outcome::TimedOut, 1, OLD_TIMEOUT);
+        }
+        let mut report = TurnReport { reason: Some("print_timeout"), ..TurnReport::success(Outcome::TimedOut) };
+        let opening = format!("print timeout after {}", duration::format(self.limit.unwrap_or_default()));
+        let tasks = format!("{} background task(s)", self.killed.len());
+        let waiting_on =
+            |tasks: &str| format!("{opening} while the agent was waiting on {tasks}; the response may be incomplete");
+        if !self.killed.is_empty() {
+            report.notices.push(format!("terminating {tasks} on exit"));
+        }
+        let error = if !on_tasks {
+            report.notices.push(format!("[agy] {opening} with turn in progress; returning partial output"));
+            format!("{opening} with the turn still in progress; the response is partial")
+        } else if self.stream_input {
+            waiting_on("background task(s)")
+        } else {
+            report.notices.push(format!("[agy] {opening} with {tasks} still running; terminating them"));
+            let describe = |task: &KilledTask| {
+                let elapsed = duration::format(Duration::from_secs(task.elapsed_seconds));
+                format!("{} ({}, running {elapsed})", task.id, task.description)
+            };
+            let ended: Vec<_> = self.killed.iter().map(describe).collect();
+            format!("{}; terminated {}", waiting_on(&tasks), ended.join(", "))
+        };
+        if self.release.has(TimeoutFails) {
+            let mut agy_error = json!({"short_error": error, "status": "DEADLINE_EXCEEDED", "retryable": false, "reason": "print_timeout"});
+            if !self.killed.is_empty() {
+                agy_error["tasks"] = json!(self.killed);
+            }
+            report.complaint = Some(error.clone());
+            report.agy_error = Some(agy_error);
+            if !self.stream_input {
+                report.exit = 3;
+                report.status = Status::Error;
+                report.error = error;
+            }
+        }
+        report
+    }
+}

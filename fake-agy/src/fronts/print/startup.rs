@@ -1,0 +1,156 @@
+//! From the flags of a run to its first prompt: every check that agy makes on the way, in its order.
+
+use std::env;
+use std::io::{self, IsTerminal, Read};
+use std::time::{Duration, Instant};
+
+use super::events::Envelope;
+use super::front::catch_signals;
+use super::printer::Printer;
+use super::report::TurnReport;
+use super::session::{PrintSession, Started};
+use super::slash::{self, SlashAnswer};
+use crate::args::Args;
+use crate::clock::{self, Cancellation, Clock};
+use crate::go::quote;
+use crate::home::Log;
+use crate::journal::{Outcome, Recorder};
+use crate::model::Catalogue;
+use crate::output::{note, print};
+use crate::refusal::Refusal;
+use crate::release::{Behaviour, Route};
+use crate::schema::Schema;
+use crate::setup::{Emulation, Setup};
+use crate::{faults, launch, sys};
+
+const SIGN_IN_WAIT: Duration = Duration::from_secs(60);
+const SIGN_IN_PROMPT: &str = "Authentication required. Please visit the URL to log in:\n  \
+    https://accounts.google.com/o/oauth2/auth?access_type=offline&client_id=fake-agy&response_type=code\n\n\
+    Waiting for authentication (timeout 60s)...\nOr, paste the authorization code here and press Enter:";
+
+pub fn run(emulation: &Emulation, args: &Args, journal: &mut Recorder) -> Result<u8, Refusal> {
+    journal.call.deadline_seconds = args.timeout.map(|limit| limit.as_secs_f64());
+    let schema = Schema::from_args(args, emulation.release)?;
+    let setup = Setup::load(emulation, args)?;
+    refuse_what_is_missing(&setup)?;
+    let prompt = match &args.prompt {
+        _ if args.stream_input => None,
+        Some(prompt) => Some(prompt.clone()),
+        None => match piped_prompt(journal)? {
+            None => return Ok(0),
+            piped => piped,
+        },
+    };
+    let printer = Printer::new(args.format, setup.release);
+    let log = Log::open(&setup.home, &args.log_file);
+    let length = prompt.as_ref().map_or(0, String::len);
+    let model = quote(&args.model);
+    let conversation = quote(&args.conversation);
+    let starting =
+        format!("Print mode: starting (promptLength={length}, model={model}, conversationID={conversation})");
+    log.info("printmode.go:108", &starting);
+    let clock = Clock::new(env::var_os(launch::REAL_TIME_VARIABLE).is_some_and(|value| value == "1"));
+    let fail = |journal: &mut Recorder, result, report: TurnReport| {
+        log.error(&report.error);
+        journal.call.note = report.error.lines().next().map(String::from);
+        journal.reach(report.outcome);
+        Ok(printer.conclude(result, report))
+    };
+    let refused = |error: String| TurnReport::failure(Outcome::Refused, 1, error);
+
+    let mode = setup.mode();
+    if setup.is_signed_out() {
+        journal.reach(Outcome::SignedOut);
+        return fail(journal, Envelope::default(), ask_to_sign_in(&clock));
+    }
+    if setup.release.route == Route::Account {
+        log.signed_in();
+    }
+    if !args.agent.is_empty()
+        && setup.release.has(Behaviour::UnknownAgentFails)
+        && !setup.agents()?.contains(&args.agent)
+    {
+        let known: String = setup.agents()?.iter().map(|name| format!("\n  {name}")).collect();
+        let error = format!("agent {} not found\nAvailable agents:{known}", quote(&args.agent));
+        return fail(journal, Envelope::default(), refused(error));
+    }
+    let catalogue = Catalogue::of(setup.release);
+    let chosen = match catalogue.select(&args.model, &args.effort, setup.settings.model().as_deref()) {
+        Ok(chosen) => chosen,
+        Err(error) => return fail(journal, Envelope::default(), refused(error.to_string())),
+    };
+    if let Some(prompt) = &prompt {
+        let began = Instant::now();
+        if prompt.trim().is_empty() {
+            let result = Envelope { duration_seconds: began.elapsed().as_secs_f64().max(1e-6), ..Envelope::default() };
+            return fail(
+                journal,
+                result,
+                refused(r#"Error: empty prompt. Usage: agy --print "your prompt here""#.into()),
+            );
+        }
+        match slash::run(&setup, chosen, prompt) {
+            Some(SlashAnswer::Answered(result)) => return Ok(printer.conclude(result, TurnReport::default())),
+            Some(SlashAnswer::Refused(report)) => return fail(journal, Envelope::default(), report),
+            None => journal.hear(prompt),
+        }
+    }
+
+    let signals = catch_signals()?;
+    let step = match &prompt {
+        Some(prompt) => emulation.sequence.step_for(prompt)?,
+        None => emulation.sequence.step_before_init()?,
+    };
+    if let Some(step) = step.filter(|step| step.replaces_process()) {
+        return faults::replace_process(step, &setup, &clock.waiter(None, signals), journal);
+    }
+    let session = PrintSession::open(Started { setup: &setup, chosen, mode, schema, clock, signals, log }, journal)?;
+    match prompt {
+        Some(prompt) => session.answer(&prompt, step),
+        None => session.serve_stream(),
+    }
+}
+
+fn refuse_what_is_missing(setup: &Setup) -> Result<(), Refusal> {
+    match setup.args.remote {
+        Some(flag) if setup.release.has(Behaviour::RemoteFlagsRefused) => {
+            Err(Refusal::error(2, format!("--{flag} is not available with a Gemini API key")))
+        }
+        Some(flag) => Err(Refusal::not_emulated(format!("--{flag}"))),
+        None if setup.args.interactive => Err(Refusal::not_emulated("the interactive screen (--prompt-interactive)")),
+        None => setup.refuse_hooks_and_plugins(),
+    }
+}
+
+/// With no prompt there, agy opens its interactive screen: for good on a terminal, and in vain without one.
+fn piped_prompt(journal: &mut Recorder) -> io::Result<Option<String>> {
+    if io::stdin().is_terminal() {
+        journal.reach(Outcome::Hung);
+        note("fake-agy: no prompt was given, so agy would open its interactive screen here and wait");
+        clock::hang();
+    }
+    let mut bytes = Vec::new();
+    journal.stdin().read_to_end(&mut bytes)?;
+    if bytes.is_empty() {
+        journal.reach(Outcome::Refused);
+        let line =
+            format!("CLI error: bubbletea: error opening TTY: bubbletea: could not open TTY: {}\n", sys::NO_TERMINAL);
+        print(line.as_bytes());
+        return Ok(None);
+    }
+    Ok(Some(String::from_utf8_lossy(&bytes).trim().into()))
+}
+
+/// agy offers a sign-in unless standard input is a pipe or a file.
+fn ask_to_sign_in(clock: &Clock) -> TurnReport {
+    let notice = if sys::stdin_is_device() {
+        note(SIGN_IN_PROMPT);
+        // There is no deadline yet, and signals still end the process.
+        let _ = clock.waiter(None, Cancellation::for_this_thread()).pause(SIGN_IN_WAIT);
+        "Error: authentication timed out."
+    } else {
+        "Error: authentication required. Run 'agy' to log in, then retry."
+    };
+    let report = TurnReport::failure(Outcome::SignedOut, 1, "authentication failed or timed out");
+    TurnReport { notices: vec![notice.into()], ..report }
+}

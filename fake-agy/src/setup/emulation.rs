@@ -1,0 +1,66 @@
+//! Which agy the fake is to be, and which script it is to play, from its launch settings.
+
+use std::path::Path;
+use std::time::Duration;
+
+use crate::journal::{self, Recorder};
+use crate::launch::{self, Launch};
+use crate::refusal::Refusal;
+use crate::release::Release;
+use crate::script::{self, Script, Sequence};
+
+/// What the fake was launched as.
+pub struct Emulation {
+    /// The name in usage text.
+    pub program: String,
+    pub release: Release,
+    pub sequence: Sequence,
+    /// The longest deadline that a timeout situation waits out.
+    pub wait_limit: Duration,
+}
+
+impl Emulation {
+    /// Also starts the journal, if one is asked for.
+    pub fn discover(argv: &[String], journal: &mut Recorder) -> Result<Self, Refusal> {
+        let (folder, stem) = launch::place()?;
+        let launch = Launch::discover(&folder).map_err(Refusal::set_up)?;
+        if launch.situation.is_some() || launch.script.is_some() {
+            launch::end_with_shim(&folder);
+        }
+        if let Some(path) = &launch.journal {
+            *journal = Recorder::start(path, argv)?;
+        }
+        let release = Release::named(launch.version.as_deref()).map_err(Refusal::set_up)?;
+        journal.call.version = release.to_string();
+        let script = match (&launch.situation, &launch.script) {
+            (Some(_), Some(_)) => return Err(Refusal::set_up("give a situation or a script, not both")),
+            (Some(name), None) => {
+                let situation = script::situation(name).map_err(Refusal::set_up)?;
+                journal.expect(situation);
+                situation.script()
+            }
+            (None, Some(path)) => Script::load(path).map_err(Refusal::set_up)?,
+            (None, None) => Script::default(),
+        };
+        Ok(Self {
+            program: if stem == "fake-agy" { "agy".into() } else { stem },
+            release,
+            sequence: sequence(script, &launch, &folder, release),
+            wait_limit: launch.wait_limit().map_err(Refusal::set_up)?,
+        })
+    }
+}
+
+/// Steps are counted beside the journal, or else in the shim's folder, or else beside the script.
+/// Writing the script or the shim again starts the count again.
+fn sequence(script: Script, launch: &Launch, folder: &Path, release: Release) -> Sequence {
+    let Some(path) = &launch.script else { return Sequence { script, ..Sequence::default() } };
+    let shim = folder.join(launch::FILE_NAME);
+    let written = |file: &Path| file.metadata().ok()?.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok();
+    let newest = written(&shim).max(written(path)).unwrap_or_default().as_nanos();
+    Sequence {
+        owner: format!("{release}-{:x}-{newest:x}", script.fingerprint),
+        tally: journal::tally_path(launch.journal.as_ref().unwrap_or(if shim.exists() { &shim } else { path })),
+        script,
+    }
+}

@@ -1,0 +1,174 @@
+//! What flags, settings and the environment come to: the folders, the route, the mode and the policy.
+
+mod emulation;
+
+use std::path::PathBuf;
+use std::{env, io};
+
+pub use emulation::Emulation;
+
+use crate::args::{self, Args};
+use crate::clock::Waiter;
+use crate::discovery::Discovery;
+use crate::go::quote;
+use crate::home::Home;
+use crate::mcp::Hub;
+use crate::model::{BuiltInModel, Endpoint, ListedModel, Model, ScriptedModel};
+use crate::output::note;
+use crate::permission::{Mode, Policy};
+use crate::refusal::Refusal;
+use crate::release::{Behaviour, Release, Route};
+use crate::settings::Settings;
+
+const KEY_VARIABLE: &str = "GEMINI_API_KEY";
+const NO_KEY: &str = "modelProvider is set to \"gemini\" in settings.json, but the GEMINI_API_KEY environment variable \
+    is not set. Set GEMINI_API_KEY to your Gemini API key, or remove \"modelProvider\" from settings.json to use the \
+    default backend.";
+
+pub struct Setup<'a> {
+    pub emulation: &'a Emulation,
+    pub args: &'a Args,
+    /// On its route.
+    pub release: Release,
+    pub home: Home,
+    pub settings: Settings,
+    pub cwd: PathBuf,
+}
+
+impl<'a> Setup<'a> {
+    pub fn load(emulation: &'a Emulation, args: &'a Args) -> Result<Self, Refusal> {
+        let mut release = emulation.release;
+        let home = Home::locate(&args.gemini_dir, &args.app_data_dir);
+        let project = Some(&*args.project).filter(|project| !project.is_empty());
+        let mut settings = Settings::load(&home.gemini, &home.app_data, project, release);
+        settings.tidy_file();
+        if !args.settings.is_empty() {
+            settings.overlay(&args.settings).map_err(|error| Refusal::error(1, error))?;
+        }
+        if settings.uses_gemini_api() && release.has(Behaviour::ApiKeyRoute) {
+            release.route = Route::Scripted;
+            env::var_os(KEY_VARIABLE).filter(|key| !key.is_empty()).ok_or(Refusal::new(1, NO_KEY))?;
+        }
+        Ok(Self { emulation, args, release, home, settings, cwd: env::current_dir()? })
+    }
+
+    pub fn is_signed_out(&self) -> bool {
+        self.release.route == Route::Account && self.emulation.sequence.script.signed_out
+    }
+
+    pub fn takes_slash_commands(&self) -> bool {
+        !self.args.no_slash_commands && !self.settings.slash_commands_disabled()
+    }
+
+    pub fn warn(&self, message: &str) {
+        if self.release.has(Behaviour::StartupWarnings) {
+            note(&format!("warning: {message}"));
+        }
+    }
+
+    /// The launch folder, and the added ones.
+    pub fn folders(&self) -> Vec<PathBuf> {
+        let added = self.args.added_folders.iter().map(|folder| self.cwd.join(folder).components().collect());
+        [self.cwd.clone()].into_iter().chain(added).collect()
+    }
+
+    /// The mode in force. Warns of a `--mode` that cannot apply.
+    pub fn mode(&self) -> Mode {
+        let flag = self.args.mode.as_str();
+        let valid = args::modes(self.release);
+        let mode = match flag {
+            _ if flag.is_empty() || !self.release.has(Behaviour::ModeFlag) => self.settings.mode(),
+            _ if !valid.contains(&flag) => {
+                note(&format!("warning: unrecognized --mode value {} (valid: {})", quote(flag), valid.join(", ")));
+                self.settings.mode()
+            }
+            "auto" if self.release.route == Route::Scripted => {
+                note("warning: --mode auto is not available for this account; continuing in the default mode.");
+                Mode::Default
+            }
+            _ => serde_json::from_value(flag.into()).unwrap_or_default(),
+        };
+        let has_auto = self.release.route == Route::Account && self.release.has(Behaviour::AutoMode);
+        if mode == Mode::Auto && !has_auto { Mode::Default } else { mode }
+    }
+
+    pub fn policy(&self, mode: Mode) -> Policy {
+        Policy {
+            rules: self.settings.rules(),
+            preset: self.settings.preset(),
+            mode,
+            skip_permissions: self.args.skip_permissions,
+            sandbox: self.args.sandbox || self.settings.sandbox(),
+            outside_access: self.settings.outside_access(),
+            workspaces: self.folders().split_off(self.release.has(Behaviour::LaunchFolderIgnored).into()),
+            temp: env::temp_dir(),
+            app_data: self.home.app_data.clone(),
+            release: self.release,
+        }
+    }
+
+    /// Where commands start: the first folder of the workspace, or else agy's scratch folder.
+    pub fn command_folder(&self, policy: &Policy) -> io::Result<PathBuf> {
+        if let Some(first) = policy.workspaces.first() {
+            return Ok(first.clone());
+        }
+        let scratch = self.home.app_data.join("scratch");
+        fs_err::create_dir_all(&scratch)?;
+        Ok(scratch)
+    }
+
+    /// The model when no step of a script speaks: the script's own replies, a server on loopback, or the built-in one.
+    pub fn usual_model(&self, chosen: &ListedModel) -> Box<dyn Model> {
+        let replies = &self.emulation.sequence.script.model;
+        if !replies.is_empty() {
+            return Box::new(ScriptedModel::new(replies.clone(), self.cwd.clone()));
+        }
+        if self.release.route == Route::Scripted {
+            let base = env::var("GOOGLE_GEMINI_BASE_URL").unwrap_or_default();
+            let key = env::var(KEY_VARIABLE).unwrap_or_default();
+            if let Some(endpoint) = Endpoint::new(&base, &key, chosen.api_name()) {
+                return Box::new(endpoint);
+            }
+        }
+        Box::new(BuiltInModel)
+    }
+
+    pub fn start_servers(&self, waiter: &Waiter) -> Result<Hub, Refusal> {
+        let stop = || waiter.check().is_err();
+        let hub = Hub::start(&self.home.gemini, &self.home.app_data, &self.folders(), self.release, &stop);
+        match hub.machine_refusal() {
+            Some(refusal) => Err(Refusal::set_up(refusal)),
+            None => Ok(hub),
+        }
+    }
+
+    pub fn discovery(&self) -> Discovery {
+        Discovery::new(&self.home.gemini, &self.folders())
+    }
+
+    /// Refuses the customisations that change a run and that the fake lacks.
+    pub fn refuse_hooks_and_plugins(&self) -> Result<(), Refusal> {
+        let discovery = self.discovery();
+        if let Some(file) = discovery.hook_files().first() {
+            return Err(Refusal::not_emulated(format!("running the hooks of {}", file.display())));
+        }
+        self.refuse_plugins(&discovery)
+    }
+
+    /// The names of the custom agents, unless some may be where the fake does not look.
+    pub fn agents(&self) -> Result<Vec<String>, Refusal> {
+        let discovery = self.discovery();
+        self.refuse_plugins(&discovery)?;
+        if let Some(list) = discovery.agent_lists().first() {
+            return Err(Refusal::not_emulated(format!("loading the agents of {}", list.display())));
+        }
+        Ok(discovery.agent_names())
+    }
+
+    fn refuse_plugins(&self, discovery: &Discovery) -> Result<(), Refusal> {
+        match discovery.plugins().first() {
+            Some(plugin) => Err(Refusal::not_emulated(format!("loading the plugin {}", plugin.display()))),
+            None => Ok(()),
+        }
+    }
+}

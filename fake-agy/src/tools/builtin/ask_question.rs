@@ -1,0 +1,33 @@
+//! `ask_question`: asks the user, who is not there in a headless run.
+
+use crate::conversation::{CallKind, Output};
+use crate::release::Behaviour;
+use crate::tools::definition::{Effect, Tool, ToolError, ToolRun};
+use crate::tools::signature::FieldType::Array;
+use crate::tools::signature::{Offered, Signature, optional, required};
+
+pub const TOOL: Tool = Tool {
+    signatures: &[
+        Signature {
+            name: "ask_question",
+            offered: Offered::Without(Behaviour::SecondToolGeneration),
+            fields: &[optional("questions", Array)],
+        },
+        Signature {
+            name: "ask_question",
+            offered: Offered::With(Behaviour::SecondToolGeneration),
+            fields: &[required("questions", Array)],
+        },
+    ],
+    kind: CallKind::Question,
+    display_name: |_| "AskQuestion",
+    permission: |_| None,
+    run,
+};
+
+fn run(call: &ToolRun) -> Result<Effect, ToolError> {
+    if call.release.has(Behaviour::QuestionsStall) {
+        return Err(call.waiter.stall().into());
+    }
+    Ok(Effect::Done(Output::default()))
+}

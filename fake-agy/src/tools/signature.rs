@@ -1,0 +1,155 @@
+//! A tool's name and typed fields: how they are declared to the model, and checked in a call.
+
+use serde_json::{Map, Value, json};
+
+use crate::go;
+use crate::release::{Behaviour, Release};
+use crate::schema::NOTE_FIELDS;
+
+pub struct Signature {
+    pub name: &'static str,
+    pub offered: Offered,
+    pub fields: &'static [Field],
+}
+
+/// When the model is offered a signature.
+#[derive(Clone, Copy)]
+pub enum Offered {
+    With(Behaviour),
+    Without(Behaviour),
+    WithMcpServers,
+}
+
+#[derive(Clone, Copy)]
+pub struct Field {
+    pub name: &'static str,
+    kind: FieldType,
+    is_required: bool,
+    /// Whether a front shows its value.
+    pub is_shown: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum FieldType {
+    Text,
+    Integer,
+    Boolean,
+    Array,
+    Object,
+}
+
+/// What is wrong with a call's arguments, in agy's words.
+#[derive(Debug, thiserror::Error)]
+#[error("{}", .0.join("; "))]
+pub struct ArgumentFaults(Vec<String>);
+
+pub const fn required(name: &'static str, kind: FieldType) -> Field {
+    Field { name, kind, is_required: true, is_shown: false }
+}
+
+pub const fn optional(name: &'static str, kind: FieldType) -> Field {
+    Field { name, kind, is_required: false, is_shown: false }
+}
+
+impl Field {
+    pub const fn shown(self) -> Self {
+        Self { is_shown: true, ..self }
+    }
+}
+
+impl FieldType {
+    fn schema_name(self) -> &'static str {
+        match self {
+            Self::Text => "string",
+            Self::Integer => "integer",
+            Self::Boolean => "boolean",
+            Self::Array => "array",
+            Self::Object => "object",
+        }
+    }
+
+    fn accepts(self, value: &Value) -> bool {
+        match self {
+            Self::Text => value.is_string(),
+            Self::Integer => value.as_f64().is_some_and(|number| number.fract() == 0.0),
+            Self::Boolean => value.is_boolean(),
+            Self::Array => value.is_array(),
+            Self::Object => value.is_object(),
+        }
+    }
+}
+
+impl Signature {
+    pub fn is_offered(&self, release: Release, has_mcp_servers: bool) -> bool {
+        match self.offered {
+            Offered::With(behaviour) => release.has(behaviour),
+            Offered::Without(behaviour) => !release.has(behaviour),
+            Offered::WithMcpServers => has_mcp_servers,
+        }
+    }
+
+    /// Its own fields, and the notes that every tool of the first generation requires.
+    fn all_fields(&self, release: Release) -> Vec<Field> {
+        let mut fields = self.fields.to_vec();
+        if !release.has(Behaviour::SecondToolGeneration) {
+            fields.extend(NOTE_FIELDS.iter().rev().map(|note| required(note, FieldType::Text)));
+        }
+        fields
+    }
+
+    /// As a Gemini function declaration.
+    pub fn declaration(&self, release: Release) -> Value {
+        let mut properties = Map::new();
+        let mut required = Vec::new();
+        for field in self.all_fields(release) {
+            properties.insert(field.name.into(), json!({"type": field.kind.schema_name()}));
+            if field.is_required {
+                required.push(field.name);
+            }
+        }
+        // `json!` would copy what is put in it.
+        let mut schema = json!({"type": "object", "required": required, "additionalProperties": false});
+        schema["properties"] = properties.into();
+        let mut declaration = json!({"name": self.name});
+        declaration["parametersJsonSchema"] = schema;
+        declaration
+    }
+
+    pub fn check(&self, arguments: &Map<String, Value>, release: Release) -> Result<(), ArgumentFaults> {
+        let fields = self.all_fields(release);
+        let mut missing = Vec::new();
+        for field in &fields {
+            if field.is_required && !arguments.contains_key(field.name) {
+                missing.push(field.name);
+            }
+        }
+        let mut extra = Vec::new();
+        let mut mistyped = Vec::new();
+        for (name, value) in arguments {
+            match fields.iter().find(|field| field.name == name) {
+                None => extra.push(name.as_str()),
+                Some(field) if field.kind.accepts(value) => {}
+                Some(field) => {
+                    let wanted = field.kind.schema_name();
+                    mistyped.push(format!("at '/{name}': got {}, want {wanted}", go::json::kind(value)));
+                }
+            }
+        }
+
+        let mut faults = Vec::new();
+        if !missing.is_empty() {
+            let noun = if missing.len() == 1 { "property" } else { "properties" };
+            faults.push(format!("missing {noun} '{}'", missing.join("', '")));
+        }
+        if !extra.is_empty() {
+            faults.push(format!("additional properties '{}' not allowed", extra.join("', '")));
+        }
+        faults.extend(mistyped);
+        if faults.is_empty() { Ok(()) } else { Err(ArgumentFaults(faults)) }
+    }
+}
+
+/// The declaration of a tool whose schema comes from outside: an MCP server's, or the caller's.
+pub fn described(name: &str, description: &str, parameters: &Value) -> Value {
+    json!({"name": name, "description": description, "parametersJsonSchema": parameters})
+}
