@@ -6,9 +6,19 @@ use super::quote;
 
 const SECOND: u128 = 1_000_000_000;
 
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum DurationError {
+    #[error("time: invalid duration {}", quote(.0))]
+    Invalid(String),
+    #[error("time: missing unit in duration {}", quote(.0))]
+    MissingUnit(String),
+    #[error("time: unknown unit {} in duration {}", quote(.unit), quote(.text))]
+    UnknownUnit { unit: String, text: String },
+}
+
 /// Parses `1h2m3.5s`. A negative duration is zero, since both have already run out.
-pub fn parse(text: &str) -> Result<Duration, String> {
-    let invalid = || format!("time: invalid duration {}", quote(text));
+pub fn parse(text: &str) -> Result<Duration, DurationError> {
+    let invalid = || DurationError::Invalid(text.into());
     let negative = text.starts_with('-');
     let mut rest = text.strip_prefix(['-', '+']).unwrap_or(text);
     if rest == "0" {
@@ -33,8 +43,8 @@ pub fn parse(text: &str) -> Result<Duration, String> {
             "s" => SECOND,
             "m" => 60 * SECOND,
             "h" => 3600 * SECOND,
-            "" => return Err(format!("time: missing unit in duration {}", quote(text))),
-            unit => return Err(format!("time: unknown unit {} in duration {}", quote(unit), quote(text))),
+            "" => return Err(DurationError::MissingUnit(text.into())),
+            unit => return Err(DurationError::UnknownUnit { unit: unit.into(), text: text.into() }),
         };
         let part = fraction.bytes().rev().fold(0, |sum, digit| (sum + u128::from(digit - b'0') * unit) / 10);
         nanos += u128::from(whole) * unit + part;
@@ -61,7 +71,8 @@ pub fn format(duration: Duration) -> String {
         text.trim_end_matches('0').trim_end_matches('.').to_owned()
     };
     let nanos = duration.as_nanos();
-    let (minutes, seconds) = (duration.as_secs() / 60, decimal(nanos % (60 * SECOND), 9));
+    let minutes = duration.as_secs() / 60;
+    let seconds = decimal(nanos % (60 * SECOND), 9);
     match nanos {
         1..1_000 => format!("{nanos}ns"),
         1_000..1_000_000 => format!("{}µs", decimal(nanos, 3)),

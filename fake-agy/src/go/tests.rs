@@ -25,7 +25,7 @@ pub fn seeded(cases: u32) -> ProptestConfig {
 #[case("2d", Err(r#"time: unknown unit "d" in duration "2d""#))]
 #[case("2562048h", Err(r#"time: invalid duration "2562048h""#))]
 fn durations(#[case] text: &str, #[case] expected: Result<&str, &str>) {
-    let written = duration::parse(text).map(duration::format);
+    let written = duration::parse(text).map(duration::format).map_err(|error| error.to_string());
     assert_eq!(written.as_deref().map_err(String::as_str), expected);
 }
 
@@ -74,7 +74,7 @@ proptest! {
 
     #[test]
     fn any_text_is_a_duration_or_one_of_gos_errors(text in "[-+]?([0-9]{0,22}\\.?[0-9]{0,25}(ns|µs|ms|s|m|h|\\PC)?){0,3}") {
-        if let Err(error) = duration::parse(&text) {
+        if let Err(error) = duration::parse(&text).map_err(|error| error.to_string()) {
             let openings = ["time: invalid duration ", "time: missing unit in duration ", "time: unknown unit "];
             prop_assert!(openings.iter().any(|opening| error.starts_with(opening)), "{error}");
         }

@@ -45,7 +45,7 @@ Flags go before <name>. Put -- before a command that starts with a dash.
 enum CommandError {
     /// The only error that agy prints without `Error: `.
     #[error("{0}\n{ADD_HELP}")]
-    Flags(String),
+    Flags(flags::FlagError),
     #[error("usage: mcp {0}")]
     Usage(String),
     #[error("unknown mcp subcommand {0:?}")]

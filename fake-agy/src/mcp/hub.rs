@@ -43,6 +43,25 @@ pub struct Call<'a> {
     pub step: usize,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum McpCallError {
+    #[error("MCP server {0:?} is not connected")]
+    NotConnected(String),
+    #[error("MCP server {server:?} has no tool {tool:?}")]
+    NoSuchTool { server: String, tool: String },
+    #[error("additional properties '{0}' not allowed")]
+    UndeclaredArgument(String),
+    #[error("MCP tool call to server {server:?} timed out after {}", duration::format(*.limit))]
+    TimedOut { server: String, limit: Duration },
+    #[error("MCP tool call to server {server:?} failed: {error}")]
+    Failed { server: String, error: ClientError },
+    /// The tool's own result, marked as an error.
+    #[error("{0}")]
+    Reported(String),
+    #[error(transparent)]
+    NotSaved(#[from] std::io::Error),
+}
+
 /// A server that is to be started, and the workspace whose file names it.
 struct EnabledServer<'a> {
     name: String,
@@ -160,14 +179,14 @@ impl Hub {
     }
 
     /// Calls a tool, and gives the text for the model: its output, or an error.
-    pub fn call(&self, call: Call, stop: Stop) -> Result<String, String> {
+    pub fn call(&self, call: Call, stop: Stop) -> Result<String, McpCallError> {
         let Call { server: name, tool, mut arguments, conversation_id, step } = call;
         let mut connections = self.connections();
         let Some(Connection { server, client, .. }) = connections.iter_mut().find(|known| known.name == name) else {
-            return Err(format!("MCP server {name:?} is not connected"));
+            return Err(McpCallError::NotConnected(name.into()));
         };
         let declared = client.tools.iter().find(|declared| declared.name == tool);
-        let declared = declared.ok_or_else(|| format!("MCP server {name:?} has no tool {tool:?}"))?;
+        let declared = declared.ok_or_else(|| McpCallError::NoSuchTool { server: name.into(), tool: tool.into() })?;
         self.check_arguments(&mut arguments, &declared.schema)?;
 
         let mut meta = json!({ "antigravity.google/conversation_id": conversation_id });
@@ -179,17 +198,19 @@ impl Hub {
         let result =
             client.call(tool, arguments, meta, limit, &stop).inspect_err(|error| self.note_machine_refusal(error));
         let result = result.map_err(|error| match (error, limit) {
-            (ClientError::TimedOut, Some(limit)) => {
-                format!("MCP tool call to server {name:?} timed out after {}", duration::format(limit))
-            }
-            (error, _) => format!("MCP tool call to server {name:?} failed: {error}"),
+            (ClientError::TimedOut, Some(limit)) => McpCallError::TimedOut { server: name.into(), limit },
+            (error, _) => McpCallError::Failed { server: name.into(), error },
         })?;
         let text = text_of(&result);
-        if result["isError"] == true { Err(text) } else { self.inline_or_save(text, conversation_id, step) }
+        if result["isError"] == true {
+            Err(McpCallError::Reported(text))
+        } else {
+            self.inline_or_save(text, conversation_id, step)
+        }
     }
 
     /// Drops or rejects the arguments that the tool does not declare.
-    fn check_arguments(&self, arguments: &mut Map<String, Value>, schema: &Value) -> Result<(), String> {
+    fn check_arguments(&self, arguments: &mut Map<String, Value>, schema: &Value) -> Result<(), McpCallError> {
         if self.release.has(Behaviour::OpenSchemasTakeAnyKey) && schema["additionalProperties"] != false {
             return Ok(());
         }
@@ -197,19 +218,19 @@ impl Hub {
         if let Some(key) =
             arguments.keys().find(|key| self.release.has(Behaviour::RejectsUndeclaredKeys) && !is_declared(key))
         {
-            return Err(format!("additional properties '{key}' not allowed"));
+            return Err(McpCallError::UndeclaredArgument(key.clone()));
         }
         arguments.retain(|key, _| is_declared(key));
         Ok(())
     }
 
     /// A long result goes to a file, and the model gets its path.
-    fn inline_or_save(&self, text: String, conversation_id: &str, step: usize) -> Result<String, String> {
+    fn inline_or_save(&self, text: String, conversation_id: &str, step: usize) -> Result<String, McpCallError> {
         if text.len() <= if self.release.has(Behaviour::Inlines10Kb) { 10 << 10 } else { 4 << 10 } {
             return Ok(text);
         }
         let file = self.app_data.join(format!("brain/{conversation_id}/.system_generated/steps/{step}/output.txt"));
-        write_atomically(&file, text.as_bytes()).map_err(|error| error.to_string())?;
+        write_atomically(&file, text.as_bytes())?;
         Ok(format!("The output was large and was saved to: {}", file.display()))
     }
 

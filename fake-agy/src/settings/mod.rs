@@ -21,6 +21,28 @@ type Object = Map<String, Value>;
 
 const BOM: &[u8] = b"\xef\xbb\xbf";
 
+/// What is wrong with the value of `--settings`.
+#[derive(Debug, thiserror::Error)]
+pub enum OverlayError {
+    #[error("--settings: {0}")]
+    Unreadable(#[from] std::io::Error),
+    #[error("--settings must be a JSON object of settings.json keys: {0}")]
+    Unparsable(NotAnObject),
+    #[error("--settings: unknown setting {0:?}")]
+    UnknownKey(String),
+    #[error("--settings: invalid value {value} for setting {key:?}")]
+    InvalidValue { key: String, value: Value },
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum NotAnObject {
+    /// Holds the words of Go's decoder.
+    #[error("{0}")]
+    Syntax(String),
+    #[error("it holds a JSON {0}")]
+    Other(&'static str),
+}
+
 /// The settings of one run.
 #[derive(Debug, Clone)]
 pub struct Settings {
@@ -89,18 +111,17 @@ impl Settings {
     }
 
     /// Lays the value of `--settings`, JSON or a path, over the file. An error follows `Error: ` and exits 1.
-    pub fn overlay(&mut self, argument: &str) -> Result<(), String> {
+    pub fn overlay(&mut self, argument: &str) -> Result<(), OverlayError> {
         let bytes = if argument.trim_start_matches('\u{feff}').trim_start().starts_with(['{', '[']) {
             argument.into()
         } else {
-            fs_err::read(argument).map_err(|error| format!("--settings: {error}"))?
+            fs_err::read(argument)?
         };
-        let given = parse(&bytes, self.release.has(Behaviour::SettingsTakeBom))
-            .map_err(|why| format!("--settings must be a JSON object of settings.json keys: {why}"))?;
+        let given = parse(&bytes, self.release.has(Behaviour::SettingsTakeBom)).map_err(OverlayError::Unparsable)?;
         for (key, value) in given {
-            let kind = keys::kind(&key).ok_or_else(|| format!("--settings: unknown setting {key:?}"))?;
+            let kind = keys::kind(&key).ok_or_else(|| OverlayError::UnknownKey(key.clone()))?;
             if !kind.accepts(&value) {
-                return Err(format!("--settings: invalid value {value} for setting {key:?}"));
+                return Err(OverlayError::InvalidValue { key, value });
             }
             let is_provider = key == "modelProvider";
             match (self.values.get_mut(&key), value) {
@@ -191,11 +212,11 @@ pub fn grant_files(gemini_dir: &Path, project: Option<&str>) -> [(PathBuf, &'sta
     ]
 }
 
-fn parse(bytes: &[u8], takes_bom: bool) -> Result<Object, String> {
+fn parse(bytes: &[u8], takes_bom: bool) -> Result<Object, NotAnObject> {
     let bytes = bytes.strip_prefix(BOM).filter(|_| takes_bom).unwrap_or(bytes);
-    match decoder::parse(bytes)? {
+    match decoder::parse(bytes).map_err(NotAnObject::Syntax)? {
         Value::Object(object) => Ok(object),
-        other => Err(format!("it holds a JSON {}", json::kind(&other))),
+        other => Err(NotAnObject::Other(json::kind(&other))),
     }
 }
 

@@ -53,7 +53,7 @@ fn scopes_add_up_and_the_overlay_replaces_only_the_lists_it_gives() {
 #[case("{not json", "--settings must be a JSON object of settings.json keys: ")]
 #[case("no-such-file.json", "no-such-file.json")]
 fn a_bad_overlay_names_its_fault(#[case] argument: &str, #[case] expected: &str) {
-    let error = load(&[]).0.overlay(argument).unwrap_err();
+    let error = load(&[]).0.overlay(argument).unwrap_err().to_string();
     assert!(error.contains(expected), "{error}");
 }
 
@@ -77,6 +77,6 @@ fn an_inline_overlay_with_a_byte_order_mark_is_json_and_no_path() {
     settings.overlay("\u{feff}{\"model\":\"a\"}").unwrap();
     assert_eq!(settings.model().as_deref(), Some("a"));
     settings.release = Release::named(Some("1.5.7")).unwrap();
-    let error = settings.overlay("\u{feff}{}").unwrap_err();
+    let error = settings.overlay("\u{feff}{}").unwrap_err().to_string();
     assert!(error.ends_with(r"invalid character '\ufeff' looking for beginning of value"), "{error}");
 }

@@ -131,7 +131,7 @@ impl<'a> PrintSession<'a> {
 
     fn take_prompt(&mut self, prompt: &str) -> Result<Progress, Refusal> {
         if let Some(SlashAnswer::Refused(report)) = slash::run(self.setup, self.chosen, prompt) {
-            return Ok(self.stop_stream(report));
+            return Ok(self.stop_stream(*report));
         }
         self.journal.hear(prompt);
         let step = self.setup.emulation.sequence.step_for(prompt)?;

@@ -37,8 +37,8 @@ const INTERACTIVE: [(&str, &str); 8] = [
 ];
 
 pub enum SlashAnswer {
-    Answered(Envelope),
-    Refused(TurnReport),
+    Answered(Box<Envelope>),
+    Refused(Box<TurnReport>),
 }
 
 /// The result of a command that agy answers by itself.
@@ -52,7 +52,8 @@ pub fn run(setup: &Setup, chosen: &ListedModel, prompt: &str) -> Option<SlashAns
         prompt.trim().strip_prefix('/').filter(|_| setup.takes_slash_commands())?.split(char::is_whitespace);
     let name = words.next()?;
     let release = setup.release;
-    let refuse = |exit, why: String| Some(SlashAnswer::Refused(TurnReport::failure(Outcome::Refused, exit, why)));
+    let refuse =
+        |exit, why: String| Some(SlashAnswer::Refused(Box::new(TurnReport::failure(Outcome::Refused, exit, why))));
     if let Some((_, why)) = INTERACTIVE.iter().find(|(known, _)| *known == name && release.has(StatusCommands)) {
         let remedy = format!("pass --disable-slash-commands to send /{name} to the model as literal text");
         return refuse(2, format!("/{name} is not available in print mode ({why}); {remedy}"));
@@ -76,7 +77,11 @@ pub fn run(setup: &Setup, chosen: &ListedModel, prompt: &str) -> Option<SlashAns
         }
         _ => {
             let (rows, data) = report(setup, chosen, name);
-            Some(SlashAnswer::Answered(command_result(if name == "quota" { "usage" } else { name }, rows, data)))
+            Some(SlashAnswer::Answered(Box::new(command_result(
+                if name == "quota" { "usage" } else { name },
+                rows,
+                data,
+            ))))
         }
     }
 }

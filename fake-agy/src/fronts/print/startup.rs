@@ -90,8 +90,8 @@ pub fn run(emulation: &Emulation, args: &Args, journal: &mut Recorder) -> Result
             );
         }
         match slash::run(&setup, chosen, prompt) {
-            Some(SlashAnswer::Answered(result)) => return Ok(printer.conclude(result, TurnReport::default())),
-            Some(SlashAnswer::Refused(report)) => return fail(journal, Envelope::default(), report),
+            Some(SlashAnswer::Answered(result)) => return Ok(printer.conclude(*result, TurnReport::default())),
+            Some(SlashAnswer::Refused(report)) => return fail(journal, Envelope::default(), *report),
             None => journal.hear(prompt),
         }
     }
