@@ -4,7 +4,7 @@
 
 mod common;
 
-use agy_conform::record::Grade;
+use agy_conform::records::record::Grade;
 use common::{Bench, Ran};
 
 const LOGGED: &str = r#"echo "$* $(tr -d '\n' < "${1#--gemini_dir=}/antigravity-cli/settings.json")" >> "$BENCH/calls"

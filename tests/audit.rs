@@ -2,8 +2,8 @@
 
 mod common;
 
+use agy_common::script::situations;
 use common::{Bench, OWN_EXE, Ran};
-use fake_agy::script::situations;
 use rstest::rstest;
 
 const STALLS: [&str; 4] = ["hang", "hang-after-result", "ignores-sigterm", "child-holds-pipe"];
@@ -119,7 +119,7 @@ mod unix {
         let flags =
             ["--as", "1.2.14,1.3.3,1.5.19", "--situation", "answer,denied,timeout-partial", "--junit", "out.xml"];
         let ran = audit(&bench, &flags, STATUS_CHECK).exits(1);
-        let program = agy_conform::report::text::command_line([OWN_EXE]);
+        let program = agy_conform::support::text::command_line([OWN_EXE]);
         insta::assert_snapshot!(ran.stdout.replace(&program, "agy-conform"));
         assert_eq!(bench.read("out.xml").matches("<failure").count(), 5);
 

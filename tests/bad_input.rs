@@ -38,7 +38,7 @@ fn a_bad_scenario_is_refused_at_its_line(#[case] name: &str, #[case] rest: Strin
 #[rstest]
 #[case(&["run", "./no-such-agy"], "there is no file ./no-such-agy; give the path of an agy")]
 #[case(&["run", "no-such-agy"], "there is no `no-such-agy` on PATH; give the path")]
-#[case(&["run", "fake@9.9.9"], "no release 9.9.9: it knows 1.1.8 to 1.5.19")]
+#[case(&["run", "fake@9.9.9"], "no release 9.9.9: it knows 1.1.8 to ")]
 #[case(&["run", "fake@newest"], "no release `newest`: it knows")]
 #[case(&["run", "fake@>=2"], "no release in `>=2`: it knows")]
 #[case(&["run", "fake@latest", "--filter", "answer/normol"], "did you mean answer/normal? `agy-conform list` shows the ids")]

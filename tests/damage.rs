@@ -8,8 +8,8 @@ mod common;
 
 use std::sync::LazyLock;
 
-use agy_conform::drift::{Drift, DriftVerdict};
-use agy_conform::record::Record;
+use agy_conform::records::drift::{Drift, DriftVerdict};
+use agy_conform::records::record::Record;
 use common::{Bench, Ran};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -82,7 +82,7 @@ args = ["-version"]
 fn diff_with(case: &str, body: &str) -> Ran {
     let bench = Bench::new();
     bench.write("mine/it.toml", SCENARIOS);
-    let probes = r#"case "$*" in --version) exec echo 1.5.20;; *"Say ok"*) fake "$@"; exit;; esac"#;
+    let probes = r#"case "$*" in --version) exec echo 99.0.0;; *"Say ok"*) fake "$@"; exit;; esac"#;
     bench.wrapper("new", "1.5.19", &format!("{probes}\n{body}"));
     bench.run(&["diff", "fake@1.5.19", "./new", "--scenarios", "mine", "--filter", &format!("it/{case}")])
 }

@@ -7,9 +7,10 @@ use std::path::PathBuf;
 use std::process::Stdio;
 
 use common::{Bench, Ran};
-use mirror::{Mirror, Reply};
 use rstest::rstest;
 use serde_json::json;
+
+use mirror::{Mirror, Reply};
 
 const HELP: [&str; 2] = ["--filter", "cli/help"];
 
@@ -109,7 +110,7 @@ fn listing(name: &str) -> Reply {
 #[case::too_many(Reply::status(429, "Retry-After: 60\r\n"), "is used up; try again in 60 s")]
 #[case::outage(Reply::status(503, ""), "answers 503")]
 #[case::captive_portal(Reply::ok("<html>"), "does not answer as GitHub's release API does")]
-#[case::no_digest(listing(&agy_conform::download::asset_name().unwrap()), "no SHA-256 is published")]
+#[case::no_digest(listing(&agy_conform::running::download::asset_name().unwrap()), "no SHA-256 is published")]
 #[case::other_system(listing("agy_cli_plan9.zip"), "no file for this system")]
 fn a_bad_answer_of_the_api_is_named(#[case] reply: Reply, #[case] reason: &str) {
     let bench = Bench::new();

@@ -97,7 +97,7 @@ mod unix {
     use std::io::{BufRead, BufReader, Read, Write};
     use std::process::Stdio;
 
-    use agy_conform::process::Tree;
+    use agy_conform::support::process::ChildTree;
     use nix::sys::signal::{Signal, kill};
     use nix::unistd::Pid;
 
@@ -210,7 +210,7 @@ mod unix {
         let mut command = bench.process(&["exec", "--as", "1.3.3,latest", "sh", "-c", script]);
         command.stdout(Stdio::piped()).stderr(Stdio::null());
         // Apart from any terminal that the tests run on.
-        let (_tree, mut child) = Tree::spawn(command).unwrap();
+        let (_tree, mut child) = ChildTree::spawn(command).unwrap();
         let mut stdout = BufReader::new(child.stdout.take().unwrap());
         let mut pid = String::new();
         stdout.read_line(&mut pid).unwrap();
@@ -226,7 +226,7 @@ mod unix {
         let bench = Bench::new();
         let script = "trap 'echo summary; exit 1' INT; read word </dev/tty; echo \"got $word\"; read word";
         let command = bench.process(&["exec", "--as", "1.3.3,latest", "sh", "-c", script]);
-        let (_tree, mut child, mut terminal) = Tree::spawn_on_terminal(command).unwrap();
+        let (_tree, mut child, mut terminal) = ChildTree::spawn_on_terminal(command).unwrap();
         terminal.write_all(b"apple\n").unwrap();
         let mut screen = BufReader::new(terminal.try_clone().unwrap());
         assert!((&mut screen).lines().any(|line| line.unwrap() == "got apple"));

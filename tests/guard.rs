@@ -10,7 +10,7 @@ const ANSWER: &str = r#"{ say = "Blue" }"#;
 /// Runs the fake as `version` under guard, with a model that gives `reply`.
 fn guard_fake(version: &str, reply: &str, args: &[&str]) -> Ran {
     let bench = Bench::new();
-    let agy = agy_conform::shim::copy_as_agy(OWN_EXE.as_ref(), &bench.path("bin")).unwrap();
+    let agy = agy_conform::running::shim::copy_as_agy(OWN_EXE.as_ref(), &bench.path("bin")).unwrap();
     bench.write("home/.gemini/antigravity-cli/settings.json", r#"{"agentMode":""}"#);
     let script = bench.write("script.toml", format!("model = [{reply}]"));
     let mut command = bench.command(&["guard", agy.to_str().unwrap(), "-p", "Go."]);
@@ -55,7 +55,7 @@ fn a_good_run_in_text_passes(#[case] prompt: &str, #[case] reply: &str) {
 #[case::blocks(&["--input-format=stream-json", "--output-format=stream-json"], r#"{"event":"user","message":{"content":[{"type":"text","text":"PROMPT"}]}}"#)]
 fn a_prompt_that_agy_cuts_fails(#[case] args: &[&str], #[case] input: &str) {
     let bench = Bench::new();
-    let agy = agy_conform::shim::copy_as_agy(OWN_EXE.as_ref(), &bench.path("bin")).unwrap();
+    let agy = agy_conform::running::shim::copy_as_agy(OWN_EXE.as_ref(), &bench.path("bin")).unwrap();
     let run = |letters: usize| {
         let mut command = bench.command(&["guard", agy.to_str().unwrap()]);
         Ran::from(command.args(args).write_stdin(input.replace("PROMPT", &"사".repeat(letters))).output().unwrap())
@@ -212,7 +212,7 @@ mod stand_ins {
     fn agy_can_read_the_terminal() {
         let bench = Bench::new();
         let command = bench.process(&guarded("test -t 0 && read word && echo got $word", "text"));
-        let (_tree, mut guard, mut terminal) = agy_conform::process::Tree::spawn_on_terminal(command).unwrap();
+        let (_tree, mut guard, mut terminal) = agy_conform::support::process::ChildTree::spawn_on_terminal(command).unwrap();
         terminal.write_all(b"Blue\n").unwrap();
         assert!(BufReader::new(&terminal).lines().map_while(Result::ok).any(|line| line == "got Blue"));
         assert!(guard.wait().unwrap().success());

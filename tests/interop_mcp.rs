@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{LazyLock, Once};
 
-use agy_conform::process::Tree;
+use agy_conform::support::process::ChildTree;
 use common::{Bench, OWN_EXE, Ran};
 use rstest::rstest;
 use serde_json::{Value, json};
@@ -61,7 +61,7 @@ fn call_script(script: &Path, over_http: bool, tool: &str, arguments: &str, answ
     }
     let mut node = Command::new("node");
     node.arg(script).arg("streamableHttp").env("PORT", "3001").stderr(Stdio::piped());
-    let (_tree, mut child) = Tree::spawn(node).unwrap();
+    let (_tree, mut child) = ChildTree::spawn(node).unwrap();
     let mut log = BufReader::new(child.stderr.take().unwrap()).lines();
     assert!(log.any(|line| line.unwrap().contains("listening")));
     call(&Bench::new(), json!({ "serverUrl": "http://127.0.0.1:3001/mcp" }), tool, arguments, answer);
@@ -118,7 +118,7 @@ await client.close();
 #[ignore = "installs from npm"]
 fn the_official_client_calls_the_lab(#[values(None, Some("/mcp"), Some("/mcp/sse"))] path: Option<&str>) {
     isolated(|| {
-        let lab = agy_conform::lab::Lab::start().unwrap();
+        let lab = agy_conform::running::lab::Lab::start().unwrap();
         let target = path.map_or(OWN_EXE.into(), |path| lab.url() + path);
         let mut node = Command::new("node");
         node.current_dir(&*INSTALLED).args(["--input-type=module", "-e", SDK_CLIENT, &target]);

@@ -10,11 +10,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use agy_conform::process::{Plan, Running};
+use agy_conform::support::process::{Plan, Running};
 use assert_cmd::assert::OutputAssertExt;
 use common::Bench;
-use odd_servers::Offered;
 use serde_json::json;
+
+use odd_servers::Offered;
 
 const SDK: &str = "google-antigravity==0.1.22";
 const CONFIG: &str = ".agents/mcp_config.json";

@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use agy_conform::lab::Lab;
-use agy_conform::process::{Plan, Running};
+use agy_common::script::Player;
+use agy_conform::running::lab::Lab;
+use agy_conform::support::process::{Plan, Running};
 use assert_cmd::assert::OutputAssertExt;
-use fake_agy::script::Player;
 use serde_json::{Value, json};
 
 const SDK: &str = "google-antigravity==0.1.22";

@@ -1,7 +1,7 @@
 //! The scripted model and the proxy, over HTTP.
 
-use agy_conform::lab::{Lab, REQUEST_CAP, ServedScript};
-use fake_agy::script::Player;
+use agy_common::script::Player;
+use agy_conform::running::lab::{Lab, REQUEST_CAP, ServedScript};
 use rstest::rstest;
 use serde_json::{Value, json};
 

@@ -6,7 +6,7 @@ mod odd_servers;
 
 use std::path::PathBuf;
 
-use agy_conform::lab::Lab;
+use agy_conform::running::lab::Lab;
 use common::{Bench, OWN_EXE};
 #[cfg(unix)]
 use nix::sys::signal::{Signal, kill};

@@ -8,11 +8,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::process::ExitCode;
 use std::sync::{Arc, OnceLock};
 
-use agy_conform::record::Grade;
-use agy_conform::runner::{Options, Runner};
-use agy_conform::scenario::{Scenario, Suite};
-use agy_conform::scope::{Route, Setting, System};
-use agy_conform::subject::{Program, Subject};
+use agy_conform::records::record::Grade;
+use agy_conform::running::runner::{RunOptions, Runner};
+use agy_conform::running::subject::{Program, Subject};
+use agy_conform::suite::scenario::{Scenario, Suite};
+use agy_conform::suite::scope::{Route, Setting, System};
 use anyhow::Result;
 use fake_agy::mutation::{FLIP_VARIABLE, behaviours};
 use libtest_mimic::{Arguments, Failed, Trial};
@@ -80,7 +80,7 @@ struct Fakes {
 impl Fakes {
     fn on(route: Route) -> Result<Self> {
         let subjects = fake_agy::releases().into_iter().map(|version| (version, OnceLock::new())).collect();
-        Ok(Self { runner: Runner::new(common::OWN_EXE.as_ref(), Options::on(route))?, subjects })
+        Ok(Self { runner: Runner::new(common::OWN_EXE.as_ref(), RunOptions::on(route))?, subjects })
     }
 
     fn setting(&self, version: &Version) -> Setting {

@@ -4,7 +4,7 @@
 
 mod common;
 
-use agy_conform::record::{Grade, Record, Skip};
+use agy_conform::records::record::{Grade, Record, Skip};
 use common::{Bench, Ran};
 use rstest::rstest;
 
@@ -170,7 +170,7 @@ mcp.lab = { command = "{lab}", args = ["lab-mcp"], env = { type = "canarysix" } 
         assert!(!written.contains(private), "{private} in {}", everything_in(&bench, &["out"]));
     }
     // What is hidden cannot be judged again, and keeps the result that it had.
-    let suite = agy_conform::scenario::Suite::load(Some(&folder)).unwrap();
+    let suite = agy_conform::suite::scenario::Suite::load(Some(&folder)).unwrap();
     let stored = bench.records("out").remove(0);
     let opened = Record::open(&bench.path(&format!("out/{}.json", stored.stem())), &suite).unwrap();
     assert_eq!(opened, stored);

@@ -4,9 +4,9 @@ mod common;
 
 use std::path::Path;
 
-use agy_conform::drift::Drift;
-use agy_conform::record::{Kind, Record};
-use agy_conform::report::markdown;
+use agy_conform::records::drift::Drift;
+use agy_conform::records::record::{SubjectKind, Record};
+use agy_conform::reports::markdown;
 use common::Bench;
 use rstest::rstest;
 
@@ -36,7 +36,7 @@ fn the_committed_reports_are_current() {
     for record in &fresh {
         let stem = record.stem();
         let stored = Record::read(&committed(format!("{stem}.json"))).unwrap_or_else(|_| panic!("{stem}.json {CURE}"));
-        assert_eq!(stored.subject.kind, Kind::Emulated);
+        assert_eq!(stored.subject.kind, SubjectKind::Emulated);
         for id in record.scenarios.keys().chain(stored.scenarios.keys()) {
             assert_eq!(stored.scenarios.get(id), record.scenarios.get(id), "{id} in {stem}.json {CURE}");
         }
@@ -52,5 +52,5 @@ fn the_committed_reports_are_current() {
 #[test]
 fn the_committed_schema_is_current() {
     let stored = std::fs::read_to_string(Path::new(ROOT).join("docs/scenario.schema.json")).unwrap();
-    assert!(stored == agy_conform::scenario::json_schema(), "run: cargo run -- schema --out docs/scenario.schema.json");
+    assert!(stored == agy_conform::suite::scenario::json_schema(), "run: cargo run -- schema --out docs/scenario.schema.json");
 }

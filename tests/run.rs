@@ -2,7 +2,7 @@
 
 mod common;
 
-use agy_conform::record::{Grade, Kind};
+use agy_conform::records::record::{Grade, SubjectKind};
 use common::Bench;
 use rstest::rstest;
 
@@ -27,7 +27,7 @@ fn records_hold_the_figures_of_the_articles(
     assert_eq!(records.len(), 2);
     for record in records {
         let entry = &record.scenarios[id];
-        assert_eq!((record.subject.kind, entry.result), (Kind::Emulated, Grade::Pass));
+        assert_eq!((record.subject.kind, entry.result), (SubjectKind::Emulated, Grade::Pass));
         assert_eq!(
             (entry.exit, entry.status.as_deref(), entry.response.as_deref()),
             (Some(exit), Some(status), Some(response))

@@ -4,12 +4,12 @@ mod common;
 
 use std::sync::Arc;
 
-use agy_conform::record::Grade;
-use agy_conform::report::text::failure_details;
-use agy_conform::runner::{Options, Runner};
-use agy_conform::scenario::{Scenario, Suite};
-use agy_conform::scope::Route;
-use agy_conform::subject::{Spec, Subject};
+use agy_conform::records::record::Grade;
+use agy_conform::reports::summary::failure_details;
+use agy_conform::running::runner::{RunOptions, Runner};
+use agy_conform::running::subject::{SubjectSpec, Subject};
+use agy_conform::suite::scenario::{Scenario, Suite};
+use agy_conform::suite::scope::Route;
 use anyhow::{Result, bail};
 use libtest_mimic::{Arguments, Failed, Trial};
 
@@ -21,7 +21,7 @@ fn main() -> Result<std::process::ExitCode> {
     // Scenarios mostly wait.
     arguments.test_threads.get_or_insert(8);
     let chosen = std::env::var("AGY_CONFORM_SUBJECT").ok();
-    let Spec::Programs(programs) = Spec::resolve(chosen.as_deref().unwrap_or(FAKES))? else {
+    let SubjectSpec::Programs(programs) = SubjectSpec::resolve(chosen.as_deref().unwrap_or(FAKES))? else {
         bail!("a record cannot be run")
     };
     // A test never spends a real account's tokens.
@@ -31,7 +31,7 @@ fn main() -> Result<std::process::ExitCode> {
     for &route in routes {
         let runner = Arc::new(Runner::new(
             common::OWN_EXE.as_ref(),
-            Options { slow: arguments.include_ignored, ..Options::on(route) },
+            RunOptions { slow: arguments.include_ignored, ..RunOptions::on(route) },
         )?);
         let subjects: Vec<_> = programs.iter().map(|program| runner.probe(program)).collect::<Result<_>>()?;
         for scenario in &suite.scenarios {

@@ -138,7 +138,7 @@ fn a_shim_is_proven_to_run(#[case] mode: u32) {
     let bench = Bench::new();
     let program = bench.write("program", "#!/bin/sh\nexit 1\n");
     std::fs::set_permissions(&program, std::os::unix::fs::PermissionsExt::from_mode(mode)).unwrap();
-    let error = agy_conform::shim::copy_as_agy(&program, &bench.path("bin")).unwrap_err();
+    let error = agy_conform::running::shim::copy_as_agy(&program, &bench.path("bin")).unwrap_err();
     assert!(error.to_string().contains("bin cannot hold programs"), "{error}");
     assert_eq!(bench.path("bin").read_dir().unwrap().count(), 0);
 }
@@ -148,7 +148,7 @@ fn a_situation_can_be_saved_as_a_script() {
     let bench = Bench::new();
     bench.run(&["situations"]).exits(0).says("timeout-partial").says("The account's quota is spent");
     let listed = bench.run(&["situations", "--json"]).json();
-    assert_eq!(listed.as_array().unwrap().len(), fake_agy::script::situations().len());
+    assert_eq!(listed.as_array().unwrap().len(), agy_common::script::situations().len());
 
     bench.run(&["situations", "quota", "--out", "mine.toml"]).exits(0);
     bench.run(&["shim", "bin", "--script", "mine.toml"]).exits(0);

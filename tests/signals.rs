@@ -8,7 +8,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 
-use agy_conform::process::Tree;
+use agy_conform::support::process::ChildTree;
 use common::{Bench, OWN_EXE, Ran};
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
@@ -58,7 +58,7 @@ fn ctrl_c_reaches_agy_behind_a_wrapper_script() {
     let bench = Bench::new();
     wrapped_agy(&bench);
     let (_tree, mut guard, mut terminal) =
-        Tree::spawn_on_terminal(bench.process(&["guard", "./wrap", "-p", "hi"])).unwrap();
+        ChildTree::spawn_on_terminal(bench.process(&["guard", "./wrap", "-p", "hi"])).unwrap();
     let agy = BufReader::new(&terminal).lines().next().unwrap().unwrap();
     terminal.write_all(b"\x03").unwrap();
     assert!(ends(&agy));

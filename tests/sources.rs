@@ -1,6 +1,6 @@
 //! A reader must be able to find the sources that the bundled scenarios cite.
 
-use agy_conform::scenario::Suite;
+use agy_conform::suite::scenario::Suite;
 
 /// Two Korean articles, and the public reports and captures of which only the text is known.
 const WITHOUT_AN_ADDRESS: [&str; 3] = ["headless-article", "mcp-article", "unattributed"];

@@ -2,7 +2,7 @@
 
 mod common;
 
-use agy_conform::record::{Grade, Record};
+use agy_conform::records::record::{Grade, Record};
 use common::Bench;
 use serde_json::{Value, json};
 

@@ -7,7 +7,7 @@ mod common;
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
-use agy_conform::record::{Grade, Kind};
+use agy_conform::records::record::{Grade, SubjectKind};
 use common::Bench;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
@@ -20,7 +20,7 @@ fn a_wrapped_fake_passes_and_is_never_recorded_as_real() {
     let bench = Bench::new();
     bench.wrapper("my-agy", "1.3.3", r#"fake "$@""#);
     bench.run(&["run", "./my-agy", "--filter", "{answer,mcp/ghost-server,input}*", "--out", "out"]).exits(0);
-    assert_eq!(bench.records("out")[0].subject.kind, Kind::Emulated);
+    assert_eq!(bench.records("out")[0].subject.kind, SubjectKind::Emulated);
     assert!(bench.is_clean());
 }
 

@@ -18,12 +18,12 @@ fn main() {
         return tables::act_as_trycmd(cases.as_ref());
     }
     let named: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
-    let stage = tables::Stage::new();
+    let fixture = tables::Fixture::new();
     for (name, table) in
         [("targets", tables::targets as fn(&_)), ("commands", tables::commands), ("growth", tables::growth)]
     {
         if named.is_empty() || named.iter().any(|wanted| wanted == name) {
-            table(&stage);
+            table(&fixture);
         }
     }
 }

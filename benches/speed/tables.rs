@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use agy_conform::record::Record;
+use agy_conform::records::record::Record;
 
 use crate::common::{Bench, OWN_EXE};
 use crate::measure::{heading, median, medians, once, peak_megabytes, ratio, row, shown};
@@ -13,15 +13,15 @@ pub const TRYCMD: &str = "AGY_CONFORM_BENCH_TRYCMD";
 
 const TURN: [&str; 4] = ["-p", "Reply with exactly the word: ok", "--output-format", "json"];
 
-pub struct Stage {
+pub struct Fixture {
     bench: Bench,
     agy: PathBuf,
 }
 
-impl Stage {
+impl Fixture {
     pub fn new() -> Self {
         let bench = Bench::new();
-        Self { agy: agy_conform::shim::copy_as_agy(OWN_EXE.as_ref(), &bench.path("bin")).unwrap(), bench }
+        Self { agy: agy_conform::running::shim::copy_as_agy(OWN_EXE.as_ref(), &bench.path("bin")).unwrap(), bench }
     }
 
     fn ours(&self, line: &str) -> Command {
@@ -71,16 +71,16 @@ pub fn act_as_trycmd(folder: &Path) {
     trycmd::TestCases::new().register_bin("agy", folder.join("../bin/agy")).case(folder.join("*.toml"));
 }
 
-pub fn targets(stage: &Stage) {
+pub fn targets(fixture: &Fixture) {
     heading(&["What", "agy-conform", "Peer", "Ratio"]);
 
     // One on PATH may stand behind a launcher, or load packages at start, which would flatter us.
     let interpreter = Some("/usr/bin/python3").filter(|path| Path::new(path).exists()).unwrap_or("python3");
-    stage
+    fixture
         .bench
         .write("fake.py", "import json\nprint(json.dumps({\"status\": \"SUCCESS\", \"response\": \"ok\\n\"}))\n");
-    let mut python = stage.program(interpreter, &["fake.py"]);
-    let mut fake = stage.program(&stage.agy, &TURN);
+    let mut python = fixture.program(interpreter, &["fake.py"]);
+    let mut fake = fixture.program(&fixture.agy, &TURN);
     let [ours, peer] = medians(300, [&mut || once(&mut fake, &[0]), &mut || once(&mut python, &[0])]);
     let ours_shown = format!("{}, {:.1} MB", shown(ours), peak_megabytes(&fake));
     row(&[
@@ -91,13 +91,13 @@ pub fn targets(stage: &Stage) {
     ]);
 
     (0..500).for_each(|index| {
-        drop(stage.bench.write(
+        drop(fixture.bench.write(
             &format!("trycmd/{index}.toml"),
             "bin.name = \"agy\"\nargs = [\"--version\"]\nstdout = \"1.[..]\\n\"\n",
         ))
     });
-    let (mut suite, mut trycmd) = (stage.trivial_suite(500), stage.program(std::env::current_exe().unwrap(), &[]));
-    trycmd.env(TRYCMD, stage.bench.path("trycmd"));
+    let (mut suite, mut trycmd) = (fixture.trivial_suite(500), fixture.program(std::env::current_exe().unwrap(), &[]));
+    trycmd.env(TRYCMD, fixture.bench.path("trycmd"));
     let [ours, peer] = medians(9, [&mut || once(&mut suite, &[0]), &mut || once(&mut trycmd, &[0])]);
     row(&[
         "Per trivial scenario, of 500",
@@ -106,11 +106,11 @@ pub fn targets(stage: &Stage) {
         &format!("{} its time", ratio(ours, peer)),
     ]);
 
-    stage.bench.wrapper("sluggish", "1.5.19", &format!("sleep 1; exec '{}' \"$@\"", stage.agy.display()));
-    let ours = once(&mut stage.ours("run ./sluggish --out default"), &[0]);
-    let peer = once(&mut stage.ours("run ./sluggish --out in-pairs --jobs 2"), &[0]);
+    fixture.bench.wrapper("sluggish", "1.5.19", &format!("sleep 1; exec '{}' \"$@\"", fixture.agy.display()));
+    let ours = once(&mut fixture.ours("run ./sluggish --out default"), &[0]);
+    let peer = once(&mut fixture.ours("run ./sluggish --out in-pairs --jobs 2"), &[0]);
     let scenarios =
-        |folder| stage.bench.records(folder).into_iter().map(|record: Record| record.scenarios).collect::<Vec<_>>();
+        |folder| fixture.bench.records(folder).into_iter().map(|record: Record| record.scenarios).collect::<Vec<_>>();
     assert!(scenarios("default") == scenarios("in-pairs"), "concurrency changed a result");
     row(&[
         "The suite on a subject that takes 1 s to start",
@@ -119,14 +119,14 @@ pub fn targets(stage: &Stage) {
         &format!("{} faster", ratio(peer, ours)),
     ]);
 
-    let mut all = stage.ours("run fake@all --out all");
+    let mut all = fixture.ours("run fake@all --out all");
     all.env_remove("AGY_CONFORM_CACHE");
     row(&["`run fake@all`", &format!("{}, {:.0} MB", shown(once(&mut all, &[0])), peak_megabytes(&all)), "", ""]);
-    let [old, new] = ["1.3.3", "1.5.19"].map(|version| stage.record_in("all", version));
-    row(&["`diff` of two records", &shown(median(21, &mut stage.ours(&format!("diff {old} {new}")), &[1])), "", ""]);
-    row(&["`report` on every release", &shown(median(5, &mut stage.ours("report all --out site"), &[0])), "", ""]);
+    let [old, new] = ["1.3.3", "1.5.19"].map(|version| fixture.record_in("all", version));
+    row(&["`diff` of two records", &shown(median(21, &mut fixture.ours(&format!("diff {old} {new}")), &[1])), "", ""]);
+    row(&["`report` on every release", &shown(median(5, &mut fixture.ours("report all --out site"), &[0])), "", ""]);
     for megabytes in [1, 100] {
-        let mut guard = stage.guarded_stream(megabytes);
+        let mut guard = fixture.guarded_stream(megabytes);
         row(&[
             &format!("`guard` on a {megabytes} MB stream"),
             &format!("{}, {:.1} MB", shown(median(5, &mut guard, &[0])), peak_megabytes(&guard)),
@@ -136,9 +136,9 @@ pub fn targets(stage: &Stage) {
     }
 }
 
-pub fn commands(stage: &Stage) {
+pub fn commands(fixture: &Fixture) {
     heading(&["Command", "Time"]);
-    stage.bench.write(
+    fixture.bench.write(
         ".agents/mcp_config.json",
         serde_json::json!({"mcpServers": {"lab": {"command": OWN_EXE, "args": ["lab-mcp"]}}}).to_string(),
     );
@@ -158,39 +158,39 @@ pub fn commands(stage: &Stage) {
     for line in lines {
         row(&[
             &format!("`{}`", line.replace(OWN_EXE, "agy-conform")),
-            &shown(median(5, &mut stage.ours(line), &[0, 1])),
+            &shown(median(5, &mut fixture.ours(line), &[0, 1])),
         ]);
     }
-    std::fs::remove_dir_all(stage.bench.path(".agents")).unwrap();
+    std::fs::remove_dir_all(fixture.bench.path(".agents")).unwrap();
 }
 
-pub fn growth(stage: &Stage) {
+pub fn growth(fixture: &Fixture) {
     heading(&["What grows", "Size", "Time", "At 10 times the size", "Ratio"]);
     let grow = |what: &str, size: usize, command: &dyn Fn(usize) -> Command| {
         let (mut small, mut large) = (command(size), command(size * 10));
         let [small, large] = medians(3, [&mut || once(&mut small, &[0]), &mut || once(&mut large, &[0])]);
         row(&[what, &size.to_string(), &shown(small), &shown(large), &ratio(large, small)]);
     };
-    grow("Scenarios, in `run`", 500, &|count| stage.trivial_suite(count));
+    grow("Scenarios, in `run`", 500, &|count| fixture.trivial_suite(count));
     grow("Scenarios, in `diff`", 500, &|count| {
-        let record = stage.record_in(&format!("trivial-{count}-records"), "1.");
-        stage.bench.write(
+        let record = fixture.record_in(&format!("trivial-{count}-records"), "1.");
+        fixture.bench.write(
             &format!("changed-{count}.json"),
-            stage.bench.read(&record).replace(r#""stderr": """#, r#""stderr": "warning""#),
+            fixture.bench.read(&record).replace(r#""stderr": """#, r#""stderr": "warning""#),
         );
-        stage.ours(&format!("diff {record} changed-{count}.json"))
+        fixture.ours(&format!("diff {record} changed-{count}.json"))
     });
     grow("Records, in `report`", 7, &|count| {
-        let records = stage.bench.records(stage.all_records());
+        let records = fixture.bench.records(fixture.all_records());
         let stems = records.iter().rev().take(count).map(|record| format!("all/{}.json", record.stem()));
-        stage.ours(&format!("report {} --out site-{count}", stems.collect::<Vec<_>>().join(" ")))
+        fixture.ours(&format!("report {} --out site-{count}", stems.collect::<Vec<_>>().join(" ")))
     });
     grow("Turns of one session, in the fake", 500, &|count| {
-        stage.bench.write(
+        fixture.bench.write(
             &format!("turns-{count}"),
             "{\"event\":\"user\",\"message\":{\"content\":\"Reply with exactly the word: ok\"}}\n".repeat(count),
         );
-        stage.program(
+        fixture.program(
             "sh",
             &["-c", &format!("bin/agy --input-format stream-json --output-format stream-json < turns-{count}")],
         )
@@ -198,15 +198,15 @@ pub fn growth(stage: &Stage) {
     let answer =
         |megabytes: usize| format!("model = [{{ say = \"사과 <a> \", repeat = {} }}]\n", megabytes * 1_000_000 / 11);
     grow("Megabytes of answer, in the fake", 5, &|megabytes| {
-        let mut fake = stage.program(&stage.agy, &TURN);
-        fake.env("FAKE_AGY_SCRIPT", stage.bench.write(&format!("answer-{megabytes}.toml"), answer(megabytes)));
+        let mut fake = fixture.program(&fixture.agy, &TURN);
+        fake.env("FAKE_AGY_SCRIPT", fixture.bench.write(&format!("answer-{megabytes}.toml"), answer(megabytes)));
         fake
     });
     grow("Megabytes of answer, in `run`", 1, &|megabytes| {
         let expect = "[[run.expect]]\nevidence = { required = \"speed\" }\noutcome = \"answered\"\n";
         let scenario = format!("title = \"Long\"\n[[run]]\nargs = [\"-p\", \"go\"]\n{}{expect}", answer(megabytes));
-        stage.bench.write(&format!("long-{megabytes}/answer.toml"), scenario);
-        stage.ours(&format!("run fake@latest --scenarios long-{megabytes}"))
+        fixture.bench.write(&format!("long-{megabytes}/answer.toml"), scenario);
+        fixture.ours(&format!("run fake@latest --scenarios long-{megabytes}"))
     });
-    grow("Megabytes of stream, in `guard`", 10, &|megabytes| stage.guarded_stream(megabytes));
+    grow("Megabytes of stream, in `guard`", 10, &|megabytes| fixture.guarded_stream(megabytes));
 }

@@ -12,8 +12,9 @@ use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
+use agy_common::machine;
+
 use crate::abort::Abort;
-use crate::machine;
 
 /// A file gives no notice when it appears.
 const FILE_POLL: Duration = Duration::from_millis(2);

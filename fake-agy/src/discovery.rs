@@ -1,13 +1,12 @@
 //! Finds what a user has put where agy looks for customisations.
 //!
-//! A root is `~/.gemini/config`, or an `.agents` folder (under any of its four names) of a workspace
-//! folder or of a parent up to the repository's root. [`Discovery::new`] finds the roots once, and
-//! each kind of customisation is then one method that looks inside them. `mcp/config.rs` takes the
-//! same roots one workspace at a time, since a server runs in the workspace that names it.
+//! [`Discovery::new`] finds the [roots](agy_common::roots) once, and each kind of customisation is then
+//! one method that looks inside them. MCP files take the same roots one workspace at a time, since a
+//! server runs in the workspace that names it.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-const FOLDER_NAMES: [&str; 4] = [".agents", ".agent", "_agents", "_agent"];
+use agy_common::roots::{global_root, workspace_roots};
 
 #[derive(Debug)]
 pub struct Discovery {
@@ -69,21 +68,3 @@ impl Discovery {
     }
 }
 
-pub fn global_root(gemini_dir: &Path) -> PathBuf {
-    gemini_dir.join("config")
-}
-
-/// Where the roots of one workspace folder may be, nearest first. Outside a repository no parent is tried.
-pub fn workspace_roots(workspace: &Path) -> Vec<PathBuf> {
-    // The parents of `a/../b` are those of `b`.
-    let mut workspace = workspace.to_owned();
-    if workspace.components().any(|part| part == Component::ParentDir) {
-        workspace = dunce::canonicalize(&workspace).unwrap_or(workspace);
-    }
-    let parents = workspace.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
-    let mut roots = Vec::new();
-    for folder in workspace.ancestors().take(parents + 1) {
-        roots.extend(FOLDER_NAMES.map(|name| folder.join(name)));
-    }
-    roots
-}

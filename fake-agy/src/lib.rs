@@ -1,6 +1,6 @@
 //! An emulator of Google's Antigravity CLI (`agy`) in headless mode.
 //!
-//! The library exports its entry point, its releases, the model script and the MCP client. How a
+//! The library exports its entry point, its releases, and the permission rules for `mcp-check`. How a
 //! release behaves stays private, so that no scenario can take its expectations from here.
 //!
 //! Each row imports only from itself and from the rows below it:
@@ -12,7 +12,7 @@
 //! | `faults`, `setup` | What a script, the flags and the settings make of a run |
 //! | `engine` | Agents and their turns |
 //! | `tools`, `model`, `conversation` | What a turn is made of |
-//! | `script`, `journal`, `schema`, `args`, `mcp`, `settings`, `permission`, `discovery`, `home` | Inputs and files |
+//! | `sequence`, `journal`, `schema`, `args`, `mcp`, `settings`, `permission`, `discovery`, `home` | Inputs and files |
 //! | `release`, `clock`, `go`, `sys` and the other single files | What all of them use |
 
 mod abort;
@@ -23,30 +23,28 @@ mod conversation;
 mod discovery;
 mod engine;
 mod faults;
-pub mod files;
 mod fronts;
 mod go;
 mod home;
-pub mod journal;
-pub mod launch;
-mod loopback;
-mod machine;
-pub mod mcp;
+mod journal;
+mod mcp;
 mod model;
 mod output;
 mod permission;
 mod refusal;
 mod release;
 mod schema;
-pub mod script;
+mod sequence;
 mod settings;
 mod setup;
+mod shim;
 mod stamp;
 mod sys;
 mod tools;
 
 use std::process::ExitCode;
 
+pub use mcp::Grants;
 #[cfg(feature = "mutation")]
 pub use release::mutation;
 pub use release::{UndatedChange, distinct_releases, releases, undated_changes};

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::launch::NOT_EMULATED;
+use agy_common::launch::NOT_EMULATED;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Refusal {

@@ -6,17 +6,17 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
+use agy_common::script::Situation;
 use anyhow::{Result, ensure};
-use fake_agy::script::Situation;
 
+use crate::records::baseline::Baseline;
+use crate::reports::junit;
+use crate::suite::releases;
+use crate::wrappers::audit::report::{self as report, TextOptions};
+use crate::wrappers::audit::{Audit, DEFAULT_WAIT, Findings};
+use crate::wrappers::{check_outputs, files_of_command};
 use super::selection::{parse_deadline, progress};
-use super::{ALL_IS_WELL, Destination, FINDINGS, note, own_exe, role};
-use crate::baseline::Baseline;
-use crate::releases;
-use crate::report::audit::{self as report, TextOptions};
-use crate::report::junit;
-use crate::wrapper::audit::{Audit, DEFAULT_WAIT, Findings};
-use crate::wrapper::{check_outputs, files_of_command};
+use super::{ALL_IS_WELL, Destination, FINDINGS, note, own_exe, launch_args};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -39,7 +39,7 @@ pub struct Args {
     #[arg(long = "as", value_name = "VERSIONS", default_value = "latest")]
     releases: String,
     /// Only these situations; with one, the wrapper's calls and output are shown too
-    #[arg(long = "situation", value_name = "NAME", value_delimiter = ',', value_parser = role::situation)]
+    #[arg(long = "situation", value_name = "NAME", value_delimiter = ',', value_parser = launch_args::situation)]
     situations: Vec<&'static Situation>,
     /// Accept the findings listed in this file, and fail on those that no longer happen
     #[arg(long, value_name = "FILE")]
@@ -48,7 +48,7 @@ pub struct Args {
     #[arg(long, value_name = "DURATION", value_parser = parse_deadline)]
     deadline: Option<Duration>,
     /// Wait out a --print-timeout up to this long; a longer one expires at once
-    #[arg(long, value_name = "DURATION", value_parser = role::parse_wait, default_value = DEFAULT_WAIT)]
+    #[arg(long, value_name = "DURATION", value_parser = launch_args::parse_wait, default_value = DEFAULT_WAIT)]
     wait_up_to: Duration,
     /// The most runs of the wrapper at a time [default: 48]
     #[arg(long, short, value_name = "N")]

@@ -3,16 +3,16 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use agy_common::files::refuse_to_replace;
 use anyhow::{Result, bail};
-use fake_agy::files::refuse_to_replace;
 
+use crate::records::baseline::{Baseline, Section};
+use crate::records::drift::DriftVerdict;
+use crate::reports::{json, markdown, terminal};
+use crate::running::runner::{Comparison, DiffJob};
+use crate::suite::scenario::Suite;
 use super::selection::Selection;
 use super::{ALL_IS_WELL, FINDINGS, note, own_exe, print, save};
-use crate::baseline::{Baseline, Section};
-use crate::drift::DriftVerdict;
-use crate::report::{json, markdown, terminal};
-use crate::runner::{Comparison, DiffJob};
-use crate::scenario::Suite;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -6,12 +6,12 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 
-use super::role::LaunchArgs;
+use crate::reports::terminal::table;
+use crate::suite::releases;
+use crate::wrappers::exec::{Exec, ExecVerdict, Execution, HomeChoice};
+use crate::wrappers::{check_outputs, files_of_command};
+use super::launch_args::LaunchArgs;
 use super::{ALL_IS_WELL, FINDINGS, note, own_exe, save};
-use crate::releases;
-use crate::report::terminal::table;
-use crate::wrapper::exec::{Exec, ExecVerdict, Execution, HomeChoice};
-use crate::wrapper::{check_outputs, files_of_command};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+use crate::real_agy::guard::{self, Guarded};
 use super::{ALL_IS_WELL, note, own_exe};
-use crate::guard::{self, Guarded};
 
 /// Run agy, and exit non-zero when it fails in silence
 #[derive(clap::Args)]
@@ -28,7 +28,7 @@ pub struct Args {
 
 pub fn main(args: Args) -> Result<ExitCode> {
     let (program, arguments) = args.command.split_first().context("name the program to run")?;
-    let Guarded { exit_code, verdict, stderr_is_mid_line } =
+    let Guarded { exit_code, classification, stderr_is_mid_line } =
         guard::run(&own_exe()?, program, arguments, args.deadline)?;
     if exit_code == 0 {
         return Ok(ALL_IS_WELL);
@@ -36,8 +36,8 @@ pub fn main(args: Args) -> Result<ExitCode> {
     let line_break = if stderr_is_mid_line { "\n" } else { "" };
     note(&format!(
         "{line_break}agy-conform guard: {}: {}",
-        verdict.outcome,
-        verdict.cause.replace(char::is_control, " ")
+        classification.outcome,
+        classification.cause.replace(char::is_control, " ")
     ));
     // Windows has exit codes that `ExitCode` cannot hold.
     std::process::exit(exit_code)

@@ -3,10 +3,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use crate::reports::terminal;
+use crate::suite::scenario::{Scenario, Suite};
 use super::selection::Scenarios;
 use super::{ALL_IS_WELL, Destination};
-use crate::report::terminal;
-use crate::scenario::{Scenario, Suite};
 
 /// List the scenarios
 #[derive(clap::Args)]

@@ -1,16 +1,16 @@
-//! `mcp-check`: its arguments and its exit code. The checking is in [`crate::mcp_check`].
+//! `mcp-check`: its arguments and its exit code. The checking is in [`crate::real_agy::mcp_check`].
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use agy_common::mcp::config::global_file;
 use anyhow::{Context, Result, bail, ensure};
-use fake_agy::mcp::config::global_file;
 
+use crate::real_agy::mcp_check::{CheckOptions, Configuration, State};
+use crate::support::process;
 use super::{ALL_IS_WELL, Destination, FINDINGS, note, own_exe};
-use crate::mcp_check::{CheckOptions, Configuration, State};
-use crate::process;
 
 /// Say which configured MCP servers would not connect, and why
 #[derive(clap::Args)]
@@ -52,7 +52,7 @@ pub fn main(args: Args) -> Result<ExitCode> {
 
     let configuration = Configuration::read(&gemini_dir, &workspace);
     if let Some(out) = &args.destination.out {
-        fake_agy::files::refuse_to_replace(out, configuration.inputs())?;
+        agy_common::files::refuse_to_replace(out, configuration.inputs())?;
     }
     for line in configuration.announcements(args.dry_run) {
         note(&line);

@@ -8,7 +8,7 @@ mod journal;
 mod list;
 mod mcp_check;
 mod report;
-mod role;
+mod launch_args;
 mod run;
 mod selection;
 mod shim;
@@ -23,7 +23,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::report::text::inert;
+use crate::support::text::inert;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -70,8 +70,8 @@ enum Command {
         destination: Destination,
     },
     #[command(hide = true)]
-    LabMcp(crate::lab::mcp::Options),
-    #[command(hide = true, name = crate::process::janitor::SUBCOMMAND)]
+    LabMcp(crate::running::lab::mcp::ServerOptions),
+    #[command(hide = true, name = crate::support::process::janitor::SUBCOMMAND)]
     Janitor,
 }
 
@@ -102,15 +102,15 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Guard(args) => guard::main(args),
         Command::McpCheck(args) => mcp_check::main(args),
         Command::SignIn(args) => sign_in::main(args),
-        Command::Schema(destination) => destination.write(&crate::scenario::json_schema()).map(|()| ALL_IS_WELL),
+        Command::Schema(destination) => destination.write(&crate::suite::scenario::json_schema()).map(|()| ALL_IS_WELL),
         Command::Completions { shell, destination } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "agy-conform", &mut script);
             destination.write(&String::from_utf8(script)?).map(|()| ALL_IS_WELL)
         }
-        Command::LabMcp(options) => crate::lab::mcp::serve_stdio(options).map(|()| ALL_IS_WELL),
+        Command::LabMcp(options) => crate::running::lab::mcp::serve_stdio(options).map(|()| ALL_IS_WELL),
         Command::Janitor => {
-            crate::process::janitor::serve();
+            crate::support::process::janitor::serve();
             Ok(ALL_IS_WELL)
         }
     }
@@ -126,7 +126,7 @@ struct Destination {
 impl Destination {
     /// Fails if `--out` names one of the files that the command reads.
     fn spare(&self, inputs: impl IntoIterator<Item = PathBuf>) -> Result<()> {
-        Ok(self.out.as_deref().map_or(Ok(()), |path| fake_agy::files::refuse_to_replace(path, inputs))?)
+        Ok(self.out.as_deref().map_or(Ok(()), |path| agy_common::files::refuse_to_replace(path, inputs))?)
     }
 
     fn write(&self, text: &str) -> Result<()> {
@@ -145,9 +145,9 @@ fn print(text: &str) -> Result<()> {
 
 fn save(path: &Path, text: &str) -> Result<()> {
     let text = console::strip_ansi_codes(text);
-    let write = || fake_agy::files::write_atomically(path, text.as_bytes());
+    let write = || agy_common::files::write_atomically(path, text.as_bytes());
     // A pipe may wait for its reader for ever, and Ctrl+C must still work then.
-    Ok(if fake_agy::files::is_stream(path) { write() } else { crate::process::janitor::uninterrupted(write) }?)
+    Ok(if agy_common::files::is_stream(path) { write() } else { crate::support::process::uninterrupted(write) }?)
 }
 
 /// Writes a line to stderr, if anyone is listening.

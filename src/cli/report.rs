@@ -3,12 +3,12 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 
+use crate::reports::collection::{Gathered, gather};
+use crate::reports::site;
+use crate::suite::scenario::Suite;
+use crate::support::process;
+use crate::support::text::{counted, some_of};
 use super::{ALL_IS_WELL, note};
-use crate::process::janitor;
-use crate::report::collection::{Gathered, gather};
-use crate::report::site;
-use crate::report::text::{counted, some_of};
-use crate::scenario::Suite;
 
 const EXAMPLES: &str = "\
 Example:
@@ -45,7 +45,7 @@ pub fn main(args: Args) -> Result<ExitCode> {
         listed(&args.records)
     );
     let files = site::build(&records)?;
-    janitor::uninterrupted(|| site::publish(&files, &args.out))?;
+    process::uninterrupted(|| site::publish(&files, &args.out))?;
     note(&format!(
         "Wrote the report of {}: {}",
         counted(records.len(), "record"),

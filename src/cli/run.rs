@@ -3,18 +3,18 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use agy_common::files::refuse_to_replace;
 use anyhow::{Result, bail};
-use fake_agy::files::refuse_to_replace;
 
+use crate::records::baseline::{Baseline, Section};
+use crate::records::record::RecordFolder;
+use crate::reports::terminal::{self, Column};
+use crate::reports::{junit, markdown};
+use crate::running::runner::{RunJob, Shortfalls};
+use crate::suite::scenario::Suite;
+use crate::support::text::counted;
 use super::selection::Selection;
 use super::{ALL_IS_WELL, FINDINGS, note, own_exe, print, save};
-use crate::baseline::{Baseline, Section};
-use crate::record::RecordFolder;
-use crate::report::terminal::{self, Column};
-use crate::report::text::counted;
-use crate::report::{junit, markdown};
-use crate::runner::{RunJob, Shortfalls};
-use crate::scenario::Suite;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use crate::running::runner::{Console, RunOptions};
+use crate::suite::scenario::{Filter, Suite};
+use crate::suite::scope::{Route, System};
+use crate::support::text::{command_line, counted};
 use super::note;
-use crate::report::text::{command_line, counted};
-use crate::runner::{Console, Options};
-use crate::scenario::{Filter, Suite};
-use crate::scope::{Route, System};
 
 #[derive(clap::Args)]
 pub struct Scenarios {
@@ -87,14 +87,14 @@ impl Console for Selection {
 }
 
 impl Selection {
-    pub fn options(&self) -> Options {
-        Options {
+    pub fn options(&self) -> RunOptions {
+        RunOptions {
             slow: self.slow,
             beyond_core: !self.scenarios.filters.is_empty() || self.scenarios.folder.is_some(),
             keep: self.keep,
             jobs: self.jobs.map(NonZero::get),
             deadline: self.deadline,
-            ..Options::on(self.route.unwrap_or(Route::Scripted))
+            ..RunOptions::on(self.route.unwrap_or(Route::Scripted))
         }
     }
 

@@ -3,14 +3,15 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use agy_common::launch::Launch;
 use anyhow::{Result, bail};
-use fake_agy::launch::Launch;
 
-use super::role::LaunchArgs;
+use crate::running::shim;
+use crate::suite::releases;
+use crate::wrappers::user_shim::UserShim;
+use crate::wrappers::{RELEASE_VARIABLE, check_outputs};
+use super::launch_args::LaunchArgs;
 use super::{ALL_IS_WELL, Destination, own_exe};
-use crate::wrapper::user_shim::UserShim;
-use crate::wrapper::{RELEASE_VARIABLE, check_outputs};
-use crate::{releases, shim};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -3,9 +3,9 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
+use crate::reports::terminal;
+use crate::suite::scenario::{Filter, Suite};
 use super::{ALL_IS_WELL, Destination};
-use crate::report::terminal;
-use crate::scenario::{Filter, Suite};
 
 /// Show a scenario, with its history and evidence
 #[derive(clap::Args)]

@@ -2,9 +2,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use crate::running::sandbox::account::AccountFolder;
+use crate::running::subject::{Program, SubjectSpec};
 use super::{ALL_IS_WELL, note};
-use crate::sandbox::account::AccountFolder;
-use crate::subject::{Program, Spec};
 
 /// Sign in once for --route account, apart from your own ~/.gemini
 #[derive(clap::Args)]
@@ -16,7 +16,7 @@ pub struct Args {
 }
 
 pub fn main(args: Args) -> Result<ExitCode> {
-    let Spec::Programs(programs) = Spec::resolve(&args.subject)? else { bail!("a record cannot sign in; name an agy") };
+    let SubjectSpec::Programs(programs) = SubjectSpec::resolve(&args.subject)? else { bail!("a record cannot sign in; name an agy") };
     let Some(Program::File { path, .. }) = programs.last() else { bail!("the fake needs no sign-in; name a real agy") };
     let folder = AccountFolder::open()?;
     note(&format!(

@@ -2,12 +2,12 @@
 
 use std::process::ExitCode;
 
+use agy_common::script::{Situation, situations};
 use anyhow::Result;
-use fake_agy::script::{Duty, Situation, situations};
 use serde_json::{Value, json};
 
-use super::{ALL_IS_WELL, Destination, role};
-use crate::report::terminal::table;
+use crate::reports::terminal::table;
+use super::{ALL_IS_WELL, Destination, launch_args};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -19,7 +19,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// Write this situation's script
-    #[arg(value_name = "NAME", value_parser = role::situation, conflicts_with = "json")]
+    #[arg(value_name = "NAME", value_parser = launch_args::situation, conflicts_with = "json")]
     situation: Option<&'static Situation>,
     /// Write JSON
     #[arg(long)]
@@ -49,5 +49,5 @@ fn row(situation: &Situation) -> Vec<String> {
 }
 
 fn expected_report(situation: &Situation) -> &'static str {
-    if situation.duty() == Duty::Success { "success" } else { "failure" }
+    if situation.is_success() { "success" } else { "failure" }
 }

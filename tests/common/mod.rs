@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Output;
 
-use agy_conform::record::Record;
+use agy_conform::records::record::Record;
 use assert_cmd::Command;
 use tempfile::TempDir;
 
@@ -111,7 +111,7 @@ impl Bench {
     pub fn wrapper(&self, name: &str, version: &str, body: &str) -> PathBuf {
         let mut fake = self.path("wrapped/agy");
         if !fake.exists() {
-            fake = agy_conform::shim::copy_as_agy(OWN_EXE.as_ref(), &self.path("wrapped")).unwrap();
+            fake = agy_conform::running::shim::copy_as_agy(OWN_EXE.as_ref(), &self.path("wrapped")).unwrap();
         }
         let (fake, root) = (fake.display(), self.root().display());
         let script =
@@ -138,7 +138,7 @@ impl Bench {
 
 /// A report as it reads on Linux.
 pub fn on_any_system(text: &str) -> String {
-    text.replace(&format!(", {})", agy_conform::scope::System::CURRENT), ", linux)")
+    text.replace(&format!(", {})", agy_conform::suite::scope::System::CURRENT), ", linux)")
 }
 
 /// Waits for what the system does in its own time, such as ending a killed process.

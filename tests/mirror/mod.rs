@@ -60,7 +60,7 @@ impl Mirror {
     /// Makes `archive` the latest release, and returns its listing.
     pub fn publish(&self, version: &str, archive: &[u8]) -> Value {
         let asset = json!({
-            "name": agy_conform::download::asset_name().unwrap(),
+            "name": agy_conform::running::download::asset_name().unwrap(),
             "browser_download_url": format!("{}/files/{version}", self.url),
             "digest": format!("sha256:{}", hex::encode(Sha256::digest(archive))),
         });

@@ -51,22 +51,22 @@ pub struct Args {
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Invocation {
+pub enum Parsed {
     Help,
     Version,
     Subcommand { args: Args, name: String, rest: Vec<String> },
     Print(Args),
 }
 
-pub fn parse(argv: &[String], program: &str, release: Release) -> Result<Invocation, Refusal> {
+pub fn parse(argv: &[String], program: &str, release: Release) -> Result<Parsed, Refusal> {
     let parsed = flags::parse(argv, |name| table::kind(name, release));
     let subcommand = parsed.as_ref().ok().and_then(|(_, rest)| rest.split_first());
     let subcommand = subcommand.filter(|(name, _)| table::subcommands(release).any(|(known, _)| known == *name));
     // These two win anywhere, even as a flag's value, except among a subcommand's own arguments.
     for arg in &argv[..argv.len() - subcommand.map_or(0, |(_, rest)| rest.len())] {
         match arg.as_str() {
-            "--help" | "-help" | "-h" | "--h" => return Ok(Invocation::Help),
-            "--version" | "-version" => return Ok(Invocation::Version),
+            "--help" | "-help" | "-h" | "--h" => return Ok(Parsed::Help),
+            "--version" | "-version" => return Ok(Parsed::Version),
             _ => {}
         }
     }
@@ -82,8 +82,8 @@ pub fn parse(argv: &[String], program: &str, release: Release) -> Result<Invocat
     }
     let args = collect(&given, release)?;
     Ok(match subcommand {
-        Some((name, rest)) => Invocation::Subcommand { args, name: name.clone(), rest: rest.to_vec() },
-        None => Invocation::Print(refuse_conflicts(args, release)?),
+        Some((name, rest)) => Parsed::Subcommand { args, name: name.clone(), rest: rest.to_vec() },
+        None => Parsed::Print(refuse_conflicts(args, release)?),
     })
 }
 

@@ -4,7 +4,7 @@ use rstest::rstest;
 use super::*;
 use crate::go::tests::seeded;
 
-fn parsed(version: &str, argv: &[&str]) -> Result<Invocation, Refusal> {
+fn parsed(version: &str, argv: &[&str]) -> Result<Parsed, Refusal> {
     let argv: Vec<String> = argv.iter().map(|&arg| arg.into()).collect();
     parse(&argv, "agy", Release::named(Some(version)).unwrap())
 }
@@ -20,7 +20,7 @@ fn parsed(version: &str, argv: &[&str]) -> Result<Invocation, Refusal> {
 #[case("latest", &["-c", "-p", "models"], "models")]
 #[case("1.1.17", &["--print", "--sandbox", "stray"], "--sandbox")]
 fn reads_the_prompt(#[case] version: &str, #[case] argv: &[&str], #[case] prompt: &str) {
-    let Ok(Invocation::Print(args)) = parsed(version, argv) else { panic!("{argv:?} starts no session") };
+    let Ok(Parsed::Print(args)) = parsed(version, argv) else { panic!("{argv:?} starts no session") };
     assert_eq!(args.prompt.as_deref(), Some(prompt));
 }
 
@@ -42,9 +42,9 @@ fn refuses_in_agys_words(#[case] argv: &[&str], #[case] first_line: &str) {
 
 #[test]
 fn help_and_version_win_anywhere_but_after_a_subcommand() {
-    assert_eq!(parsed("latest", &["--bogus", "--", "--help"]), Ok(Invocation::Help));
-    assert_eq!(parsed("latest", &["stray", "--version"]), Ok(Invocation::Version));
-    assert!(matches!(parsed("latest", &["models", "--help"]), Ok(Invocation::Subcommand { .. })));
+    assert_eq!(parsed("latest", &["--bogus", "--", "--help"]), Ok(Parsed::Help));
+    assert_eq!(parsed("latest", &["stray", "--version"]), Ok(Parsed::Version));
+    assert!(matches!(parsed("latest", &["models", "--help"]), Ok(Parsed::Subcommand { .. })));
 }
 
 const WORDS: &[&str] = &[
@@ -105,7 +105,7 @@ proptest! {
 
     #[test]
     fn an_attached_prompt_arrives_unchanged(prompt in "[^-]\\PC*") {
-        let Ok(Invocation::Print(args)) = parsed("latest", &[&format!("--print={prompt}")]) else { panic!() };
+        let Ok(Parsed::Print(args)) = parsed("latest", &[&format!("--print={prompt}")]) else { panic!() };
         prop_assert_eq!(args.prompt, Some(prompt));
     }
 }

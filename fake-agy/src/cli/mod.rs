@@ -4,12 +4,15 @@ mod subcommand;
 
 use std::env;
 
-use crate::args::{self, Invocation, help};
-use crate::journal::{Outcome, Recorder};
+use agy_common::journal::CallOutcome;
+use agy_common::launch;
+
+use crate::args::{self, Parsed, help};
+use crate::journal::Recorder;
 use crate::output::{note, print};
 use crate::refusal::Refusal;
 use crate::setup::Emulation;
-use crate::{faults, fronts, launch};
+use crate::{faults, fronts};
 
 pub fn run() -> u8 {
     faults::hold_pipe_if_asked();
@@ -26,19 +29,19 @@ pub fn run() -> u8 {
 fn dispatch(argv: &[String], journal: &mut Recorder) -> Result<u8, Refusal> {
     let emulation = Emulation::discover(argv, journal)?;
     match args::parse(argv, &emulation.program, emulation.release)? {
-        Invocation::Help => note(&help::root(&emulation.program, emulation.release)),
-        Invocation::Version => print(format!("{}\n", emulation.release).as_bytes()),
-        Invocation::Subcommand { args, name, rest } => subcommand::run(&emulation, &args, &name, &rest, journal)?,
-        Invocation::Print(args) => return fronts::print::run(&emulation, &args, journal),
+        Parsed::Help => note(&help::root(&emulation.program, emulation.release)),
+        Parsed::Version => print(format!("{}\n", emulation.release).as_bytes()),
+        Parsed::Subcommand { args, name, rest } => subcommand::run(&emulation, &args, &name, &rest, journal)?,
+        Parsed::Print(args) => return fronts::print::run(&emulation, &args, journal),
     }
     Ok(0)
 }
 
 fn report(refusal: Refusal, journal: &mut Recorder) -> u8 {
     if refusal.exit == launch::NOT_EMULATED {
-        journal.call.outcome = Outcome::NotEmulated;
-    } else if journal.call.outcome != Outcome::SignedOut {
-        journal.call.outcome = Outcome::Refused;
+        journal.call.outcome = CallOutcome::NotEmulated;
+    } else if journal.call.outcome != CallOutcome::SignedOut {
+        journal.call.outcome = CallOutcome::Refused;
     }
     journal.call.note = refusal.message.lines().next().map(String::from);
     if !refusal.message.is_empty() {

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use agy_common::journal::CallOutcome;
 use serde_json::{Value, json};
 
 use crate::args::{Args, Format, help};
@@ -9,7 +10,7 @@ use crate::fronts::print::{Printer, command_result};
 use crate::go::flags::{self, Kind};
 use crate::go::quote;
 use crate::home::Home;
-use crate::journal::{Outcome, Recorder};
+use crate::journal::Recorder;
 use crate::model::Catalogue;
 use crate::output::{note, print};
 use crate::refusal::Refusal;
@@ -58,7 +59,7 @@ fn list(setup: &Setup, models: bool, journal: &mut Recorder) -> Result<(), Refus
     if release.has(Behaviour::ListingsReadStdin) && !sys::stdin_is_device() {
         // The journal shows why a caller that keeps the pipe open gets no answer.
         journal.call.note = Some("this release reads standard input to its end before it lists".into());
-        journal.reach(Outcome::Probe);
+        journal.reach(CallOutcome::Probe);
         io::copy(&mut journal.stdin(), &mut io::sink())?;
     }
     let is_structured = release.has(Behaviour::StructuredListings);
@@ -76,7 +77,7 @@ fn list(setup: &Setup, models: bool, journal: &mut Recorder) -> Result<(), Refus
         print(format!("{progress}\n").as_bytes())
     }
     if setup.is_signed_out() {
-        journal.reach(Outcome::SignedOut);
+        journal.reach(CallOutcome::SignedOut);
         let message = "Please sign in to view available models. Launch the CLI without arguments to sign in.";
         return Err(Refusal::error(1, message));
     }

@@ -5,9 +5,11 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::store;
+use agy_common::files;
+
+use crate::go;
 use crate::home::{self, Home};
-use crate::{files, go};
+use super::store;
 
 /// Makes `id` the latest conversation of `cwd`.
 pub fn mark(home: &Home, cwd: &Path, id: &str) -> io::Result<()> {

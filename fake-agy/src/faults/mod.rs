@@ -4,6 +4,7 @@
 //! acts around the turn, and [`writer`] gives the front the function through which it prints.
 
 mod model;
+mod placeholders;
 mod process;
 mod writer;
 

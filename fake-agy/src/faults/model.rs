@@ -3,14 +3,15 @@
 use std::cell::Cell;
 use std::path::PathBuf;
 
+use agy_common::journal::CallOutcome;
+use agy_common::script::{Action, Fault, Reply, ScriptStep};
 use serde_json::Value;
 
 use crate::abort::Abort;
 use crate::clock::Waiter;
-use crate::journal::{Outcome, Recorder};
+use crate::journal::Recorder;
 use crate::model::{Exchange, ListedModel, Model, ScriptedModel, example};
 use crate::schema::Schema;
-use crate::script::{Action, Fault, Reply, ScriptStep};
 use crate::setup::Setup;
 
 pub struct FaultyModel {
@@ -51,7 +52,7 @@ pub fn model_for(
     if step.expire_deadline {
         if let Some(limit) = setup.args.timeout {
             // The caller's own timer may fire first.
-            journal.reach(Outcome::TimedOut);
+            journal.reach(CallOutcome::TimedOut);
             expires_deadline |= limit > setup.emulation.wait_limit;
         } else {
             journal.call.note = Some("no timeout: the call has no deadline".into());

@@ -4,13 +4,17 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{env, io};
 
-use super::writer::writer;
+use agy_common::journal::CallOutcome;
+use agy_common::process::Ending;
+use agy_common::script::{Fault, ScriptStep};
+use agy_common::files;
+
 use crate::clock::{self, Waiter};
-use crate::journal::{Outcome, Recorder};
+use crate::journal::Recorder;
 use crate::refusal::Refusal;
-use crate::script::{Ending, Fault, ScriptStep};
 use crate::setup::Setup;
-use crate::{files, home, launch, sys};
+use crate::{home, sys};
+use super::writer::writer;
 
 /// Marks the child that keeps the caller's pipes open.
 const HOLDER_VARIABLE: &str = "FAKE_AGY_HOLD_PIPE";
@@ -20,8 +24,8 @@ const SIGTERM: i32 = 15;
 
 pub fn hold_pipe_if_asked() {
     if env::var_os(HOLDER_VARIABLE).is_some() {
-        if let Ok((folder, _)) = launch::place() {
-            launch::end_with_shim(&folder);
+        if let Ok((folder, _)) = crate::shim::place() {
+            crate::shim::end_with_shim(&folder);
         }
         std::thread::sleep(HOLDING_TIME);
         std::process::exit(0);
@@ -46,7 +50,7 @@ pub fn replace_process(
     waiter: &Waiter,
     journal: &mut Recorder,
 ) -> Result<u8, Refusal> {
-    journal.reach(if step.playback.is_some() { Outcome::PlayedBack } else { Outcome::Hung });
+    journal.reach(if step.playback.is_some() { CallOutcome::PlayedBack } else { CallOutcome::Hung });
     write_files(step, setup)?;
     let Some(playback) = &step.playback else { hang(waiter) };
     if step.gate.as_ref().is_some_and(|gate| waiter.await_file(gate).is_err()) {
@@ -59,7 +63,7 @@ pub fn replace_process(
         ("temp", env::temp_dir()),
         ("outside", setup.cwd.with_file_name("outside")),
     ];
-    let [stdout, stderr] = playback.streams(&folders);
+    let [stdout, stderr] = super::placeholders::fill(playback, &folders);
     writer(step.fault)(&stdout);
     let _ = io::Write::write_all(&mut io::stderr(), &stderr);
     match playback.ending {
@@ -77,12 +81,12 @@ pub fn replace_process(
 
 /// Signals are caught by now, and nothing heeds them.
 pub fn ignore_signals(journal: &mut Recorder) -> ! {
-    journal.reach(Outcome::Hung);
+    journal.reach(CallOutcome::Hung);
     clock::hang()
 }
 
 pub fn crash(journal: &mut Recorder) -> ! {
-    journal.reach(Outcome::Crashed);
+    journal.reach(CallOutcome::Crashed);
     die(SIGKILL)
 }
 

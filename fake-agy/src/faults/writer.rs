@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use agy_common::script::Fault;
+
 use crate::output::print;
-use crate::script::Fault;
 
 /// A write is cut this many times at most, with this pause, which lets a reader see each piece alone.
 const CUTS: usize = 6;

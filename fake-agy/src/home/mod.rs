@@ -11,8 +11,10 @@ use std::path::{Path, PathBuf};
 
 pub use log::Log;
 
-use crate::files::resolve;
-use crate::{launch, sys};
+use agy_common::files::resolve;
+use agy_common::launch;
+
+use crate::sys;
 
 #[derive(Debug, Clone)]
 pub struct Home {
@@ -41,7 +43,7 @@ impl Home {
     /// From HOME and the two hidden flags. A real agy's folder is swapped for `.fake-agy` beside it.
     pub fn locate(gemini_flag: impl AsRef<Path>, app_data_flag: &str) -> Self {
         let gemini_flag = gemini_flag.as_ref();
-        let mut real_homes = launch::protected_homes();
+        let mut real_homes = crate::shim::protected_homes();
         real_homes.extend(sys::true_home());
         let protected: Vec<_> = real_homes.iter().map(|home| ProtectedFolder::of(home)).collect();
 

@@ -9,7 +9,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 
 use serde::Serialize;
 
-use super::{Call, Outcome};
+use agy_common::journal::{Call, CallOutcome};
 
 /// A shorter line has no room to spare, which keeps a usual journal tidy.
 const LONG_LINE: usize = 8 << 10;
@@ -84,7 +84,7 @@ impl Line {
         self.prompts.push_item(prompt);
     }
 
-    pub fn push_earlier_outcome(&mut self, outcome: Outcome) {
+    pub fn push_earlier_outcome(&mut self, outcome: CallOutcome) {
         self.earlier_outcomes.push_item(&outcome);
     }
 

@@ -8,10 +8,11 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::line::Line;
-use super::{Call, Outcome};
-use crate::script::Situation;
+use agy_common::journal::{Call, CallOutcome};
+use agy_common::script::Situation;
+
 use crate::stamp;
+use super::line::Line;
 
 const STDIN_LIMIT: usize = 1 << 20;
 
@@ -21,7 +22,7 @@ pub(crate) struct Recorder {
     pub call: Call,
     journal: Option<Journal>,
     /// The outcome by which the situation is known to have happened.
-    expected: Option<Outcome>,
+    expected: Option<CallOutcome>,
     has_heard_prompt: bool,
     stdin: Arc<Mutex<StdinCopy>>,
 }
@@ -79,7 +80,7 @@ impl Recorder {
         file.lock()?;
         if file.metadata()?.len() == 0 {
             // A new journal starts every sequence again.
-            let _ = std::fs::remove_file(super::tally_path(path));
+            let _ = std::fs::remove_file(agy_common::journal::tally_path(path));
         }
         let line = Line::append(&file, &call)?;
         unlock(&file);
@@ -96,7 +97,7 @@ impl Recorder {
     }
 
     /// Sets the outcome. Call it before the caller can see that outcome, or before a wait that it may not survive.
-    pub fn reach(&mut self, outcome: Outcome) {
+    pub fn reach(&mut self, outcome: CallOutcome) {
         self.call.outcome = outcome;
         self.call.happened |= self.expected == Some(outcome);
         self.save();
@@ -115,8 +116,8 @@ impl Recorder {
 
     pub fn finish(&mut self, exit: i32) {
         self.call.exit = Some(exit);
-        if self.call.outcome == Outcome::Unfinished {
-            self.call.outcome = Outcome::Probe;
+        if self.call.outcome == CallOutcome::Unfinished {
+            self.call.outcome = CallOutcome::Probe;
         }
         self.save();
     }

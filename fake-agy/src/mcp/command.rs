@@ -3,10 +3,10 @@
 use std::fs::File;
 use std::path::Path;
 
+use agy_common::files::write_atomically;
+use agy_common::mcp::config::{self, SERVERS_KEY, Syntax};
 use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp};
 
-use super::config::{self, SERVERS_KEY, Syntax};
-use crate::files::write_atomically;
 use crate::go::flags::{self, Kind};
 use crate::release::Release;
 
@@ -70,7 +70,7 @@ enum CommandError {
 
 /// Runs `agy mcp ARGUMENTS`. Gives standard output for exit code 0, or standard error for 1.
 pub fn command(arguments: &[String], gemini_dir: &Path, release: Release) -> Result<String, String> {
-    let file = GlobalFile { path: &config::global_file(gemini_dir), syntax: config::Syntax::of(release) };
+    let file = GlobalFile { path: &config::global_file(gemini_dir), syntax: super::syntax_of(release) };
     let words: Vec<_> = arguments.iter().map(String::as_str).collect();
     let done = match words[..] {
         [] | ["help" | "-h" | "-help" | "--help", ..] => Ok(HELP.into()),

@@ -2,19 +2,18 @@
 //!
 //! A server that does not connect is dropped in silence, as agy drops it. [`Hub::dropped`] keeps the reasons.
 
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
-use std::thread;
 use std::time::Duration;
+use std::{io, thread};
 
+use agy_common::files::write_atomically;
+use agy_common::mcp::config::{self, Server};
+use agy_common::mcp::{Client, ClientError, ConnectError, ConnectOptions, ShouldStop, McpTool, cache};
 use serde_json::{Map, Value, json};
 use url::Url;
 
-use super::config::{self, Server};
-use super::{Client, ClientError, ConnectError, ConnectOptions, Stop, Tool, cache};
-use crate::files::write_atomically;
 use crate::go::duration;
 use crate::release::{Behaviour, Release};
 
@@ -34,7 +33,7 @@ pub struct Eager {
     pub ruled: bool,
 }
 
-pub struct Call<'a> {
+pub struct McpCall<'a> {
     pub server: &'a str,
     pub tool: &'a str,
     pub arguments: Map<String, Value>,
@@ -89,7 +88,7 @@ pub struct Hub {
 
 impl Hub {
     /// Starts every enabled server, and waits until each has connected or is dropped.
-    pub fn start(gemini_dir: &Path, app_data: &Path, workspaces: &[PathBuf], release: Release, stop: Stop) -> Self {
+    pub fn start(gemini_dir: &Path, app_data: &Path, workspaces: &[PathBuf], release: Release, stop: ShouldStop) -> Self {
         let mut hub = Self::default();
         hub.app_data = app_data.into();
         hub.release = release;
@@ -117,7 +116,7 @@ impl Hub {
 
     /// Adds a file's enabled servers. On a clash of names the first keeps its name.
     fn read<'a>(&mut self, file: &Path, workspace: &'a Path, servers: &mut Vec<EnabledServer<'a>>) {
-        let entries = match config::open(file, config::Syntax::of(self.release)) {
+        let entries = match config::open(file, super::syntax_of(self.release)) {
             Ok(file) => file.entries,
             Err(error) => return self.dropped.push(error.to_string()),
         };
@@ -151,7 +150,7 @@ impl Hub {
             self.dropped.push(format!("MCP server {name:?}: {error}"));
         }
         let asks =
-            |tool: &Tool| self.release.has(Behaviour::AlwaysLoadIsEager) && tool.meta["antigravity/alwaysLoad"] == true;
+            |tool: &McpTool| self.release.has(Behaviour::AlwaysLoadIsEager) && tool.meta["antigravity/alwaysLoad"] == true;
         let eager = client.tools.iter().filter(|tool| server.is_eager(&tool.name) || asks(tool));
         self.eager.extend(eager.map(|tool| Eager {
             name: tool.full_name(name),
@@ -179,8 +178,8 @@ impl Hub {
     }
 
     /// Calls a tool, and gives the text for the model: its output, or an error.
-    pub fn call(&self, call: Call, stop: Stop) -> Result<String, McpCallError> {
-        let Call { server: name, tool, mut arguments, conversation_id, step } = call;
+    pub fn call(&self, call: McpCall, stop: ShouldStop) -> Result<String, McpCallError> {
+        let McpCall { server: name, tool, mut arguments, conversation_id, step } = call;
         let mut connections = self.connections();
         let Some(Connection { server, client, .. }) = connections.iter_mut().find(|known| known.name == name) else {
             return Err(McpCallError::NotConnected(name.into()));
@@ -256,7 +255,7 @@ impl Drop for Hub {
 }
 
 /// Connects to all servers at once.
-fn connect_all(servers: &[EnabledServer], release: Release, stop: Stop) -> Vec<Result<Client, ConnectError>> {
+fn connect_all(servers: &[EnabledServer], release: Release, stop: ShouldStop) -> Vec<Result<Client, ConnectError>> {
     thread::scope(|scope| {
         let mut threads = Vec::new();
         for server in servers {
@@ -273,7 +272,7 @@ fn connect_all(servers: &[EnabledServer], release: Release, stop: Stop) -> Vec<R
     })
 }
 
-fn connect(enabled: &EnabledServer, release: Release, stop: Stop) -> Result<Client, ConnectError> {
+fn connect(enabled: &EnabledServer, release: Release, stop: ShouldStop) -> Result<Client, ConnectError> {
     let options = ConnectOptions {
         workspace: enabled.workspace,
         agent_for: loopback_agent,
@@ -286,7 +285,7 @@ fn connect(enabled: &EnabledServer, release: Release, stop: Stop) -> Result<Clie
 }
 
 fn loopback_agent(url: &Url) -> io::Result<ureq::Agent> {
-    if !config::is_loopback(url) {
+    if !agy_common::loopback::is_loopback(url) {
         return Err(io::Error::other("the emulator contacts nothing beyond loopback"));
     }
     Ok(ureq::Agent::config_builder().proxy(None).build().new_agent())

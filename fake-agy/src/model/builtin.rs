@@ -1,9 +1,9 @@
 //! The model used when nothing is scripted. It passes ordinary smoke prompts, and calls no tool.
 
+use agy_common::script::{self, Response};
 use serde_json::Value;
 
 use super::example;
-use crate::script::{self, Response};
 
 const FALLBACK: &str = "This is fake-agy's built-in answer.";
 const KOREAN_FALLBACK: &str = "fake-agy의 기본 답변입니다.";

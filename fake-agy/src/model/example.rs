@@ -2,10 +2,9 @@
 
 use std::cell::Cell;
 
+use agy_common::script;
 use regex_syntax::hir::{Class, Hir, HirKind};
 use serde_json::{Map, Value, json};
-
-use crate::script;
 
 /// Ends the work on a schema that nothing finite fits.
 const VALUE_LIMIT: usize = 100_000;

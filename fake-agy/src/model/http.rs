@@ -2,15 +2,16 @@
 
 use std::io::{self, BufRead, BufReader};
 
+use agy_common::loopback::{client, is_local_http};
+use agy_common::machine;
 use serde_json::Value;
 
+use crate::abort::Abort;
+use crate::clock::{Mailbox, Waiter};
+use crate::go;
 use super::Model;
 use super::error::ModelError;
 use super::exchange::{Exchange, Piece};
-use crate::abort::Abort;
-use crate::clock::{Mailbox, Waiter};
-use crate::loopback::{client, is_local_http};
-use crate::{go, machine};
 
 #[derive(Debug, Clone)]
 pub struct Endpoint {

@@ -21,9 +21,10 @@ pub use example::example;
 pub use exchange::Exchange;
 pub use http::Endpoint;
 
+use agy_common::script::{Player, Reply, Response, StreamEnd};
+
 use crate::abort::Abort;
 use crate::clock::Waiter;
-use crate::script::{Player, Reply, Response, StreamEnd};
 
 /// Several agents may ask one model.
 pub trait Model {

@@ -9,13 +9,14 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
+use agy_common::files;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::go::{decoder, json};
 use crate::permission::{Mode, Preset, Rules};
 use crate::release::{Behaviour, Release};
-use crate::{files, sys};
+use crate::sys;
 
 type Object = Map<String, Value>;
 

@@ -3,11 +3,14 @@
 use std::path::Path;
 use std::time::Duration;
 
-use crate::journal::{self, Recorder};
-use crate::launch::{self, Launch};
+use agy_common::journal;
+use agy_common::launch::{self, Launch};
+use agy_common::script::{self, Script};
+
+use crate::journal::Recorder;
 use crate::refusal::Refusal;
 use crate::release::Release;
-use crate::script::{self, Script, Sequence};
+use crate::sequence::Sequence;
 
 /// What the fake was launched as.
 pub struct Emulation {
@@ -22,10 +25,10 @@ pub struct Emulation {
 impl Emulation {
     /// Also starts the journal, if one is asked for.
     pub fn discover(argv: &[String], journal: &mut Recorder) -> Result<Self, Refusal> {
-        let (folder, stem) = launch::place()?;
-        let launch = Launch::discover(&folder).map_err(Refusal::set_up)?;
+        let (folder, stem) = crate::shim::place()?;
+        let launch = crate::shim::settings(&folder).map_err(Refusal::set_up)?;
         if launch.situation.is_some() || launch.script.is_some() {
-            launch::end_with_shim(&folder);
+            crate::shim::end_with_shim(&folder);
         }
         if let Some(path) = &launch.journal {
             *journal = Recorder::start(path, argv)?;
@@ -46,7 +49,7 @@ impl Emulation {
             program: if stem == "fake-agy" { "agy".into() } else { stem },
             release,
             sequence: sequence(script, &launch, &folder, release),
-            wait_limit: launch.wait_limit().map_err(Refusal::set_up)?,
+            wait_limit: wait_limit(&launch)?,
         })
     }
 }
@@ -63,4 +66,10 @@ fn sequence(script: Script, launch: &Launch, folder: &Path, release: Release) ->
         tally: journal::tally_path(launch.journal.as_ref().unwrap_or(if shim.exists() { &shim } else { path })),
         script,
     }
+}
+
+/// The longest deadline that a timeout situation waits out.
+fn wait_limit(launch: &Launch) -> Result<Duration, Refusal> {
+    let limit = crate::go::duration::parse(launch.wait_up_to.as_deref().unwrap_or("0"));
+    limit.map_err(|error| Refusal::set_up(format!("{}: {error}", launch::WAIT_UP_TO_VARIABLE)))
 }

@@ -1,15 +1,13 @@
-//! Signals, process groups and the account's home on Linux and macOS.
+//! Signals, the shell and the account's home on Linux and macOS.
 
 use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::fs::FileTypeExt;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
+use std::process::Command;
 
-use nix::errno::Errno;
-use nix::sys::signal::{Signal, killpg, raise};
-use nix::unistd::{Pid, Uid, User};
+use nix::sys::signal::{Signal, raise};
+use nix::unistd::{Uid, User};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
@@ -45,12 +43,9 @@ pub fn die(signal: i32) {
     }
 }
 
-/// The errors for a full table of open files, which have no `io::ErrorKind`.
-pub const TOO_MANY_FILES: [i32; 2] = [Errno::EMFILE as i32, Errno::ENFILE as i32];
-
 pub fn shell(line: &str) -> Command {
     let mut command = Command::new(if Path::new("/bin/bash").exists() { "/bin/bash" } else { "/bin/sh" });
-    command.args(["-c", line]).process_group(0);
+    command.args(["-c", line]);
     command
 }
 
@@ -63,27 +58,3 @@ pub fn make_private(path: &Path) -> io::Result<()> {
     std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o600))
 }
 
-/// Starts a child that can be given to [`Tree::of`].
-pub fn spawn_as_leader(command: &mut Command) -> io::Result<Child> {
-    command.process_group(0).spawn()
-}
-
-/// Starts a child that holds our standard output open for as long as it lives.
-pub fn spawn_holding_output(command: &mut Command) -> io::Result<Child> {
-    let _inherited = nix::unistd::dup(io::stdout());
-    command.spawn()
-}
-
-/// A command from [`shell`] and its descendants.
-pub struct Tree(Pid);
-
-impl Tree {
-    pub fn of(child: &Child) -> io::Result<Self> {
-        Ok(Self(Pid::from_raw(child.id() as i32)))
-    }
-
-    pub fn kill(self) {
-        // The group may have ended by itself.
-        let _ = killpg(self.0, Signal::SIGKILL);
-    }
-}

@@ -3,10 +3,12 @@
 use std::path::Path;
 use std::{fs, io};
 
-use super::definition::{Effect, ToolError, ToolRun};
+use agy_common::machine;
+
 use crate::abort::Abort;
 use crate::conversation::Output;
-use crate::{go, machine};
+use crate::go;
+use super::definition::{Effect, ToolError, ToolRun};
 
 const READ_LIMIT: u64 = 16 << 20;
 

@@ -5,6 +5,8 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
+use agy_common::process::{ProcessTree, as_leader};
+
 use crate::clock::Mailbox;
 use crate::conversation::{Conversation, Output, with_times};
 use crate::release::{Behaviour, Release};
@@ -21,7 +23,7 @@ pub struct RunningCommand {
     pub log: PathBuf,
     created: String,
     exit: Mailbox<i32>,
-    tree: sys::Tree,
+    tree: ProcessTree,
 }
 
 impl RunningCommand {
@@ -37,7 +39,7 @@ impl RunningCommand {
         fs_err::create_dir_all(&log_folder)?;
         let log = log_folder.join(format!("task-{step_index}.log"));
         let file = File::create(&log)?;
-        let mut child = sys::shell(line)
+        let mut child = as_leader(&mut sys::shell(line))
             .current_dir(folder)
             .env("ANTIGRAVITY_AGENT", "1")
             .env("ANTIGRAVITY_CONVERSATION_ID", &conversation.id)
@@ -45,7 +47,7 @@ impl RunningCommand {
             .stdout(file.try_clone()?)
             .stderr(file)
             .spawn()?;
-        let tree = sys::Tree::of(&child)?;
+        let tree = ProcessTree::of(&child)?;
         let watcher =
             Mailbox::spawn(move |post| post(child.wait().ok().and_then(|status| status.code()).unwrap_or(-1)));
         let exit = match watcher {

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
-use fake_agy::journal::{self, Call};
+use agy_common::journal::{self, Call};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -62,7 +62,7 @@ impl Bench {
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
-        fake_agy::files::write_atomically(&self.path(name), content.as_ref()).unwrap();
+        agy_common::files::write_atomically(&self.path(name), content.as_ref()).unwrap();
         self.path(name)
     }
 

@@ -1,6 +1,6 @@
 //! Hooks and plugins are refused wherever agy would find them, and agents are found there.
 
-use fake_agy::launch::NOT_EMULATED;
+use agy_common::launch::NOT_EMULATED;
 use rstest::rstest;
 
 use crate::bench::{Bench, Ran, finish};

@@ -1,6 +1,6 @@
 //! What the fake leaves alone, and what it refuses to be.
 
-use fake_agy::launch::NOT_EMULATED;
+use agy_common::launch::NOT_EMULATED;
 use rstest::rstest;
 
 use crate::bench::{Bench, JSON};
@@ -63,11 +63,11 @@ fn a_prompt_never_runs_a_command() {
 #[rstest]
 #[case(
     "FAKE_AGY_VERSION",
-    "1.5.20",
+    "99.0.0",
     "--version",
-    r#"release "1.5.20" is not emulated; the fake knows 1.1.8 to 1.5.19"#
+    r#"release "99.0.0" is not emulated; the fake knows 1.1.8 to "#
 )]
-#[case("FAKE_AGY_VERSION", "1.3", "--version", r#"release "1.3" is not emulated; the fake knows 1.1.8 to 1.5.19"#)]
+#[case("FAKE_AGY_VERSION", "1.3", "--version", r#"release "1.3" is not emulated; the fake knows 1.1.8 to "#)]
 #[case("FAKE_AGY_SITUATION", "denyed", "-phi", r#"there is no situation "denyed"; the nearest is "denied""#)]
 #[case("FAKE_AGY_WAIT_UP_TO", "5", "-phi", r#"FAKE_AGY_WAIT_UP_TO: time: missing unit in duration "5""#)]
 #[case("FAKE_AGY_VERSION", "latest", "acp", "the subcommand acp is not emulated")]

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use fake_agy::journal::Outcome;
+use agy_common::journal::CallOutcome;
 use serde_json::Value;
 
 use crate::bench::{Bench, JSON, STREAM, finish, user};
@@ -15,7 +15,7 @@ fn has_one_line_per_call_and_nothing_of_the_environment() {
     bench.run(&["--bogus"]);
     let calls = bench.calls();
     let endings: Vec<_> = calls.iter().map(|call| (call.outcome, call.exit)).collect();
-    assert_eq!(endings, [(Outcome::Probe, Some(0)), (Outcome::Answered, Some(0)), (Outcome::Refused, Some(2))]);
+    assert_eq!(endings, [(CallOutcome::Probe, Some(0)), (CallOutcome::Answered, Some(0)), (CallOutcome::Refused, Some(2))]);
     assert_eq!((calls[1].stdin.as_deref(), &*calls[1].prompts), (Some("사과\n"), &["사과".to_owned()][..]));
     assert_eq!((&calls[1].cwd, calls[1].terminal, &calls[0].stdin), (&bench.path("work"), false, &None));
     assert_eq!(calls[2].note.as_deref(), Some("flags provided but not defined: -bogus"));
@@ -30,7 +30,7 @@ fn a_call_that_is_killed_stays_in_it() {
     child.kill().unwrap();
     child.wait().unwrap();
     let call = bench.last_call();
-    assert_eq!((call.args, call.outcome, call.exit), (JSON.map(String::from).into(), Outcome::Unfinished, None));
+    assert_eq!((call.args, call.outcome, call.exit), (JSON.map(String::from).into(), CallOutcome::Unfinished, None));
 }
 
 #[test]
@@ -81,8 +81,8 @@ fn long_sessions_side_by_side_keep_every_turn() {
     for call in calls {
         assert_eq!(call.prompts, prompts);
         assert_eq!(call.stdin.as_ref(), Some(&input));
-        assert_eq!(call.earlier_outcomes, [Outcome::Denied, Outcome::Answered].repeat(75)[..149]);
-        assert_eq!(call.outcome, Outcome::Answered);
+        assert_eq!(call.earlier_outcomes, [CallOutcome::Denied, CallOutcome::Answered].repeat(75)[..149]);
+        assert_eq!(call.outcome, CallOutcome::Answered);
     }
 }
 

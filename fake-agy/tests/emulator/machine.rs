@@ -2,7 +2,7 @@
 
 use std::process::{Command, Stdio};
 
-use fake_agy::launch::NOT_EMULATED;
+use agy_common::launch::NOT_EMULATED;
 
 use crate::bench::{Bench, JSON, finish};
 

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::os::unix::process::ExitStatusExt;
 use std::process::Child;
 
-use fake_agy::journal::Outcome;
+use agy_common::journal::CallOutcome;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
@@ -21,7 +21,7 @@ fn a_hang_prints_not_even_init() {
     bench.await_call(&mut child, |call| call.happened);
     send(&child, Signal::SIGTERM);
     let ran = finish(child);
-    assert_eq!((ran.exit, &*ran.stdout, bench.last_call().outcome), (None, "", Outcome::Hung));
+    assert_eq!((ran.exit, &*ran.stdout, bench.last_call().outcome), (None, "", CallOutcome::Hung));
 }
 
 #[test]

@@ -1,5 +1,5 @@
-use fake_agy::launch::NOT_EMULATED;
-use fake_agy::script::Script;
+use agy_common::launch::NOT_EMULATED;
+use agy_common::script::Script;
 use rstest::rstest;
 use serde_json::json;
 

@@ -1,5 +1,5 @@
-use fake_agy::journal::Outcome;
-use fake_agy::script::{Duty, situation, situations};
+use agy_common::journal::CallOutcome;
+use agy_common::script::{situation, situations};
 use rstest::rstest;
 
 use crate::bench::{Bench, JSON};
@@ -15,12 +15,12 @@ fn each_happens_and_delivers_its_answer(
     for situation in situations().iter().filter(|situation| !LINGERING.contains(&situation.name)) {
         let bench = Bench::situation(situation.name).with("FAKE_AGY_VERSION", version);
         let mut args = vec!["-p", "hi", "--print-timeout", "10h", "--output-format", format];
-        if situation.outcome == Outcome::NoStructuredOutput {
+        if situation.outcome == CallOutcome::NoStructuredOutput {
             args.extend(["--output-format", "json", "--json-schema", r#"{"type":"object"}"#]);
         }
         let (ran, call) = (bench.run(&args), bench.last_call());
         assert_eq!((call.outcome, call.happened), (situation.outcome, true), "{}: {}", situation.name, ran.stderr);
-        assert_eq!(situation.answer().is_some(), situation.duty() == Duty::Success);
+        assert_eq!(situation.answer().is_some(), situation.is_success());
         if let Some(answer) = situation.answer() {
             let text = if format == "text" { ran.stdout.as_str().into() } else { ran.result()["response"].clone() };
             assert!(text == answer + "\n" && ran.exit == Some(0), "{}", situation.name);
@@ -38,7 +38,7 @@ fn each_happens_and_delivers_its_answer(
 fn the_callers_flags_can_rule_one_out(#[case] name: &str, #[case] flags: &[&str]) {
     let bench = Bench::situation(name).with("GEMINI_API_KEY", "unused");
     let (ran, call) = (bench.run(&[&JSON, flags].concat()), bench.last_call());
-    assert_eq!((ran.exit, call.outcome, call.happened), (Some(0), Outcome::Answered, false));
+    assert_eq!((ran.exit, call.outcome, call.happened), (Some(0), CallOutcome::Answered, false));
     assert_eq!(call.note.is_some(), name.starts_with("timeout"));
 }
 

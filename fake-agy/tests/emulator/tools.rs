@@ -1,4 +1,4 @@
-use fake_agy::launch::NOT_EMULATED;
+use agy_common::launch::NOT_EMULATED;
 use rstest::rstest;
 
 use crate::bench::Bench;

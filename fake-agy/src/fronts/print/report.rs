@@ -2,24 +2,24 @@
 
 use std::time::Duration;
 
+use agy_common::journal::CallOutcome;
 use serde_json::{Value, json};
 
-use super::events::Status;
 use crate::abort::Abort;
 use crate::engine::{KilledTask, Stop, TurnOutcome};
 use crate::go::duration;
-use crate::journal::Outcome;
 use crate::model::ModelError;
 use crate::refusal::Refusal;
 use crate::release::Behaviour::*;
 use crate::release::Release;
 use crate::stamp;
+use super::events::Status;
 
 const OLD_TIMEOUT: &str = "timeout waiting for response";
 
 #[derive(Debug, Default)]
 pub struct TurnReport {
-    pub outcome: Outcome,
+    pub outcome: CallOutcome,
     pub exit: u8,
     pub status: Status,
     /// The result's `error`.
@@ -50,7 +50,7 @@ pub struct Reporter<'a> {
 }
 
 impl TurnReport {
-    pub fn failure(outcome: Outcome, exit: u8, error: impl Into<String>) -> Self {
+    pub fn failure(outcome: CallOutcome, exit: u8, error: impl Into<String>) -> Self {
         let error = error.into();
         Self {
             outcome,
@@ -63,7 +63,7 @@ impl TurnReport {
         }
     }
 
-    fn success(outcome: Outcome) -> Self {
+    fn success(outcome: CallOutcome) -> Self {
         Self { outcome, goes_on: true, ..Self::default() }
     }
 }
@@ -75,10 +75,10 @@ impl Reporter<'_> {
             Some(Stop::Denied(action)) => TurnReport {
                 status: if self.release.has(DenialCancels) { Status::Canceled } else { Status::Success },
                 notices: vec![action.notice().trim_end().into()],
-                ..TurnReport::success(Outcome::Denied)
+                ..TurnReport::success(CallOutcome::Denied)
             },
             Some(Stop::ToolFailed(error)) => {
-                TurnReport::failure(if turn.denied.is_empty() { Outcome::ToolError } else { Outcome::Denied }, 1, error)
+                TurnReport::failure(if turn.denied.is_empty() { CallOutcome::ToolError } else { CallOutcome::Denied }, 1, error)
             }
             Some(Stop::ModelFailed(failure)) => self.model_failed(failure, !turn.response.is_empty()),
             Some(Stop::Aborted(Abort::Cancelled)) => self.interrupted(),
@@ -92,7 +92,7 @@ impl Reporter<'_> {
 
     fn finished(&self, turn: &TurnOutcome) -> TurnReport {
         let is_unstructured = self.wants_structure && turn.structured_output.is_none();
-        let report = TurnReport::success(if is_unstructured { Outcome::NoStructuredOutput } else { Outcome::Answered });
+        let report = TurnReport::success(if is_unstructured { CallOutcome::NoStructuredOutput } else { CallOutcome::Answered });
         let recovered = turn.recovered_error.as_deref().filter(|_| self.release.has(RecoveredRetryIsError));
         let earlier = Some(self.earlier_error).filter(|error| !error.is_empty() && self.release.has(OldErrorSticks));
         match recovered.or(earlier) {
@@ -102,7 +102,7 @@ impl Reporter<'_> {
     }
 
     fn model_failed(&self, failure: &ModelError, after_text: bool) -> TurnReport {
-        let mut report = TurnReport::failure(Outcome::ModelError, 1, failure.text(self.release));
+        let mut report = TurnReport::failure(CallOutcome::ModelError, 1, failure.text(self.release));
         report.goes_on = self.release.has(SessionSurvivesError);
         if after_text {
             report.complaint = Some(format!("{} (response may be truncated)", report.error));
@@ -123,14 +123,14 @@ impl Reporter<'_> {
             (false, true) => "context canceled",
             (false, false) => OLD_TIMEOUT,
         };
-        TurnReport { reason: Some("interrupted"), ..TurnReport::failure(Outcome::Interrupted, 1, error) }
+        TurnReport { reason: Some("interrupted"), ..TurnReport::failure(CallOutcome::Interrupted, 1, error) }
     }
 
     fn timed_out(&self, on_tasks: bool) -> TurnReport {
         if !self.release.has(TimeoutKeepsOutput) {
-            return TurnReport::failure(Outcome::TimedOut, 1, OLD_TIMEOUT);
+            return TurnReport::failure(CallOutcome::TimedOut, 1, OLD_TIMEOUT);
         }
-        let mut report = TurnReport { reason: Some("print_timeout"), ..TurnReport::success(Outcome::TimedOut) };
+        let mut report = TurnReport { reason: Some("print_timeout"), ..TurnReport::success(CallOutcome::TimedOut) };
         let opening = format!("print timeout after {}", duration::format(self.limit.unwrap_or_default()));
         let tasks = format!("{} background task(s)", self.killed.len());
         let waiting_on =

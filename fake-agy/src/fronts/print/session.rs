@@ -2,14 +2,10 @@
 
 use std::time::Duration;
 
+use agy_common::journal::CallOutcome;
+use agy_common::script::{Fault, ScriptStep};
 use serde_json::json;
 
-use super::events::{Envelope, Event, Init};
-use super::front::PrintFront;
-use super::input::{self, Message};
-use super::printer::Printer;
-use super::report::{Reporter, TurnReport};
-use super::slash::{self, SlashAnswer};
 use crate::abort::Abort;
 use crate::clock::{Cancellation, Clock};
 use crate::conversation::{self, Conversation, latest};
@@ -17,7 +13,7 @@ use crate::engine::{Agent, KilledTask, Services, Stop, TurnOutcome};
 use crate::faults;
 use crate::go::quote;
 use crate::home::Log;
-use crate::journal::{Outcome, Recorder};
+use crate::journal::Recorder;
 use crate::mcp::Hub;
 use crate::model::{ListedModel, Model};
 use crate::output::note;
@@ -25,9 +21,14 @@ use crate::permission::Mode;
 use crate::refusal::Refusal;
 use crate::release::Behaviour;
 use crate::schema::Schema;
-use crate::script::{Fault, ScriptStep};
 use crate::setup::Setup;
 use crate::tools::{self, McpServers, Toolbox};
+use super::events::{Envelope, Event, Init};
+use super::front::PrintFront;
+use super::input::{self, Message};
+use super::printer::Printer;
+use super::report::{Reporter, TurnReport};
+use super::slash::{self, SlashAnswer};
 
 /// A shorter deadline ends before the turn begins. That was seen at 1 ms; the bound is our guess.
 const SHORTEST_DEADLINE: Duration = Duration::from_millis(10);
@@ -121,7 +122,7 @@ impl<'a> PrintSession<'a> {
                 }
                 Ok(Some(Message::Prompt(prompt))) => self.take_prompt(&prompt)?,
                 Ok(Some(Message::Bad(error))) => {
-                    self.stop_stream(TurnReport::failure(Outcome::Refused, error.exit(), error.to_string()))
+                    self.stop_stream(TurnReport::failure(CallOutcome::Refused, error.exit(), error.to_string()))
                 }
                 Err(_) => self.stop_stream(self.reporter("", &[]).interrupted()),
             };
@@ -170,7 +171,7 @@ impl<'a> PrintSession<'a> {
         }
         let killed = self.settle_tasks(&outcome);
         let report = self.reporter(&earlier_error, &killed).report(&outcome)?;
-        if report.outcome == Outcome::TimedOut && !setup.release.has(Behaviour::TimeoutKeepsOutput) {
+        if report.outcome == CallOutcome::TimedOut && !setup.release.has(Behaviour::TimeoutKeepsOutput) {
             outcome.response.clear();
         }
         if setup.args.stream_input {

@@ -1,15 +1,15 @@
 //! The slash commands that print mode answers by itself, or refuses.
 
+use agy_common::journal::CallOutcome;
 use serde_json::{Value, json};
 
-use super::events::Envelope;
-use super::report::TurnReport;
-use crate::journal::Outcome;
 use crate::model::{Catalogue, ListedModel};
-use crate::release::Behaviour::{self, *};
-use crate::release::Route;
+use crate::release::Behaviour::*;
+use crate::release::{Behaviour, Route};
 use crate::setup::Setup;
 use crate::stamp;
+use super::events::Envelope;
+use super::report::TurnReport;
 
 const ANSWERED: [(&str, Behaviour, &str); 11] = [
     ("changelog", ConfigCommands, "Print what each release changed"),
@@ -53,7 +53,7 @@ pub fn run(setup: &Setup, chosen: &ListedModel, prompt: &str) -> Option<SlashAns
     let name = words.next()?;
     let release = setup.release;
     let refuse =
-        |exit, why: String| Some(SlashAnswer::Refused(Box::new(TurnReport::failure(Outcome::Refused, exit, why))));
+        |exit, why: String| Some(SlashAnswer::Refused(Box::new(TurnReport::failure(CallOutcome::Refused, exit, why))));
     if let Some((_, why)) = INTERACTIVE.iter().find(|(known, _)| *known == name && release.has(StatusCommands)) {
         let remedy = format!("pass --disable-slash-commands to send /{name} to the model as literal text");
         return refuse(2, format!("/{name} is not available in print mode ({why}); {remedy}"));

@@ -4,24 +4,27 @@ use std::env;
 use std::io::{self, IsTerminal, Read};
 use std::time::{Duration, Instant};
 
-use super::events::Envelope;
-use super::front::catch_signals;
-use super::printer::Printer;
-use super::report::TurnReport;
-use super::session::{PrintSession, Started};
-use super::slash::{self, SlashAnswer};
+use agy_common::journal::CallOutcome;
+use agy_common::launch;
+
 use crate::args::Args;
 use crate::clock::{self, Cancellation, Clock};
 use crate::go::quote;
 use crate::home::Log;
-use crate::journal::{Outcome, Recorder};
+use crate::journal::Recorder;
 use crate::model::Catalogue;
 use crate::output::{note, print};
 use crate::refusal::Refusal;
 use crate::release::{Behaviour, Route};
 use crate::schema::Schema;
 use crate::setup::{Emulation, Setup};
-use crate::{faults, launch, sys};
+use crate::{faults, sys};
+use super::events::Envelope;
+use super::front::catch_signals;
+use super::printer::Printer;
+use super::report::TurnReport;
+use super::session::{PrintSession, Started};
+use super::slash::{self, SlashAnswer};
 
 const SIGN_IN_WAIT: Duration = Duration::from_secs(60);
 const SIGN_IN_PROMPT: &str = "Authentication required. Please visit the URL to log in:\n  \
@@ -56,11 +59,11 @@ pub fn run(emulation: &Emulation, args: &Args, journal: &mut Recorder) -> Result
         journal.reach(report.outcome);
         Ok(printer.conclude(result, report))
     };
-    let refused = |error: String| TurnReport::failure(Outcome::Refused, 1, error);
+    let refused = |error: String| TurnReport::failure(CallOutcome::Refused, 1, error);
 
     let mode = setup.mode();
     if setup.is_signed_out() {
-        journal.reach(Outcome::SignedOut);
+        journal.reach(CallOutcome::SignedOut);
         return fail(journal, Envelope::default(), ask_to_sign_in(&clock));
     }
     if setup.release.route == Route::Account {
@@ -125,14 +128,14 @@ fn refuse_what_is_missing(setup: &Setup) -> Result<(), Refusal> {
 /// With no prompt there, agy opens its interactive screen: for good on a terminal, and in vain without one.
 fn piped_prompt(journal: &mut Recorder) -> io::Result<Option<String>> {
     if io::stdin().is_terminal() {
-        journal.reach(Outcome::Hung);
+        journal.reach(CallOutcome::Hung);
         note("fake-agy: no prompt was given, so agy would open its interactive screen here and wait");
         clock::hang();
     }
     let mut bytes = Vec::new();
     journal.stdin().read_to_end(&mut bytes)?;
     if bytes.is_empty() {
-        journal.reach(Outcome::Refused);
+        journal.reach(CallOutcome::Refused);
         let line =
             format!("CLI error: bubbletea: error opening TTY: bubbletea: could not open TTY: {}\n", sys::NO_TERMINAL);
         print(line.as_bytes());
@@ -151,6 +154,6 @@ fn ask_to_sign_in(clock: &Clock) -> TurnReport {
     } else {
         "Error: authentication required. Run 'agy' to log in, then retry."
     };
-    let report = TurnReport::failure(Outcome::SignedOut, 1, "authentication failed or timed out");
+    let report = TurnReport::failure(CallOutcome::SignedOut, 1, "authentication failed or timed out");
     TurnReport { notices: vec![notice.into()], ..report }
 }

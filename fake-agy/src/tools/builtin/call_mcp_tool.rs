@@ -49,7 +49,7 @@ fn run(call: &ToolRun) -> Result<Effect, ToolError> {
     if let Some(text) = call.servers.canned_results.get(&format!("{server}/{tool}")) {
         return Ok(Effect::Done(Output::for_both(text.clone())));
     }
-    let request = mcp::Call {
+    let request = mcp::McpCall {
         server,
         tool,
         arguments: call.arguments[ARGUMENTS].as_object().cloned().unwrap_or_default(),

@@ -2,8 +2,9 @@
 
 use std::io;
 
+use agy_common::files::write_atomically;
+
 use crate::conversation::{CallKind, Output};
-use crate::files::write_atomically;
 use crate::permission::Request;
 use crate::release::{Behaviour, Release};
 use crate::tools::definition::{Effect, Tool, ToolError, ToolRun};

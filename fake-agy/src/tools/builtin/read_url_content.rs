@@ -1,5 +1,7 @@
 //! `read_url_content`: gives the text of a page, on this machine only.
 
+use agy_common::{loopback, machine};
+
 use crate::abort::Abort;
 use crate::conversation::{CallKind, Output};
 use crate::permission::Request;
@@ -7,7 +9,6 @@ use crate::release::Behaviour;
 use crate::tools::definition::{Effect, Tool, ToolError, ToolRun};
 use crate::tools::signature::FieldType::Text;
 use crate::tools::signature::{Offered, Signature, required};
-use crate::{loopback, machine};
 
 const URL: &[&str] = &["Url"];
 

@@ -3,9 +3,10 @@
 use std::io;
 use std::time::Duration;
 
+use agy_common::machine;
+
 use crate::abort::Abort;
 use crate::conversation::CallKind;
-use crate::machine;
 use crate::permission::Request;
 use crate::release::{Behaviour, Release};
 use crate::tools::definition::{Effect, Tool, ToolError, ToolRun};

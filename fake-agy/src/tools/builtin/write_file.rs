@@ -2,8 +2,9 @@
 
 use std::io::Write;
 
+use agy_common::files::write_atomically;
+
 use crate::conversation::{CallKind, Output};
-use crate::files::write_atomically;
 use crate::home::append_to;
 use crate::permission::Request;
 use crate::release::{Behaviour, Release};

@@ -1,0 +1,105 @@
+//! What the fake is asked to be: its release, its script and its journal.
+//!
+//! A shim keeps these settings in [`FILE_NAME`] beside its executable, so that they hold whatever a wrapper does to
+//! the environment. The `FAKE_AGY_*` variables win over that file.
+
+use std::env;
+use std::ffi::OsString;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::files;
+
+pub const VERSION_VARIABLE: &str = "FAKE_AGY_VERSION";
+pub const SITUATION_VARIABLE: &str = "FAKE_AGY_SITUATION";
+pub const SCRIPT_VARIABLE: &str = "FAKE_AGY_SCRIPT";
+pub const JOURNAL_VARIABLE: &str = "FAKE_AGY_JOURNAL";
+pub const WAIT_UP_TO_VARIABLE: &str = "FAKE_AGY_WAIT_UP_TO";
+/// Set to `1`, it makes agy's own long waits take their real time.
+pub const REAL_TIME_VARIABLE: &str = "FAKE_AGY_REAL_TIME";
+/// Names one more home whose `.gemini` is left alone, besides the account's own.
+pub const PROTECTED_HOME_VARIABLE: &str = "FAKE_AGY_PROTECTED_HOME";
+/// Names a file that grows by one byte at each call, if it exists.
+pub const CALL_COUNTER_VARIABLE: &str = "FAKE_AGY_CALL_COUNTER";
+
+/// The file beside the executable that holds a [`Launch`]. The environment wins over it.
+pub const FILE_NAME: &str = "fake-agy.json";
+
+/// The exit code for a mistake in the fake's own set-up, or a feature that it does not emulate.
+/// No release of agy uses it.
+pub const NOT_EMULATED: u8 = 70;
+
+const FILE_LIMIT: u64 = 1 << 20;
+
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Launch {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub situation: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub script: Option<PathBuf>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub journal: Option<PathBuf>,
+    /// A Go duration. A timeout situation waits out a deadline up to this long, and expires a longer one at once.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wait_up_to: Option<String>,
+    /// Homes whose `.gemini` is left alone, besides the account's own. [`PROTECTED_HOME_VARIABLE`] adds to them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub protected_homes: Vec<PathBuf>,
+    /// See [`CALL_COUNTER_VARIABLE`]. Unlike a journal, which a test may empty or move, it sees every call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub call_counter: Option<PathBuf>,
+}
+
+impl Launch {
+    /// The file in `folder`, if there is one. Its paths start at that folder.
+    pub fn read(folder: &Path) -> io::Result<Self> {
+        let path = folder.join(FILE_NAME);
+        let text = match files::read_text(&path, FILE_LIMIT) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
+            text => text?,
+        };
+        let mut launch: Self =
+            serde_json::from_str(&text).map_err(|error| io::Error::other(format!("{}: {error}", path.display())))?;
+        let single_paths = [&mut launch.script, &mut launch.journal, &mut launch.call_counter];
+        for path in single_paths.into_iter().flatten().chain(&mut launch.protected_homes) {
+            *path = folder.join(&path);
+        }
+        Ok(launch)
+    }
+
+    /// Lets the variables win.
+    pub fn with_environment(mut self) -> Self {
+        let situation = text_variable(SITUATION_VARIABLE);
+        let script = path_variable(SCRIPT_VARIABLE);
+        // A situation and a script fill the same place, so either variable replaces both fields.
+        if situation.is_some() || script.is_some() {
+            self.situation = situation;
+            self.script = script;
+        }
+        self.version = text_variable(VERSION_VARIABLE).or(self.version);
+        self.journal = path_variable(JOURNAL_VARIABLE).or(self.journal);
+        self.wait_up_to = text_variable(WAIT_UP_TO_VARIABLE).or(self.wait_up_to);
+        self.call_counter = path_variable(CALL_COUNTER_VARIABLE).or(self.call_counter);
+        self.protected_homes.extend(path_variable(PROTECTED_HOME_VARIABLE));
+        self
+    }
+}
+
+fn variable(name: &str) -> Option<OsString> {
+    env::var_os(name).filter(|value| !value.is_empty())
+}
+
+fn text_variable(name: &str) -> Option<String> {
+    variable(name).map(|value| value.to_string_lossy().into_owned())
+}
+
+/// The path in a variable that is set and not empty.
+pub fn path_variable(name: &str) -> Option<PathBuf> {
+    variable(name).map(PathBuf::from)
+}
+

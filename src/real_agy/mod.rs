@@ -1,0 +1,5 @@
+//! Tools for people who use the real agy: [`guard`] makes a silent failure loud, and [`mcp_check`] says why
+//! a server is missing.
+
+pub mod guard;
+pub mod mcp_check;

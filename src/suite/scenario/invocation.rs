@@ -1,0 +1,127 @@
+//! All that one run of a subject is given.
+//!
+//! The sandbox stages an [`Invocation`], and the skip rules ask it whether it is safe to run.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use agy_common::script::{Action, Reply};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use crate::suite::outcome::CommandLine;
+use crate::support::process::{StdinMode, Trigger};
+use super::lint::sandbox_path;
+use super::{Expectation, Field, Test};
+
+/// Every path starts with a placeholder.
+#[derive(Debug, Default, Clone, Serialize)]
+pub struct Invocation {
+    pub args: Vec<String>,
+    pub stdin: Vec<u8>,
+    pub stdin_mode: Option<StdinMode>,
+    pub model: Vec<Reply>,
+    pub files: BTreeMap<String, String>,
+    pub settings: Option<Map<String, Value>>,
+    pub cwd: Option<String>,
+    pub env: BTreeMap<String, String>,
+    pub signed_out: bool,
+    pub no_api_key: bool,
+    pub unpinned_mode: bool,
+    pub signal: Option<Trigger>,
+    #[serde(skip)]
+    pub may_hang: bool,
+    /// The paths that the scenario watches or checks, for any release.
+    #[serde(skip)]
+    pub watch: BTreeSet<String>,
+    /// Those of them whose text is recorded, wherever they are.
+    #[serde(skip)]
+    pub read_afterwards: BTreeSet<String>,
+    /// A check reads the model's last request, for some release.
+    #[serde(skip)]
+    pub keeps_request: bool,
+}
+
+impl Invocation {
+    pub const SETTINGS_FILE: &str = "{gemini}/antigravity-cli/settings.json";
+    pub const GLOBAL_MCP_FILE: &str = "{gemini}/config/mcp_config.json";
+    pub const WORKSPACE_MCP_FILE: &str = "{workspace}/.agents/mcp_config.json";
+
+    /// What is not at its default, so that a key added in a later release changes no digest.
+    pub(super) fn given(&self) -> Value {
+        let mut given = json!(self);
+        let defaults = json!(Self::default());
+        if let Some(keys) = given.as_object_mut() {
+            keys.retain(|key, value| defaults[key] != *value);
+            keys.sort_keys();
+        }
+        given
+    }
+
+    /// Makes the record hold what the checks of any release look at, and what the script writes.
+    pub(super) fn watch_what_is_checked(&mut self, expectations: &[Expectation]) {
+        for assertion in expectations.iter().flat_map(|expectation| &expectation.assertions) {
+            match (&assertion.field, &assertion.test) {
+                (Field::File(path), Test::Exists(_)) => {
+                    self.watch.insert(path.clone());
+                }
+                (Field::File(path), _) => {
+                    self.read_afterwards.insert(path.clone());
+                }
+                (Field::Request, _) => self.keeps_request = true,
+                _ => {}
+            }
+        }
+        self.read_afterwards.extend(written_paths(&self.model));
+        self.watch.extend(self.read_afterwards.iter().cloned());
+    }
+
+    pub fn call(&self) -> CommandLine {
+        CommandLine::from_args(&self.args)
+    }
+
+    pub fn actions(&self) -> impl Iterator<Item = &Action> {
+        self.model.iter().map(Reply::action)
+    }
+
+    pub(super) fn waits(&self) -> bool {
+        let stalls = |action: &Action| action.hangs() || matches!(action, Action::Run { background: true, .. });
+        self.may_hang || self.actions().any(stalls)
+    }
+
+    /// Whether a turn could start without `modelProvider`, and so look for the user's sign-in.
+    pub fn may_reach_sign_in(&self) -> bool {
+        let names_provider = |text: &String| {
+            text.contains("modelProvider") || text.contains("gemini_dir") || text.contains("app_data_dir")
+        };
+        let overrides_provider = self.settings.as_ref().is_some_and(|keys| keys.contains_key("modelProvider"))
+            || self.args.iter().chain(self.files.values()).any(names_provider);
+        self.signed_out || self.files.contains_key(Self::SETTINGS_FILE) || overrides_provider
+    }
+
+    /// Whether a real model could act without approval. Whatever might widen its rights counts.
+    pub fn waives_permissions(&self) -> bool {
+        const FLAGS: [&str; 5] = ["dangerously-skip-permissions", "mode", "sandbox", "settings", "add-dir"];
+        let is_waiver = |arg: &String| {
+            let name = arg.trim_start_matches('-').split('=').next().unwrap_or_default();
+            arg.starts_with('-') && FLAGS.contains(&name)
+        };
+        let is_configuration = |path: &String| {
+            ![Self::GLOBAL_MCP_FILE, Self::WORKSPACE_MCP_FILE].contains(&path.as_str())
+                && ["{gemini}", "{home}", "{workspace}/.agent", "{workspace}/_agent"]
+                    .iter()
+                    .any(|start| path.starts_with(start))
+        };
+        self.unpinned_mode
+            || self.settings.as_ref().is_some_and(|keys| !keys.is_empty())
+            || self.args.iter().any(is_waiver)
+            || self.files.keys().any(is_configuration)
+    }
+}
+
+/// The files that `replies` ask agy to write, each starting with a placeholder.
+pub fn written_paths(replies: &[Reply]) -> impl Iterator<Item = String> {
+    replies.iter().filter_map(|reply| match reply.action() {
+        Action::Write { path, .. } => sandbox_path(path).ok(),
+        _ => None,
+    })
+}

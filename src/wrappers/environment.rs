@@ -1,0 +1,138 @@
+//! What must change in the caller's environment for a wrapper to find the fake, and nothing of the user's agy.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use agy_common::files::resolve;
+use agy_common::launch::{self, Launch, path_variable};
+use anyhow::{Context, Result};
+
+use super::{login_shell, toolchains};
+
+/// The release in play. `shim` takes it as its default, so the shims of a test suite follow `exec --as`.
+pub const RELEASE_VARIABLE: &str = "AGY_CONFORM_RELEASE";
+/// The journal of the shim on PATH. The fake does not read this, so other shims keep their own.
+pub const JOURNAL_VARIABLE: &str = "AGY_CONFORM_JOURNAL";
+/// The HOME that we made. A shim that is written under it does not take it for the user's.
+const THROW_AWAY_HOME_VARIABLE: &str = "AGY_CONFORM_HOME";
+
+/// The homes that may hold the user's own `.gemini`. The fake spares the account's home by itself, but in a container
+/// or under `sudo -E` HOME is often elsewhere.
+pub fn protected_homes() -> Result<Vec<PathBuf>> {
+    let throw_away_home = path_variable(THROW_AWAY_HOME_VARIABLE);
+    let home = env::home_dir().filter(|home| Some(home) != throw_away_home.as_ref());
+    let mut homes = Vec::new();
+    for home in [path_variable(launch::PROTECTED_HOME_VARIABLE), home].into_iter().flatten() {
+        homes.push(std::path::absolute(home)?);
+    }
+    homes.dedup();
+    Ok(homes)
+}
+
+#[derive(Debug)]
+pub struct Environment {
+    shim_folder: PathBuf,
+    protected_homes: Vec<PathBuf>,
+    /// Variables to set, and with `None` to remove.
+    changes: BTreeMap<&'static str, Option<OsString>>,
+}
+
+impl Environment {
+    /// Puts `shim_folder` first on PATH, and removes the variables that would win over what `launch` says.
+    pub fn new(shim_folder: &Path, launch: &Launch) -> Result<Self> {
+        let mut folders = vec![shim_folder.to_owned()];
+        folders.extend(env::var_os("PATH").iter().flat_map(env::split_paths));
+        let path = env::join_paths(folders).with_context(|| format!("{} cannot be on PATH", shim_folder.display()))?;
+
+        let mut this = Self {
+            shim_folder: shim_folder.into(),
+            protected_homes: launch.protected_homes.clone(),
+            changes: BTreeMap::new(),
+        };
+        this.set("PATH", path);
+        // Some wrappers fall back to the installed agy, which would update itself.
+        this.set("AGY_CLI_DISABLE_AUTO_UPDATE", "true");
+        this.changes.insert(RELEASE_VARIABLE, launch.version.clone().map(OsString::from));
+        this.changes.insert(JOURNAL_VARIABLE, launch.journal.clone().map(OsString::from));
+        this.remove([launch::VERSION_VARIABLE, launch::JOURNAL_VARIABLE, launch::WAIT_UP_TO_VARIABLE]);
+        this.remove([launch::SITUATION_VARIABLE, launch::SCRIPT_VARIABLE]);
+        // These two are for the other fakes that the caller may start or write.
+        this.changes.insert(launch::CALL_COUNTER_VARIABLE, launch.call_counter.clone().map(OsString::from));
+        if let Some(home) = launch.protected_homes.first() {
+            this.set(launch::PROTECTED_HOME_VARIABLE, home);
+        }
+        Ok(this)
+    }
+
+    /// Makes `home` the HOME. Unless it is the user's own, it is made to look like that of someone who has signed in,
+    /// and whose shell finds the shim.
+    pub fn move_home(&mut self, home: &Path) -> Result<()> {
+        fs_err::create_dir_all(home)?;
+        let is_users = self.protected_homes.iter().any(|protected| resolve(protected) == resolve(home));
+        if !is_users {
+            if !home.join(".gemini").exists() {
+                fake_agy::leave_sign_in(home);
+            }
+            if cfg!(unix) {
+                login_shell::write_profiles(home, &self.shim_folder)?;
+                self.remove(["ZDOTDIR"]);
+            }
+            self.set(THROW_AWAY_HOME_VARIABLE, home);
+        }
+        for (name, folder) in toolchains::variables() {
+            self.set(name, folder);
+        }
+        self.set("HOME", home);
+        if cfg!(windows) {
+            self.set("USERPROFILE", home);
+        }
+        self.remove(["XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"]);
+        for (name, value) in crate::running::sandbox::hidden_keyring(home) {
+            self.set(name, value);
+        }
+        Ok(())
+    }
+
+    /// Leaves HOME and its profiles as they are. A file in the shim's folder leads `bash -l` back to the shim.
+    pub fn keep_home(&mut self) -> Result<()> {
+        if cfg!(unix) {
+            let file = login_shell::write_bash_env(&self.shim_folder)?;
+            self.set(login_shell::BASH_ENV, file);
+        }
+        Ok(())
+    }
+
+    pub fn changes(&self) -> impl Iterator<Item = (&str, Option<&OsStr>)> {
+        self.changes.iter().map(|(name, value)| (*name, value.as_deref()))
+    }
+
+    /// The program is looked for on the new PATH, so that `agy` is the fake and `npm` may be `npm.cmd`.
+    pub fn command(&self, words: &[OsString]) -> Result<Command> {
+        let (program, arguments) = words.split_first().context("name the command to run")?;
+        let found = which::which_in(program, self.changes["PATH"].as_ref(), env::current_dir()?)
+            .ok()
+            .with_context(|| format!("{} is not an executable file, or not on PATH", program.display()))?;
+        let mut command = Command::new(found);
+        for (name, value) in self.changes() {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        command.args(arguments);
+        Ok(command)
+    }
+
+    fn set(&mut self, name: &'static str, value: impl Into<OsString>) {
+        self.changes.insert(name, Some(value.into()));
+    }
+
+    fn remove(&mut self, names: impl IntoIterator<Item = &'static str>) {
+        for name in names {
+            self.changes.insert(name, None);
+        }
+    }
+}
