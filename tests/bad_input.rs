@@ -28,10 +28,17 @@ const EXPECT: &str = "\n[[run.expect]]\nevidence = { changelog = \"1.1.8\" }\n";
 #[case::guarded_variable("guarded_variable", "env.HOME = \"/root\"".into(), 5)]
 #[case::logout("logout", "stdin = \"/logout\"".into(), 5)]
 #[case::not_toml("not_toml", "stdin = unquoted".into(), 5)]
-fn a_bad_scenario_is_refused_at_its_line(#[case] name: &str, #[case] rest: String, #[case] line: usize) {
+fn a_bad_scenario_is_refused_at_its_line(
+    #[case] name: &str,
+    #[case] rest: String,
+    #[case] line: usize,
+) {
     let bench = Bench::new();
     bench.write("mine/probe.toml", format!("{START}{rest}\n"));
-    let ran = bench.run(&["run", "fake@latest", "--scenarios", "mine"]).exits(2).says(&format!("probe.toml:{line}: "));
+    let ran = bench
+        .run(&["run", "fake@latest", "--scenarios", "mine"])
+        .exits(2)
+        .says(&format!("probe.toml:{line}: "));
     insta::assert_snapshot!(name, ran.stderr.replace("mine\\", "mine/"));
 }
 
@@ -63,11 +70,18 @@ fn a_bad_command_line_is_refused(#[case] args: &[&str], #[case] message: &str) {
 fn a_file_that_cannot_be_read_is_named(#[case] content: Vec<u8>, #[case] message: &str) {
     let bench = Bench::new();
     bench.write("mine/probe.toml", content);
-    bench.run(&["list", "--scenarios", "mine"]).exits(2).says("probe.toml").says(message);
+    bench
+        .run(&["list", "--scenarios", "mine"])
+        .exits(2)
+        .says("probe.toml")
+        .says(message);
 }
 
 fn utf16(text: &str) -> Vec<u8> {
-    format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+    format!("\u{feff}{text}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect()
 }
 
 #[rstest]
@@ -83,17 +97,38 @@ fn files_as_people_save_them_give_the_same_result(#[case] save: fn(&str) -> Vec<
         bench.write("내 폴더/한글 시험.toml", content);
         bench.write("known.toml", save(baseline));
         bench
-            .run(&["run", "fake@latest", "--scenarios", "내 폴더", "--baseline", "known.toml", "--out", "out"])
+            .run(&[
+                "run",
+                "fake@latest",
+                "--scenarios",
+                "내 폴더",
+                "--baseline",
+                "known.toml",
+                "--out",
+                "out",
+            ])
             .exits(0)
             .says("알고 있음");
         let record = bench.records("out").remove(0);
-        bench.write("saved.json", save(&serde_json::to_string_pretty(&record).unwrap()));
+        bench.write(
+            "saved.json",
+            save(&serde_json::to_string_pretty(&record).unwrap()),
+        );
         bench
-            .run(&["diff", "saved.json", "fake@latest", "--scenarios", "내 폴더"])
+            .run(&[
+                "diff",
+                "saved.json",
+                "fake@latest",
+                "--scenarios",
+                "내 폴더",
+            ])
             .exits(0)
             .says("0 scenarios changed, 1 unchanged");
         record.scenarios
     });
-    assert_eq!(results[0]["한글 시험"].response.as_deref(), Some("사과\n배\n"));
+    assert_eq!(
+        results[0]["한글 시험"].response.as_deref(),
+        Some("사과\n배\n")
+    );
     assert_eq!(results[0], results[1]);
 }

@@ -20,27 +20,75 @@ model = [{ error = { code = 400, status = "INVALID_ARGUMENT", message = "No." } 
 #[case(TOOL_TURN, "nonzero_exit = false", "nonzero_exit = true")]
 #[case(TOOL_TURN, r#"status = "SUCCESS""#, r#"status = "ERROR""#)]
 #[case(TOOL_TURN, r#"response = "Written\n""#, r#"response = "Written""#)]
-#[case(TOOL_TURN, r#"stdout.contains = ["init", "result"]"#, r#"stdout.contains = ["init", "nowhere"]"#)]
+#[case(
+    TOOL_TURN,
+    r#"stdout.contains = ["init", "result"]"#,
+    r#"stdout.contains = ["init", "nowhere"]"#
+)]
 #[case(TOOL_TURN, r#"stdout.lacks = "ERROR""#, r#"stdout.lacks = "SUCCESS""#)]
-#[case(TOOL_TURN, r#"response.matches = '^W\w+'"#, r#"response.matches = '^\d'"#)]
+#[case(
+    TOOL_TURN,
+    r#"response.matches = '^W\w+'"#,
+    r#"response.matches = '^\d'"#
+)]
 #[case(TOOL_TURN, r#"stderr = """#, r#"stderr.contains = "error""#)]
 #[case(TOOL_TURN, r#"init.cwd = "{workspace}""#, r#"init.cwd = "{home}""#)]
-#[case(TOOL_TURN, "result.usage.total_tokens = 36", "result.usage.total_tokens = 18")]
+#[case(
+    TOOL_TURN,
+    "result.usage.total_tokens = 36",
+    "result.usage.total_tokens = 18"
+)]
 #[case(TOOL_TURN, "results.0.num_turns = 1", "results.1.num_turns = 1")]
-#[case(TOOL_TURN, r#"steps.0.step_type = "user_input""#, r#"steps.0.step_type = "tool""#)]
+#[case(
+    TOOL_TURN,
+    r#"steps.0.step_type = "user_input""#,
+    r#"steps.0.step_type = "tool""#
+)]
 #[case(TOOL_TURN, r#"tool.name = "write_file""#, r#"tool.name = "read_file""#)]
-#[case(TOOL_TURN, r#"present = ["result.usage"]"#, r#"present = ["result.error"]"#)]
-#[case(TOOL_TURN, r#"absent = ["result.error"]"#, r#"absent = ["result.usage"]"#)]
-#[case(TOOL_TURN, r#"keys.tool = ["name", "parameters"]"#, r#"keys.tool = ["parameters", "name"]"#)]
-#[case(TOOL_TURN, r#"text."init.cwd".contains = "work""#, r#"text."init.nothing".lacks = "work""#)]
+#[case(
+    TOOL_TURN,
+    r#"present = ["result.usage"]"#,
+    r#"present = ["result.error"]"#
+)]
+#[case(
+    TOOL_TURN,
+    r#"absent = ["result.error"]"#,
+    r#"absent = ["result.usage"]"#
+)]
+#[case(
+    TOOL_TURN,
+    r#"keys.tool = ["name", "parameters"]"#,
+    r#"keys.tool = ["parameters", "name"]"#
+)]
+#[case(
+    TOOL_TURN,
+    r#"text."init.cwd".contains = "work""#,
+    r#"text."init.nothing".lacks = "work""#
+)]
 #[case(TOOL_TURN, r#"file."a.txt" = "hi""#, r#"file."a.txt" = "ho""#)]
-#[case(TOOL_TURN, r#"file."b.txt".exists = false"#, r#"file."a.txt".exists = false"#)]
+#[case(
+    TOOL_TURN,
+    r#"file."b.txt".exists = false"#,
+    r#"file."a.txt".exists = false"#
+)]
 #[case(TOOL_TURN, "requests = 2", "requests = 1")]
-#[case(TOOL_TURN, r#"request.contains = "functionResponse""#, r#"request.contains = "nowhere""#)]
+#[case(
+    TOOL_TURN,
+    r#"request.contains = "functionResponse""#,
+    r#"request.contains = "nowhere""#
+)]
 #[case(TOOL_TURN, "pipe_held = false", "pipe_held = true")]
 #[case(FAILED_TURN, r#"error.contains = "No.""#, r#"error.contains = "Yes.""#)]
-#[case(FAILED_TURN, "agy_error.error_code = 400", "agy_error.error_code = 500")]
-#[case(FAILED_TURN, r#"events = ["result"]"#, r#"events = ["init", "result"]"#)]
+#[case(
+    FAILED_TURN,
+    "agy_error.error_code = 400",
+    "agy_error.error_code = 500"
+)]
+#[case(
+    FAILED_TURN,
+    r#"events = ["result"]"#,
+    r#"events = ["init", "result"]"#
+)]
 fn passes_and_fails(#[case] turn: &str, #[case] right: &str, #[case] wrong: &str) {
     let bench = Bench::new();
     for (name, check) in [("right", right), ("wrong", wrong)] {
@@ -49,6 +97,10 @@ fn passes_and_fails(#[case] turn: &str, #[case] right: &str, #[case] wrong: &str
         );
         bench.write(&format!("mine/{name}.toml"), text);
     }
-    let ran = bench.run(&["run", "fake@latest", "--scenarios", "mine"]).exits(1);
-    ran.says("1 passed, 1 failed").says("FAIL wrong").says("wrong.toml:7\n");
+    let ran = bench
+        .run(&["run", "fake@latest", "--scenarios", "mine"])
+        .exits(1);
+    ran.says("1 passed, 1 failed")
+        .says("FAIL wrong")
+        .says("wrong.toml:7\n");
 }

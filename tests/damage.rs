@@ -84,7 +84,15 @@ fn diff_with(case: &str, body: &str) -> Ran {
     bench.write("mine/it.toml", SCENARIOS);
     let probes = r#"case "$*" in --version) exec echo 99.0.0;; *"Say ok"*) fake "$@"; exit;; esac"#;
     bench.wrapper("new", "1.5.19", &format!("{probes}\n{body}"));
-    bench.run(&["diff", "fake@1.5.19", "./new", "--scenarios", "mine", "--filter", &format!("it/{case}")])
+    bench.run(&[
+        "diff",
+        "fake@1.5.19",
+        "./new",
+        "--scenarios",
+        "mine",
+        "--filter",
+        &format!("it/{case}"),
+    ])
 }
 
 fn sed(script: &str) -> String {
@@ -92,12 +100,24 @@ fn sed(script: &str) -> String {
 }
 
 #[rstest]
-#[case::banner("json", r#"echo "A new version is available"; fake "$@""#, "stdout no longer parses")]
+#[case::banner(
+    "json",
+    r#"echo "A new version is available"; fake "$@""#,
+    "stdout no longer parses"
+)]
 #[case::banner_in_text("text", r#"echo "A new version"; fake "$@""#, "the answer")]
 #[case::trailer("stream", r#"fake "$@"; echo Bye"#, "stdout no longer parses")]
 #[case::blank_lines("stream", &sed("G"), "stdout no longer parses")]
-#[case::byte_order_mark("stream", r#"printf '\357\273\277'; fake "$@""#, "`init` is no longer printed")]
-#[case::no_last_newline("stream", r#"printf %s "$(fake "$@")""#, "no longer ends its last line")]
+#[case::byte_order_mark(
+    "stream",
+    r#"printf '\357\273\277'; fake "$@""#,
+    "`init` is no longer printed"
+)]
+#[case::no_last_newline(
+    "stream",
+    r#"printf %s "$(fake "$@")""#,
+    "no longer ends its last line"
+)]
 #[case::version_with_words("version", r#"printf 'agy '; fake "$@""#, "no longer a bare version")]
 #[case::korean_lost("json", &sed("s/[^ -~]/?/g"), "the answer says `Blue ??????")]
 #[case::korean_lost_in_text("text", &sed("s/[^ -~]/?/g"), "the answer says `Blue ??????")]
@@ -105,7 +125,11 @@ fn sed(script: &str) -> String {
 #[case::newline_of_answer_lost("json", &sed(r#"s/\\n"/"/"#), "the answer")]
 #[case::first_answer_wrong("turns", &sed(r#"s/"response":"First/"response":"Blue/"#), "the answer says")]
 #[case::prompt_damaged("text", r#"fake -p "???""#, "the prompt, as the model gets it")]
-#[case::prompt_with_more("json", r#"fake -p "$2. Be brief." "$3" "$4""#, "the prompt, as the model gets it")]
+#[case::prompt_with_more(
+    "json",
+    r#"fake -p "$2. Be brief." "$3" "$4""#,
+    "the prompt, as the model gets it"
+)]
 #[case::model_not_asked("text", "echo 'Blue 사과'", "the model is no longer asked")]
 #[case::deltas_empty("stream", &sed(r#"s/"text_delta":"[^"]*"/"text_delta":""/"#), "the text of the deltas")]
 #[case::deltas_doubled("stream", &sed(r#"s/"text_delta":"([^"]*)"/"text_delta":"\1\1"/"#), "the text of the deltas")]
@@ -113,8 +137,16 @@ fn sed(script: &str) -> String {
 #[case::object_with_more("schema", &sed(r#"s/"structured_output":\{/&"x":1,/"#), "is new, and not the model's")]
 #[case::file_emptied("stream", r#"fake "$@"; : > a.txt"#, "{workspace}/a.txt is now empty")]
 #[case::file_with_more("stream", r#"fake "$@"; echo >> a.txt"#, "{workspace}/a.txt says")]
-#[case::given_file_changed("stream", r#"fake "$@"; echo x > notes.txt"#, "{workspace}/notes.txt says")]
-#[case::given_file_removed("stream", r#"fake "$@"; /bin/rm notes.txt"#, "notes.txt is no longer there")]
+#[case::given_file_changed(
+    "stream",
+    r#"fake "$@"; echo x > notes.txt"#,
+    "{workspace}/notes.txt says"
+)]
+#[case::given_file_removed(
+    "stream",
+    r#"fake "$@"; /bin/rm notes.txt"#,
+    "notes.txt is no longer there"
+)]
 #[case::tool_output_lost("result", &sed("s/plum//"), "the answer no longer holds `plum`")]
 #[case::step_output_wrong("stream", &sed(r#"s/("output":"[^"]*)plum/\1pear/"#), "step no longer holds `plum`")]
 #[case::deny_rule_ignored("denied", r#"fake "$@" --settings '{}' --gemini_dir="$(cp -r ~/.gemini ~/g; sed -i.x s/deny/allow/ ~/g/*/settings.json; echo ~/g)""#, "now holds `plum`")]
@@ -133,7 +165,10 @@ fn sed(script: &str) -> String {
 #[case::index_stuck("stream", &sed(r#"s/"step_index":[12],/"step_index":0,/"#), "step_index")]
 #[case::field_gone_from_one_turn("turns", &sed(r#"/"response":"First/s/"num_turns":1,//"#), "gone from some events")]
 fn damage_is_breaking(#[case] case: &str, #[case] body: &str, #[case] message: &str) {
-    diff_with(case, body).exits(1).says(message).never_says("looks safe");
+    diff_with(case, body)
+        .exits(1)
+        .says(message)
+        .never_says("looks safe");
 }
 
 #[rstest]
@@ -141,7 +176,10 @@ fn damage_is_breaking(#[case] case: &str, #[case] body: &str, #[case] message: &
 #[case::warning("*", r#"echo "warning: soon" >&2; fake "$@""#)]
 #[case::deny_message("denied", &sed("s/Matches user-configured deny rule/Blocked by your policy/"))]
 #[case::prose_around_output("{result,stream}", &sed("s/Command exited with code/It ended with/;s/Command output/Printed/"))]
-#[case::refusal_message("refused", r#"{ fake "$@" 2>&1 >&3 | sed 's/Alternatively.*//' >&2; } 3>&1"#)]
+#[case::refusal_message(
+    "refused",
+    r#"{ fake "$@" 2>&1 >&3 | sed 's/Alternatively.*//' >&2; } 3>&1"#
+)]
 #[case::new_field("{json,stream}", &sed(r#"s/"num_turns"/"cost":2,&/"#))]
 #[case::new_id("{json,turns}", &sed(r#"s/"conversation_id"/"trace":"64bb96ef-8a49-4c85-9d5b-c321f9ee6512",&/"#))]
 #[case::new_event("stream", &sed(r#"1{p;s/.*/{"event":"heartbeat"}/;}"#))]
@@ -154,23 +192,34 @@ fn damage_is_breaking(#[case] case: &str, #[case] body: &str, #[case] message: &
 #[case::more_tokens("json", &sed(r#"s/"input_tokens":11/"input_tokens":15/"#))]
 #[case::deltas_cut("turns", &sed(r#"/"text_delta":"First/{h;s/"DONE"/"ACTIVE"/;s/"First\\n"/"Fi"/;p;g;s/"First/"rst/;}"#))]
 fn noise_is_not(#[case] case: &str, #[case] body: &str) {
-    diff_with(case, body).exits(0).says("looks safe").never_says("Breaking");
+    diff_with(case, body)
+        .exits(0)
+        .says("looks safe")
+        .never_says("Breaking");
 }
 
 #[test]
 fn a_required_check_that_now_fails_is_breaking_whatever_it_is_about() {
     let bench = Bench::new();
     let check = "[[run.expect]]\nevidence = { required = \"we log it\" }\nstderr = \"\"";
-    bench.write("mine/quiet.toml", format!("title = \"Quiet\"\n[[run]]\nargs = [\"-p\", \"hi\"]\n{check}\n"));
+    bench.write(
+        "mine/quiet.toml",
+        format!("title = \"Quiet\"\n[[run]]\nargs = [\"-p\", \"hi\"]\n{check}\n"),
+    );
     bench.wrapper("new", "1.3.4", r#"echo "warning: soon" >&2; fake "$@""#);
-    let ran = bench.run(&["diff", "fake@1.3.3", "./new", "--scenarios", "mine"]).exits(1);
+    let ran = bench
+        .run(&["diff", "fake@1.3.3", "./new", "--scenarios", "mine"])
+        .exits(1);
     ran.says("your required check `stderr is \"\"` now fails");
 }
 
 static RECORD: LazyLock<Record> = LazyLock::new(|| {
     let bench = Bench::new();
     bench.write("mine/it.toml", SCENARIOS);
-    bench.run(&["run", "fake@1.5.19", "--scenarios", "mine", "--out", "out"]).exits(2).says("nothing was checked");
+    bench
+        .run(&["run", "fake@1.5.19", "--scenarios", "mine", "--out", "out"])
+        .exits(2)
+        .says("nothing was checked");
     bench.records("out").remove(0)
 });
 
@@ -216,7 +265,12 @@ enum Damage {
 }
 
 fn damages() -> impl Strategy<Value = Damage> {
-    let fixed = prop::sample::select(vec![Damage::Remove, Damage::Null, Damage::Retype, Damage::Cut]);
+    let fixed = prop::sample::select(vec![
+        Damage::Remove,
+        Damage::Null,
+        Damage::Retype,
+        Damage::Cut,
+    ]);
     prop_oneof![3 => fixed, 1 => "[a-z?사]{1,5}".prop_map(Damage::Append)]
 }
 
@@ -230,7 +284,9 @@ fn apply(damage: &Damage, event: &mut Value, pointer: &str) {
         (_, number) => json!(number.as_u64().unwrap() + 1),
     };
     let (parent, key) = pointer.rsplit_once('/').unwrap();
-    if let (Damage::Remove, Some(members)) = (damage, event.pointer_mut(parent).unwrap().as_object_mut()) {
+    if let (Damage::Remove, Some(members)) =
+        (damage, event.pointer_mut(parent).unwrap().as_object_mut())
+    {
         members.shift_remove(key);
     }
 }

@@ -8,7 +8,15 @@ use rstest::rstest;
 #[test]
 fn the_command_runs_once_per_release_and_a_table_follows() {
     let bench = Bench::new();
-    let mut command = bench.command(&["exec", "--as", ">=1.3.2, <=1.3.3", "--out", "table.txt", "agy", "--version"]);
+    let mut command = bench.command(&[
+        "exec",
+        "--as",
+        ">=1.3.2, <=1.3.3",
+        "--out",
+        "table.txt",
+        "agy",
+        "--version",
+    ]);
     let ran = Ran::from(command.env("FAKE_AGY_VERSION", "1.1.8").output().unwrap()).exits(0);
     assert_eq!(ran.stdout, "1.3.2\n1.3.3\n");
     assert!(ran.stderr.ends_with(&bench.read("table.txt")));
@@ -19,27 +27,60 @@ fn the_command_runs_once_per_release_and_a_table_follows() {
 
 #[test]
 fn one_failing_release_fails_the_run() {
-    let timeout = ["--situation", "timeout-empty", "--", "agy", "-p", "hi", "--print-timeout", "10m"];
-    let run =
-        |flags: &[&str]| Bench::new().run(&[&["exec", "--as", "1.5.19,1.3.3"], flags, &timeout].concat()).exits(1);
-    run(&[]).says("1.5.19              FAIL    exit 3").says("1.3.3               pass");
+    let timeout = [
+        "--situation",
+        "timeout-empty",
+        "--",
+        "agy",
+        "-p",
+        "hi",
+        "--print-timeout",
+        "10m",
+    ];
+    let run = |flags: &[&str]| {
+        Bench::new()
+            .run(&[&["exec", "--as", "1.5.19,1.3.3"], flags, &timeout].concat())
+            .exits(1)
+    };
+    run(&[])
+        .says("1.5.19              FAIL    exit 3")
+        .says("1.3.3               pass");
     run(&["--fail-fast"]).never_says("1.3.3");
 }
 
 #[test]
 fn the_table_says_when_a_test_did_not_meet_what_was_meant() {
     let bench = Bench::new();
-    bench.run(&["exec", "--situation", "timeout-empty", "agy", "-p", "hi"]).exits(0).says("ruled the situation out");
+    bench
+        .run(&["exec", "--situation", "timeout-empty", "agy", "-p", "hi"])
+        .exits(0)
+        .says("ruled the situation out");
     let quota = ["exec", "--situation", "quota", "agy"];
     bench
         .run(&[&quota[..], &["--model", "nope", "-p", "hi"]].concat())
         .exits(1)
         .says("1 (agy refused a call: invalid model");
-    bench.run(&[&quota[..], &["--version"]].concat()).exits(0).says("none had a prompt");
+    bench
+        .run(&[&quota[..], &["--version"]].concat())
+        .exits(0)
+        .says("none had a prompt");
     bench.write("script.toml", "[[step]]\nprompt = \"apple\"\n");
-    let ran = bench.run(&["exec", "--script", "script.toml", "--out", "table.txt", "agy", "-p", "pear"]);
+    let ran = bench.run(&[
+        "exec",
+        "--script",
+        "script.toml",
+        "--out",
+        "table.txt",
+        "agy",
+        "-p",
+        "pear",
+    ]);
     ran.exits(1);
-    assert!(bench.read("table.txt").contains("no step of the script matches"));
+    assert!(
+        bench
+            .read("table.txt")
+            .contains("no step of the script matches")
+    );
 }
 
 #[rstest]
@@ -49,7 +90,14 @@ fn the_table_says_when_a_test_did_not_meet_what_was_meant() {
 #[case(&["no-such-program"], "no-such-program is not an executable file")]
 fn bad_input_is_refused_before_anything_runs(#[case] args: &[&str], #[case] cause: &str) {
     let bench = Bench::new();
-    assert_eq!(bench.run(&[&["exec"], args].concat()).exits(2).says(cause).stdout, "");
+    assert_eq!(
+        bench
+            .run(&[&["exec"], args].concat())
+            .exits(2)
+            .says(cause)
+            .stdout,
+        ""
+    );
     assert!(bench.is_clean());
 }
 
@@ -57,18 +105,40 @@ fn bad_input_is_refused_before_anything_runs(#[case] args: &[&str], #[case] caus
 fn a_kept_home_keeps_its_gemini_folder_too() {
     let bench = Bench::new();
     bench.write("home/.gemini/mine", "");
-    bench.run(&["exec", "--keep-home", "agy", "-p", "ping"]).exits(0).says("pong");
-    assert_eq!(std::fs::read_dir(bench.path("home/.gemini")).unwrap().count(), 1);
+    bench
+        .run(&["exec", "--keep-home", "agy", "-p", "ping"])
+        .exits(0)
+        .says("pong");
+    assert_eq!(
+        std::fs::read_dir(bench.path("home/.gemini"))
+            .unwrap()
+            .count(),
+        1
+    );
     assert!(bench.path("home/.fake-agy").exists());
 }
 
 #[test]
 fn a_command_that_never_calls_the_fake_is_no_pass() {
     let bench = Bench::new();
-    let ran = bench.run(&["exec", "--as", "1.3.3,latest", common::OWN_EXE, "--version"]).exits(2);
-    assert_eq!(ran.says("never called on 1.3.3").stderr.matches("not-called").count(), 2);
-    bench.run(&["exec", "--allow-no-calls", common::OWN_EXE, "--version"]).exits(0).says("not-called");
-    bench.run(&["exec", common::OWN_EXE, "--bogus"]).exits(1).says("the fake was never called");
+    let ran = bench
+        .run(&["exec", "--as", "1.3.3,latest", common::OWN_EXE, "--version"])
+        .exits(2);
+    assert_eq!(
+        ran.says("never called on 1.3.3")
+            .stderr
+            .matches("not-called")
+            .count(),
+        2
+    );
+    bench
+        .run(&["exec", "--allow-no-calls", common::OWN_EXE, "--version"])
+        .exits(0)
+        .says("not-called");
+    bench
+        .run(&["exec", common::OWN_EXE, "--bogus"])
+        .exits(1)
+        .says("the fake was never called");
 }
 
 #[rstest]
@@ -80,7 +150,14 @@ fn a_command_that_never_calls_the_fake_is_no_pass() {
 fn an_output_never_replaces_an_input(#[case] args: &[&str]) {
     let bench = Bench::new();
     bench.write("mine.toml", "[[step]]\n");
-    assert_eq!(bench.run(&[&["exec"], args].concat()).exits(2).says("would replace").stdout, "");
+    assert_eq!(
+        bench
+            .run(&[&["exec"], args].concat())
+            .exits(2)
+            .says("would replace")
+            .stdout,
+        ""
+    );
     assert_eq!(bench.read("mine.toml"), "[[step]]\n");
 }
 
@@ -89,7 +166,10 @@ fn an_output_never_replaces_an_input(#[case] args: &[&str]) {
 fn a_batch_file_is_found_without_its_ending() {
     let bench = Bench::new();
     bench.write("tests.cmd", "@agy --version\r\n");
-    bench.run(&["exec", "--as", "1.3.3", r".\tests"]).exits(0).says("1.3.3\n");
+    bench
+        .run(&["exec", "--as", "1.3.3", r".\tests"])
+        .exits(0)
+        .says("1.3.3\n");
 }
 
 #[cfg(unix)]
@@ -105,7 +185,10 @@ mod unix {
 
     fn has_ended(pid: &str) -> bool {
         common::eventually(|| {
-            let state = std::process::Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap();
+            let state = std::process::Command::new("ps")
+                .args(["-o", "stat=", "-p", pid.trim()])
+                .output()
+                .unwrap();
             matches!(state.stdout.trim_ascii(), [] | [b'Z', ..])
         })
     }
@@ -116,8 +199,17 @@ mod unix {
         bench.write("home/.cargo/config.toml", "");
         let script = r#"agy -p hi >"$HOME/left"; echo "$CARGO_HOME,$AGY_CLI_DISABLE_AUTO_UPDATE,$XDG_CONFIG_HOME""#;
         let mut command = bench.command(&["exec", "sh", "-c", script]);
-        let ran = Ran::from(command.env_remove("CARGO_HOME").env("XDG_CONFIG_HOME", bench.root()).output().unwrap());
-        assert_eq!(ran.exits(0).stdout, format!("{},true,\n", bench.path("home/.cargo").display()));
+        let ran = Ran::from(
+            command
+                .env_remove("CARGO_HOME")
+                .env("XDG_CONFIG_HOME", bench.root())
+                .output()
+                .unwrap(),
+        );
+        assert_eq!(
+            ran.exits(0).stdout,
+            format!("{},true,\n", bench.path("home/.cargo").display())
+        );
         assert!(!bench.path("home/left").exists() && bench.is_clean());
     }
 
@@ -126,15 +218,18 @@ mod unix {
     #[case::an_emptied_journal(r#"agy --version && : >"$AGY_CONFORM_JOURNAL""#)]
     #[case::another_journal(r#"FAKE_AGY_JOURNAL=mine.jsonl agy --version"#)]
     fn every_call_of_a_fake_counts(#[case] script: &str) {
-        let ran = Bench::new().run(&["exec", "sh", "-c", script, common::OWN_EXE]).exits(0);
+        let ran = Bench::new()
+            .run(&["exec", "sh", "-c", script, common::OWN_EXE])
+            .exits(0);
         assert!(ran.stderr.ends_with(" 1\n"), "{}", ran.stderr);
     }
 
     #[test]
     fn a_tests_own_shim_uses_the_throw_away_home() {
-        let script =
-            r#""$0" shim "$HOME/bin" && "$HOME/bin/agy" -p hi && test -d "$HOME/.gemini/antigravity-cli/brain""#;
-        Bench::new().run(&["exec", "sh", "-c", script, common::OWN_EXE]).exits(0);
+        let script = r#""$0" shim "$HOME/bin" && "$HOME/bin/agy" -p hi && test -d "$HOME/.gemini/antigravity-cli/brain""#;
+        Bench::new()
+            .run(&["exec", "sh", "-c", script, common::OWN_EXE])
+            .exits(0);
     }
 
     #[test]
@@ -142,8 +237,16 @@ mod unix {
         let bench = Bench::new();
         bench.write("home/.gemini/mine", "");
         let script = r#"env -i "HOME=$HOME" "$(command -v agy)" -p ping"#;
-        bench.run(&["exec", "--keep-home", "sh", "-c", script]).exits(0).says("pong");
-        assert_eq!(std::fs::read_dir(bench.path("home/.gemini")).unwrap().count(), 1);
+        bench
+            .run(&["exec", "--keep-home", "sh", "-c", script])
+            .exits(0)
+            .says("pong");
+        assert_eq!(
+            std::fs::read_dir(bench.path("home/.gemini"))
+                .unwrap()
+                .count(),
+            1
+        );
     }
 
     /// The shell only looks for agy, so a fault here runs nothing that is installed.
@@ -154,8 +257,22 @@ mod unix {
     fn a_login_shell_finds_the_shim(#[case] words: &[&str]) {
         let bench = Bench::new();
         bench.write("home/.profile", "PATH=/usr/bin:/bin\n");
-        let ran = bench.run(&[&["exec", "--allow-no-calls"], words, &["-lc", "command -v agy"]].concat()).exits(0);
-        assert!(ran.stdout.starts_with(bench.path("cache").to_str().unwrap()), "{}", ran.stdout);
+        let ran = bench
+            .run(
+                &[
+                    &["exec", "--allow-no-calls"],
+                    words,
+                    &["-lc", "command -v agy"],
+                ]
+                .concat(),
+            )
+            .exits(0);
+        assert!(
+            ran.stdout
+                .starts_with(bench.path("cache").to_str().unwrap()),
+            "{}",
+            ran.stdout
+        );
     }
 
     #[rstest]
@@ -165,9 +282,26 @@ mod unix {
         let bench = Bench::new();
         let script = r#"case $(agy --version) in 1.2.14) head -n 1;; *) sed -n '1p;$p';; esac"#;
         let mut shell = std::process::Command::new("sh");
-        shell.args(["-c", line, "sh", common::OWN_EXE, "exec", "--as", "1.2.14,1.3.3,latest", "sh", "-c", script]);
-        shell.current_dir(bench.root()).env("HOME", bench.path("home")).env("AGY_CONFORM_CACHE", bench.path("cache"));
-        assert_eq!(Ran::from(shell.output().unwrap()).exits(0).stdout, "1\n1\n50000\n1\n50000\n");
+        shell.args([
+            "-c",
+            line,
+            "sh",
+            common::OWN_EXE,
+            "exec",
+            "--as",
+            "1.2.14,1.3.3,latest",
+            "sh",
+            "-c",
+            script,
+        ]);
+        shell
+            .current_dir(bench.root())
+            .env("HOME", bench.path("home"))
+            .env("AGY_CONFORM_CACHE", bench.path("cache"));
+        assert_eq!(
+            Ran::from(shell.output().unwrap()).exits(0).stdout,
+            "1\n1\n50000\n1\n50000\n"
+        );
     }
 
     #[test]
@@ -185,9 +319,25 @@ mod unix {
             "script.toml",
             "[[step]]\ntimes = 1\nmodel = [{ say = \"a\" }]\n[[step]]\nmodel = [{ say = \"b\" }]\n",
         );
-        let flags = ["exec", "--as", "1.3.3,latest", "--script", "script.toml", "--journal", "calls.jsonl"];
-        let ran = bench.run(&[&flags[..], &["sh", "-c", "agy -p x; agy -p x"]].concat()).exits(0);
-        assert_eq!((ran.stdout.as_str(), bench.read("calls.jsonl").lines().count()), ("a\nb\na\nb\n", 4));
+        let flags = [
+            "exec",
+            "--as",
+            "1.3.3,latest",
+            "--script",
+            "script.toml",
+            "--journal",
+            "calls.jsonl",
+        ];
+        let ran = bench
+            .run(&[&flags[..], &["sh", "-c", "agy -p x; agy -p x"]].concat())
+            .exits(0);
+        assert_eq!(
+            (
+                ran.stdout.as_str(),
+                bench.read("calls.jsonl").lines().count()
+            ),
+            ("a\nb\na\nb\n", 4)
+        );
     }
 
     #[test]
@@ -196,7 +346,16 @@ mod unix {
         // Job control gives the fake a process group of its own, and `env -i` removes our mark.
         let script = r#"sleep 600 & echo $!; set -m; env -i "HOME=$HOME" "$(command -v agy)" -p hi & echo $!
             until grep -qs hung "$AGY_CONFORM_JOURNAL"; do sleep 0.05; done"#;
-        let ran = bench.run(&["exec", "--situation", "ignores-sigterm", "bash", "-c", script]).exits(0);
+        let ran = bench
+            .run(&[
+                "exec",
+                "--situation",
+                "ignores-sigterm",
+                "bash",
+                "-c",
+                script,
+            ])
+            .exits(0);
         assert_eq!(ran.stdout.lines().filter(|pid| has_ended(pid)).count(), 2);
     }
 
@@ -217,26 +376,37 @@ mod unix {
         kill(Pid::from_raw(child.id().cast_signed()), signal).unwrap();
 
         assert_eq!(std::io::read_to_string(stdout).unwrap(), last_words);
-        assert_eq!(child.wait().unwrap().code(), (signal != Signal::SIGKILL).then_some(130));
+        assert_eq!(
+            child.wait().unwrap().code(),
+            (signal != Signal::SIGKILL).then_some(130)
+        );
         assert!(has_ended(&pid) && common::eventually(|| bench.is_clean()));
     }
 
     #[test]
     fn on_a_terminal_the_command_has_the_keyboard_and_gets_ctrl_c() {
         let bench = Bench::new();
-        let script = "trap 'echo summary; exit 1' INT; read word </dev/tty; echo \"got $word\"; read word";
+        let script =
+            "trap 'echo summary; exit 1' INT; read word </dev/tty; echo \"got $word\"; read word";
         let command = bench.process(&["exec", "--as", "1.3.3,latest", "sh", "-c", script]);
         let (_tree, mut child, mut terminal) = ChildTree::spawn_on_terminal(command).unwrap();
         terminal.write_all(b"apple\n").unwrap();
         let mut screen = BufReader::new(terminal.try_clone().unwrap());
-        assert!((&mut screen).lines().any(|line| line.unwrap() == "got apple"));
+        assert!(
+            (&mut screen)
+                .lines()
+                .any(|line| line.unwrap() == "got apple")
+        );
         terminal.write_all(b"\x03").unwrap();
 
         let mut rest = Vec::new();
         // A terminal reports its closing as an error.
         let _ = screen.read_to_end(&mut rest);
         let rest = String::from_utf8(rest).unwrap();
-        assert!(rest.contains("summary") && !rest.contains("2 of 2"), "{rest}");
+        assert!(
+            rest.contains("summary") && !rest.contains("2 of 2"),
+            "{rest}"
+        );
         assert_eq!(child.wait().unwrap().code(), Some(130));
         assert!(bench.is_clean());
     }
@@ -248,6 +418,8 @@ mod unix {
         let mut command = bench.command(&["exec", "--as", "1.3.3,latest", "--", example]);
         let folder = std::path::Path::new(common::OWN_EXE).parent().unwrap();
         command.env("PATH", format!("{}:/usr/bin:/bin", folder.display()));
-        Ran::from(command.output().unwrap()).exits(0).says("all passed on 1.3.3");
+        Ran::from(command.output().unwrap())
+            .exits(0)
+            .says("all passed on 1.3.3");
     }
 }

@@ -25,11 +25,17 @@ outcome = "answered"
 "#;
 
 fn chromium() -> PathBuf {
-    let find =
-        || ["chromium", "google-chrome", "chromium-browser"].into_iter().find_map(|name| which::which(name).ok());
+    let find = || {
+        ["chromium", "google-chrome", "chromium-browser"]
+            .into_iter()
+            .find_map(|name| which::which(name).ok())
+    };
     if find().is_none() && nix::unistd::geteuid().is_root() {
         Command::new("apt-get").arg("update").assert().success();
-        Command::new("apt-get").args(["install", "--yes", "--no-install-recommends", "chromium"]).assert().success();
+        Command::new("apt-get")
+            .args(["install", "--yes", "--no-install-recommends", "chromium"])
+            .assert()
+            .success();
     }
     find().expect("this test needs chromium on PATH")
 }
@@ -39,13 +45,40 @@ fn chromium() -> PathBuf {
 fn a_stranger_can_use_the_site() {
     let packages = Path::new(env!("CARGO_TARGET_TMPDIR")).join("playwright");
     let mut npm = Command::new("npm");
-    npm.args(["install", "--ignore-scripts", "--no-audit", PLAYWRIGHT, "--prefix"]).arg(&packages).assert().success();
+    npm.args([
+        "install",
+        "--ignore-scripts",
+        "--no-audit",
+        PLAYWRIGHT,
+        "--prefix",
+    ])
+    .arg(&packages)
+    .assert()
+    .success();
 
     let bench = Bench::new();
     bench.write("own/markup/script.toml", MARKUP);
-    let filters = ["--filter", "timeout/one-second", "--filter", "answer/normal", "--filter", "models/unknown-model"];
-    bench.run(&[&["run", "fake@all", "--out", "records"], &filters[..]].concat()).exits(0);
-    bench.run(&["run", "fake@latest", "--scenarios", "own", "--out", "records"]).exits(0);
+    let filters = [
+        "--filter",
+        "timeout/one-second",
+        "--filter",
+        "answer/normal",
+        "--filter",
+        "models/unknown-model",
+    ];
+    bench
+        .run(&[&["run", "fake@all", "--out", "records"], &filters[..]].concat())
+        .exits(0);
+    bench
+        .run(&[
+            "run",
+            "fake@latest",
+            "--scenarios",
+            "own",
+            "--out",
+            "records",
+        ])
+        .exits(0);
     bench.run(&["report", "records", "--out", "site"]).exits(0);
 
     let mut browser = Command::new("unshare");
@@ -53,6 +86,8 @@ fn a_stranger_can_use_the_site() {
         .args(["--map-root-user", "--net", "node", "tests/interop/site.cjs"])
         .arg(chromium())
         .arg(bench.path("site"));
-    browser.env("NODE_PATH", packages.join("node_modules")).env("HOME", bench.path("home"));
+    browser
+        .env("NODE_PATH", packages.join("node_modules"))
+        .env("HOME", bench.path("home"));
     browser.assert().success().stdout("the site works\n");
 }

@@ -23,55 +23,103 @@ const PACKAGES: [&str; 4] = [
     "@modelcontextprotocol/server@2.6.0",
 ];
 
-static INSTALLED: LazyLock<PathBuf> = LazyLock::new(|| Path::new(env!("CARGO_TARGET_TMPDIR")).join("mcp-packages"));
+static INSTALLED: LazyLock<PathBuf> =
+    LazyLock::new(|| Path::new(env!("CARGO_TARGET_TMPDIR")).join("mcp-packages"));
 
 fn isolated(test: impl FnOnce()) {
     static ONCE: Once = Once::new();
     let install = || {
         let mut npm = Command::new("npm");
-        npm.args(["install", "--ignore-scripts", "--no-audit", "--no-fund", "--prefix"])
-            .arg(&*INSTALLED)
-            .args(PACKAGES);
+        npm.args([
+            "install",
+            "--ignore-scripts",
+            "--no-audit",
+            "--no-fund",
+            "--prefix",
+        ])
+        .arg(&*INSTALLED)
+        .args(PACKAGES);
         Ran::from(npm.output().expect("npm is installed")).exits(0);
     };
     common::loopback_only(|| ONCE.call_once(install), test);
 }
 
 fn server(name: &str) -> PathBuf {
-    INSTALLED.join(format!("node_modules/@modelcontextprotocol/server-{name}/dist/index.js"))
+    INSTALLED.join(format!(
+        "node_modules/@modelcontextprotocol/server-{name}/dist/index.js"
+    ))
 }
 
 /// Has the fake call `tool` of `server`, and checks its answer, its cache and mcp-check's list of tools.
 fn call(bench: &Bench, server: Value, tool: &str, arguments: &str, answer: &str) {
-    bench.write("home/.gemini/config/mcp_config.json", json!({ "mcpServers": { "theirs": server } }).to_string());
-    bench.write("home/.gemini/antigravity-cli/settings.json", r#"{"permissions":{"allow":["mcp(theirs/*)"]}}"#);
-    let model = format!(r#"model = [{{ mcp = "theirs/{tool}", arguments = {arguments} }}, {{ echo = "result" }}]"#);
+    bench.write(
+        "home/.gemini/config/mcp_config.json",
+        json!({ "mcpServers": { "theirs": server } }).to_string(),
+    );
+    bench.write(
+        "home/.gemini/antigravity-cli/settings.json",
+        r#"{"permissions":{"allow":["mcp(theirs/*)"]}}"#,
+    );
+    let model = format!(
+        r#"model = [{{ mcp = "theirs/{tool}", arguments = {arguments} }}, {{ echo = "result" }}]"#
+    );
     bench.write("script.toml", model);
     let agy = bench.wrapper("agy", "1.5.13", r#"FAKE_AGY_SCRIPT=script.toml fake "$@""#);
-    bench.run(&["guard", agy.to_str().unwrap(), "-p", "Go."]).exits(0).says(answer);
-    let cached = bench.read(&format!("home/.gemini/antigravity-cli/mcp/theirs/{tool}.json"));
-    assert_eq!(serde_json::from_str::<Value>(&cached).unwrap()["parameters"]["type"], "object");
+    bench
+        .run(&["guard", agy.to_str().unwrap(), "-p", "Go."])
+        .exits(0)
+        .says(answer);
+    let cached = bench.read(&format!(
+        "home/.gemini/antigravity-cli/mcp/theirs/{tool}.json"
+    ));
+    assert_eq!(
+        serde_json::from_str::<Value>(&cached).unwrap()["parameters"]["type"],
+        "object"
+    );
     bench.run(&["mcp-check"]).exits(0).says(tool);
 }
 
 /// Like [`call`], for a script that serves stdio, or HTTP when given a port.
 fn call_script(script: &Path, over_http: bool, tool: &str, arguments: &str, answer: &str) {
     if !over_http {
-        return call(&Bench::new(), json!({ "command": "node", "args": [script] }), tool, arguments, answer);
+        return call(
+            &Bench::new(),
+            json!({ "command": "node", "args": [script] }),
+            tool,
+            arguments,
+            answer,
+        );
     }
     let mut node = Command::new("node");
-    node.arg(script).arg("streamableHttp").env("PORT", "3001").stderr(Stdio::piped());
+    node.arg(script)
+        .arg("streamableHttp")
+        .env("PORT", "3001")
+        .stderr(Stdio::piped());
     let (_tree, mut child) = ChildTree::spawn(node).unwrap();
     let mut log = BufReader::new(child.stderr.take().unwrap()).lines();
     assert!(log.any(|line| line.unwrap().contains("listening")));
-    call(&Bench::new(), json!({ "serverUrl": "http://127.0.0.1:3001/mcp" }), tool, arguments, answer);
+    call(
+        &Bench::new(),
+        json!({ "serverUrl": "http://127.0.0.1:3001/mcp" }),
+        tool,
+        arguments,
+        answer,
+    );
 }
 
 #[rstest]
 #[ignore = "installs from npm"]
 fn the_fake_calls_server_everything(#[values(false, true)] over_http: bool) {
     let answer = "The sum of 40 and 2 is 42.";
-    isolated(|| call_script(&server("everything"), over_http, "get-sum", "{ a = 40, b = 2 }", answer));
+    isolated(|| {
+        call_script(
+            &server("everything"),
+            over_http,
+            "get-sum",
+            "{ a = 40, b = 2 }",
+            answer,
+        )
+    });
 }
 
 #[rstest]
@@ -92,7 +140,13 @@ fn the_fake_reads_a_file_through_server_filesystem() {
         let bench = Bench::new();
         let file = json!(bench.write("note.txt", "FIG-4"));
         let entry = json!({ "command": "node", "args": [server("filesystem"), bench.root()] });
-        call(&bench, entry, "read_text_file", &format!("{{ path = {file} }}"), "FIG-4");
+        call(
+            &bench,
+            entry,
+            "read_text_file",
+            &format!("{{ path = {file} }}"),
+            "FIG-4",
+        );
     });
 }
 
@@ -116,12 +170,18 @@ await client.close();
 
 #[rstest]
 #[ignore = "installs from npm"]
-fn the_official_client_calls_the_lab(#[values(None, Some("/mcp"), Some("/mcp/sse"))] path: Option<&str>) {
+fn the_official_client_calls_the_lab(
+    #[values(None, Some("/mcp"), Some("/mcp/sse"))] path: Option<&str>,
+) {
     isolated(|| {
         let lab = agy_conform::running::lab::Lab::start().unwrap();
         let target = path.map_or(OWN_EXE.into(), |path| lab.url() + path);
         let mut node = Command::new("node");
-        node.current_dir(&*INSTALLED).args(["--input-type=module", "-e", SDK_CLIENT, &target]);
-        assert_eq!(Ran::from(node.output().unwrap()).exits(0).stdout, "lab_add lab_secret_word 42 QUINCE-47\n");
+        node.current_dir(&*INSTALLED)
+            .args(["--input-type=module", "-e", SDK_CLIENT, &target]);
+        assert_eq!(
+            Ran::from(node.output().unwrap()).exits(0).stdout,
+            "lab_add lab_secret_word 42 QUINCE-47\n"
+        );
     });
 }

@@ -31,8 +31,15 @@ fn mcp_check_and_googles_engine_agree_on_every_odd_server() {
 }
 
 fn install() {
-    Command::new("python3").args(["-m", "venv"]).arg(environment()).assert().success();
-    Command::new(environment().join("bin/pip")).args(["install", "--quiet", SDK]).assert().success();
+    Command::new("python3")
+        .args(["-m", "venv"])
+        .arg(environment())
+        .assert()
+        .success();
+    Command::new(environment().join("bin/pip"))
+        .args(["install", "--quiet", SDK])
+        .assert()
+        .success();
 }
 
 fn compare() {
@@ -41,15 +48,30 @@ fn compare() {
     let entries = odd_servers::start_all(&servers, &bench.path("servers"));
     bench.write(CONFIG, json!({ "mcpServers": entries }).to_string());
     odd_servers::assert_agrees(&servers, &offered_by_engine(&bench), "the engine");
-    let report = bench.run(&["mcp-check", "--json", "--timeout", "15s"]).exits(1).json();
+    let report = bench
+        .run(&["mcp-check", "--json", "--timeout", "15s"])
+        .exits(1)
+        .json();
     odd_servers::assert_agrees(&servers, &odd_servers::offered_in(&report), "mcp-check");
 }
 
 fn offered_by_engine(bench: &Bench) -> BTreeMap<String, Offered> {
     let home = tempfile::tempdir().unwrap();
     let mut client = Command::new(environment().join("bin/python"));
-    client.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/interop/engine_mcp_client.py")).arg(bench.path(CONFIG));
-    client.current_dir(&home).env_clear().env("HOME", home.path()).env("PATH", "/usr/bin:/bin");
-    let finished = Running::default().finish(client, Plan::without_input(Duration::from_secs(600))).unwrap();
-    serde_json::from_str(&finished.stdout).unwrap_or_else(|_| panic!("{}: {}", finished.ending, finished.stderr))
+    client
+        .arg(concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/tests/interop/engine_mcp_client.py"
+        ))
+        .arg(bench.path(CONFIG));
+    client
+        .current_dir(&home)
+        .env_clear()
+        .env("HOME", home.path())
+        .env("PATH", "/usr/bin:/bin");
+    let finished = Running::default()
+        .finish(client, Plan::without_input(Duration::from_secs(600)))
+        .unwrap();
+    serde_json::from_str(&finished.stdout)
+        .unwrap_or_else(|_| panic!("{}: {}", finished.ending, finished.stderr))
 }

@@ -15,8 +15,12 @@ use rstest::rstest;
 /// `$0` is this program.
 fn with_own_mounts(bench: &Bench, script: &str) -> Ran {
     let mut command = Command::new("unshare");
-    command.args(["-rm", "sh", "-ec", script, OWN_EXE]).current_dir(bench.root());
-    command.env("HOME", bench.path("home")).env("AGY_CONFORM_CACHE", bench.path("cache"));
+    command
+        .args(["-rm", "sh", "-ec", script, OWN_EXE])
+        .current_dir(bench.root());
+    command
+        .env("HOME", bench.path("home"))
+        .env("AGY_CONFORM_CACHE", bench.path("cache"));
     command.output().expect("unshare is installed").into()
 }
 
@@ -29,8 +33,13 @@ fn a_noexec_folder_never_leads_to_the_installed_agy(#[case] words: &str, #[case]
     let bench = Bench::new();
     let installed = bench.write("installed/agy", "#!/bin/sh\necho INSTALLED\n");
     std::fs::set_permissions(installed, PermissionsExt::from_mode(0o755)).unwrap();
-    let script = format!(r#"mkdir cache; mount -t tmpfs -o noexec none cache; PATH=$PWD/installed "$0" {words}"#);
-    with_own_mounts(&bench, &script).exits(2).says(cause).never_says("INSTALLED");
+    let script = format!(
+        r#"mkdir cache; mount -t tmpfs -o noexec none cache; PATH=$PWD/installed "$0" {words}"#
+    );
+    with_own_mounts(&bench, &script)
+        .exits(2)
+        .says(cause)
+        .never_says("INSTALLED");
 }
 
 #[test]
@@ -47,5 +56,8 @@ fn devices_and_an_open_log_are_written_to() {
         test -c /dev/null; test -L /dev/stdout"#;
     with_own_mounts(&bench, script).exits(0);
     let log = bench.read("log");
-    assert!(log.starts_with("earlier\nsituation") && log.trim_end().ends_with("</testsuites>"), "{log}");
+    assert!(
+        log.starts_with("earlier\nsituation") && log.trim_end().ends_with("</testsuites>"),
+        "{log}"
+    );
 }

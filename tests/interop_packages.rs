@@ -18,11 +18,19 @@ fn succeed(command: &mut Command) -> Ran {
 }
 
 fn only_file_in(folder: &Path) -> PathBuf {
-    fs::read_dir(folder).unwrap().next().unwrap().unwrap().path()
+    fs::read_dir(folder)
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap()
+        .path()
 }
 
 fn copy_example(name: &str, bench: &Bench) {
-    for file in fs::read_dir(Path::new(ROOT).join("examples").join(name)).unwrap().flatten() {
+    for file in fs::read_dir(Path::new(ROOT).join("examples").join(name))
+        .unwrap()
+        .flatten()
+    {
         if file.path().is_file() {
             fs::copy(file.path(), bench.root().join(file.file_name())).unwrap();
         }
@@ -32,7 +40,10 @@ fn copy_example(name: &str, bench: &Bench) {
 /// A command of a user who has only `tools` and a shell.
 fn as_user(bench: &Bench, tools: &Path, line: &str) -> Ran {
     let mut command = Command::new("/bin/sh");
-    command.args(["-c", line]).current_dir(bench.root()).env_clear();
+    command
+        .args(["-c", line])
+        .current_dir(bench.root())
+        .env_clear();
     succeed(command.env("PATH", tools).env("HOME", bench.path("home")))
 }
 
@@ -44,27 +55,60 @@ fn the_wheel_runs_the_pytest_example() {
     let builder = shared.join("wheel-builder");
     let user = bench.path("venv/bin");
     succeed(Command::new("python3").args(["-m", "venv"]).arg(&builder));
-    succeed(Command::new(builder.join("bin/pip")).args(["install", "--quiet", "maturin>=1.9,<2", "mypy"]));
+    succeed(Command::new(builder.join("bin/pip")).args([
+        "install",
+        "--quiet",
+        "maturin>=1.9,<2",
+        "mypy",
+    ]));
     // It shares our compiled dependencies, and leaves the binaries of the other tests alone.
     let mut maturin = Command::new(builder.join("bin/maturin"));
-    maturin.env("CARGO_BUILD_BUILD_DIR", shared.parent().unwrap()).env("CARGO_TARGET_DIR", shared.join("wheel"));
-    succeed(maturin.args(["build", "--out"]).arg(bench.path("dist")).current_dir(ROOT));
+    maturin
+        .env("CARGO_BUILD_BUILD_DIR", shared.parent().unwrap())
+        .env("CARGO_TARGET_DIR", shared.join("wheel"));
+    succeed(
+        maturin
+            .args(["build", "--out"])
+            .arg(bench.path("dist"))
+            .current_dir(ROOT),
+    );
 
-    succeed(Command::new("python3").args(["-m", "venv"]).arg(bench.path("venv")));
+    succeed(
+        Command::new("python3")
+            .args(["-m", "venv"])
+            .arg(bench.path("venv")),
+    );
     let mut pip = Command::new(user.join("python"));
-    succeed(pip.args(["-m", "pip", "install", "--quiet", "pytest-xdist"]).arg(only_file_in(&bench.path("dist"))));
+    succeed(
+        pip.args(["-m", "pip", "install", "--quiet", "pytest-xdist"])
+            .arg(only_file_in(&bench.path("dist"))),
+    );
     copy_example("pytest", &bench);
     as_user(&bench, &user, "python -m pytest -n 2").says("14 passed");
-    as_user(&bench, &user, "agy-conform audit --as 1.3.3 python wrapper.py {prompt} 4").says("18 pass");
+    as_user(
+        &bench,
+        &user,
+        "agy-conform audit --as 1.3.3 python wrapper.py {prompt} 4",
+    )
+    .says("18 pass");
 
-    let test =
-        "import os\ndef test(fake_agy):\n    print('playing', os.popen(f'\"{fake_agy().path}\" --version').read())\n";
+    let test = "import os\ndef test(fake_agy):\n    print('playing', os.popen(f'\"{fake_agy().path}\" --version').read())\n";
     bench.write("other/test_release.py", test);
-    as_user(&bench, &user, "agy-conform exec --as 1.2.14 -- python -m pytest -s other").says("playing 1.2.14");
+    as_user(
+        &bench,
+        &user,
+        "agy-conform exec --as 1.2.14 -- python -m pytest -s other",
+    )
+    .says("playing 1.2.14");
 
     let mut mypy = Command::new(builder.join("bin/mypy"));
-    mypy.args(["--strict", "--python-executable"]).arg(user.join("python")).current_dir(bench.root());
-    succeed(mypy.arg(Path::new(ROOT).join("packaging/python/agy_conform")).args(["wrapper.py", "test_wrapper.py"]));
+    mypy.args(["--strict", "--python-executable"])
+        .arg(user.join("python"))
+        .current_dir(bench.root());
+    succeed(
+        mypy.arg(Path::new(ROOT).join("packaging/python/agy_conform"))
+            .args(["wrapper.py", "test_wrapper.py"]),
+    );
 }
 
 #[test]
@@ -72,20 +116,44 @@ fn the_wheel_runs_the_pytest_example() {
 fn the_npm_package_runs_the_node_example() {
     let bench = Bench::new();
     let mut build = Command::new("node");
-    let platform = succeed(Command::new("node").args(["-p", "`${process.platform}-${process.arch}`"])).stdout;
-    build.arg(Path::new(ROOT).join("packaging/npm/build.mjs")).arg("--out").arg(bench.path("dist"));
+    let platform =
+        succeed(Command::new("node").args(["-p", "`${process.platform}-${process.arch}`"])).stdout;
+    build
+        .arg(Path::new(ROOT).join("packaging/npm/build.mjs"))
+        .arg("--out")
+        .arg(bench.path("dist"));
     succeed(build.arg(format!("--binary={}={OWN_EXE}", platform.trim())));
 
     bench.write("package.json", "{}");
     let mut npm = Command::new("npm");
-    npm.args(["install", "--no-audit", "typescript@5", "@types/node@20"]).current_dir(bench.root());
+    npm.args(["install", "--no-audit", "typescript@5", "@types/node@20"])
+        .current_dir(bench.root());
     succeed(npm.arg(only_file_in(&bench.path("dist"))));
     let tools = bench.path("node_modules/.bin");
     let node = succeed(Command::new("node").args(["-p", "process.execPath"])).stdout;
     std::os::unix::fs::symlink(node.trim(), tools.join("node")).unwrap();
     copy_example("node", &bench);
-    as_user(&bench, &tools, "node --test --test-reporter=tap wrapper.test.mjs").says("# pass 7");
-    as_user(&bench, &tools, "agy-conform exec --as 1.2.14 -- agy --version").says("1.2.14\n");
-    as_user(&bench, &tools, "agy-conform shim bin --as 0.0.1; echo \"exit $?\"").says("exit 2");
-    as_user(&bench, &tools, "tsc --noEmit --strict --checkJs --module nodenext --target esnext wrapper.test.mjs");
+    as_user(
+        &bench,
+        &tools,
+        "node --test --test-reporter=tap wrapper.test.mjs",
+    )
+    .says("# pass 7");
+    as_user(
+        &bench,
+        &tools,
+        "agy-conform exec --as 1.2.14 -- agy --version",
+    )
+    .says("1.2.14\n");
+    as_user(
+        &bench,
+        &tools,
+        "agy-conform shim bin --as 0.0.1; echo \"exit $?\"",
+    )
+    .says("exit 2");
+    as_user(
+        &bench,
+        &tools,
+        "tsc --noEmit --strict --checkJs --module nodenext --target esnext wrapper.test.mjs",
+    );
 }

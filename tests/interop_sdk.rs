@@ -27,20 +27,38 @@ fn googles_agent_completes_an_answer_a_command_and_an_error() {
 }
 
 fn install() {
-    Command::new("python3").args(["-m", "venv"]).arg(environment()).assert().success();
-    Command::new(environment().join("bin/pip")).args(["install", "--quiet", SDK]).assert().success();
+    Command::new("python3")
+        .args(["-m", "venv"])
+        .arg(environment())
+        .assert()
+        .success();
+    Command::new(environment().join("bin/pip"))
+        .args(["install", "--quiet", SDK])
+        .assert()
+        .success();
 }
 
 fn three_turns() {
     assert_eq!(turn(json!([{"say": "Blue"}])), (json!({"text": "Blue"}), 1));
 
     let (result, requests) = turn(json!([{"run": "echo sum-$((40+2))"}, {"echo": "result"}]));
-    assert!(result["text"].as_str().is_some_and(|text| text.contains("sum-42")), "{result}");
+    assert!(
+        result["text"]
+            .as_str()
+            .is_some_and(|text| text.contains("sum-42")),
+        "{result}"
+    );
     assert_eq!(requests, 2);
 
-    let (result, requests) =
-        turn(json!([{"error": {"code": 400, "status": "INVALID_ARGUMENT", "message": "No such luck."}}]));
-    assert!(result["error"].as_str().is_some_and(|text| text.contains("No such luck.")), "{result}");
+    let (result, requests) = turn(
+        json!([{"error": {"code": 400, "status": "INVALID_ARGUMENT", "message": "No such luck."}}]),
+    );
+    assert!(
+        result["error"]
+            .as_str()
+            .is_some_and(|text| text.contains("No such luck.")),
+        "{result}"
+    );
     assert_eq!(requests, 1);
 }
 
@@ -48,13 +66,28 @@ fn three_turns() {
 fn turn(replies: Value) -> (Value, usize) {
     let lab = Lab::start().unwrap();
     let home = tempfile::tempdir().unwrap();
-    let script = lab.play(Player::new(serde_json::from_value(replies).unwrap(), home.path().into()), || ());
+    let script = lab.play(
+        Player::new(serde_json::from_value(replies).unwrap(), home.path().into()),
+        || (),
+    );
     let mut client = Command::new(environment().join("bin/python"));
-    client.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/interop/sdk_client.py")).current_dir(&home);
-    client.env_clear().env("HOME", home.path()).env("PATH", "/usr/bin:/bin");
-    client.env("GOOGLE_GEMINI_BASE_URL", lab.url()).env("GEMINI_API_KEY", script.api_key());
-    let finished = Running::default().finish(client, Plan::without_input(Duration::from_secs(120))).unwrap();
-    let result =
-        serde_json::from_str(&finished.stdout).unwrap_or_else(|_| panic!("{}: {}", finished.ending, finished.stderr));
+    client
+        .arg(concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/tests/interop/sdk_client.py"
+        ))
+        .current_dir(&home);
+    client
+        .env_clear()
+        .env("HOME", home.path())
+        .env("PATH", "/usr/bin:/bin");
+    client
+        .env("GOOGLE_GEMINI_BASE_URL", lab.url())
+        .env("GEMINI_API_KEY", script.api_key());
+    let finished = Running::default()
+        .finish(client, Plan::without_input(Duration::from_secs(120)))
+        .unwrap();
+    let result = serde_json::from_str(&finished.stdout)
+        .unwrap_or_else(|_| panic!("{}: {}", finished.ending, finished.stderr));
     (result, script.traffic().usage.requests)
 }

@@ -8,11 +8,15 @@ use serde_json::{Value, json};
 const STREAM: &str = "streamGenerateContent?alt=sse";
 
 fn play(lab: &Lab, replies: Value) -> ServedScript {
-    lab.play(Player::new(serde_json::from_value(replies).unwrap(), "/work".into()), || ())
+    lab.play(
+        Player::new(serde_json::from_value(replies).unwrap(), "/work".into()),
+        || (),
+    )
 }
 
 fn turn(length: usize, declarations: Value) -> Value {
-    let prompt = json!({"role": "user", "parts": [{"text": "<USER_REQUEST>\nhi\n</USER_REQUEST>"}]});
+    let prompt =
+        json!({"role": "user", "parts": [{"text": "<USER_REQUEST>\nhi\n</USER_REQUEST>"}]});
     json!({"contents": vec![prompt; length], "tools": [{"functionDeclarations": declarations}]})
 }
 
@@ -21,16 +25,32 @@ fn simple_turn(length: usize) -> Value {
 }
 
 fn post(lab: &Lab, key: &str, method: &str, request: &Value) -> (u16, String) {
-    let agent = ureq::Agent::config_builder().proxy(None).http_status_as_error(false).build().new_agent();
+    let agent = ureq::Agent::config_builder()
+        .proxy(None)
+        .http_status_as_error(false)
+        .build()
+        .new_agent();
     let url = format!("{}/v1beta/models/any-model:{method}", lab.url());
-    let mut response = agent.post(url).header("x-goog-api-key", key).send(request.to_string()).unwrap();
-    (response.status().as_u16(), response.body_mut().read_to_string().unwrap())
+    let mut response = agent
+        .post(url)
+        .header("x-goog-api-key", key)
+        .send(request.to_string())
+        .unwrap();
+    (
+        response.status().as_u16(),
+        response.body_mut().read_to_string().unwrap(),
+    )
 }
 
 fn first_part(lab: &Lab, script: &ServedScript, request: &Value) -> Value {
     let (_, body) = post(lab, script.api_key(), STREAM, request);
-    let event: Value =
-        serde_json::from_str(body.strip_prefix("data: ").unwrap().strip_suffix("\n\n").unwrap()).unwrap();
+    let event: Value = serde_json::from_str(
+        body.strip_prefix("data: ")
+            .unwrap()
+            .strip_suffix("\n\n")
+            .unwrap(),
+    )
+    .unwrap();
     event["candidates"][0]["content"]["parts"][0].clone()
 }
 
@@ -45,12 +65,18 @@ fn first_part(lab: &Lab, script: &ServedScript, request: &Value) -> Value {
     json!({"name": "write_file", "parameters": {"properties": {"Path": {"type": "STRING"}, "Content": {"type": "STRING"}}, "required": ["Path"]}}),
     &["Path", "Content"],
 )]
-fn a_call_has_the_declared_name_and_only_declared_fields(#[case] declaration: Value, #[case] fields: &[&str]) {
+fn a_call_has_the_declared_name_and_only_declared_fields(
+    #[case] declaration: Value,
+    #[case] fields: &[&str],
+) {
     let lab = Lab::start().unwrap();
     let script = play(&lab, json!([{"write": "a.txt", "content": "hi"}]));
     let call = first_part(&lab, &script, &turn(1, json!([declaration])))["functionCall"].take();
     assert_eq!(call["name"], declaration["name"]);
-    assert_eq!(call["args"].as_object().unwrap().keys().collect::<Vec<_>>(), fields);
+    assert_eq!(
+        call["args"].as_object().unwrap().keys().collect::<Vec<_>>(),
+        fields
+    );
 }
 
 #[rstest]
@@ -61,7 +87,11 @@ fn a_side_request_is_answered_and_uses_up_no_reply(#[case] method: &str, #[case]
     let lab = Lab::start().unwrap();
     let script = play(&lab, json!([{"say": "first"}, {"say": "second"}]));
     let (status, body) = post(&lab, script.api_key(), method, &request);
-    assert_eq!((status, body.starts_with("data: ")), (200, method == STREAM), "{body}");
+    assert_eq!(
+        (status, body.starts_with("data: ")),
+        (200, method == STREAM),
+        "{body}"
+    );
     assert_eq!(first_part(&lab, &script, &simple_turn(1))["text"], "first");
     assert_eq!(script.traffic().usage.requests, 1);
 }
@@ -76,7 +106,8 @@ fn replies_follow_the_history_and_the_attempts() {
     let other = play(&lab, json!([{"say": "other"}]));
     assert_eq!(post(&lab, script.api_key(), STREAM, &simple_turn(1)).0, 503);
     assert_eq!(first_part(&lab, &other, &simple_turn(1))["text"], "other");
-    let said = [1, 1, 3, 5].map(|length| first_part(&lab, &script, &simple_turn(length))["text"].take());
+    let said =
+        [1, 1, 3, 5].map(|length| first_part(&lab, &script, &simple_turn(length))["text"].take());
     assert_eq!(said, ["one", "one", "two", "two"]);
 }
 
@@ -84,7 +115,9 @@ fn replies_follow_the_history_and_the_attempts() {
 fn a_client_that_never_stops_asking_is_refused() {
     let lab = Lab::start().unwrap();
     let script = play(&lab, json!([{"say": ""}]));
-    let statuses: Vec<_> = (0..=REQUEST_CAP).map(|_| post(&lab, script.api_key(), STREAM, &simple_turn(1)).0).collect();
+    let statuses: Vec<_> = (0..=REQUEST_CAP)
+        .map(|_| post(&lab, script.api_key(), STREAM, &simple_turn(1)).0)
+        .collect();
     assert_eq!(statuses, [vec![200; REQUEST_CAP], vec![400]].concat());
     assert_eq!(post(&lab, "another key", STREAM, &simple_turn(1)).0, 403);
 }
@@ -95,7 +128,11 @@ fn a_client_that_never_stops_asking_is_refused() {
 fn the_proxy_refuses(#[case] request: &str) {
     use std::io::{BufRead, BufReader, Write};
     let lab = Lab::start().unwrap();
-    let mut proxy = std::net::TcpStream::connect(lab.proxy_url().trim_start_matches("http://")).unwrap();
+    let mut proxy =
+        std::net::TcpStream::connect(lab.proxy_url().trim_start_matches("http://")).unwrap();
     write!(proxy, "{request}\r\nHost: any.invalid\r\n\r\n").unwrap();
-    assert_eq!(BufReader::new(proxy).lines().next().unwrap().unwrap(), "HTTP/1.1 403 Forbidden");
+    assert_eq!(
+        BufReader::new(proxy).lines().next().unwrap().unwrap(),
+        "HTTP/1.1 403 Forbidden"
+    );
 }

@@ -20,7 +20,10 @@ use semver::Version;
 
 fn main() -> Result<ExitCode> {
     let suite = Suite::load(None)?;
-    let search = Arc::new(Search { suite, fakes: [Fakes::on(Route::Scripted)?, Fakes::on(Route::Account)?] });
+    let search = Arc::new(Search {
+        suite,
+        fakes: [Fakes::on(Route::Scripted)?, Fakes::on(Route::Account)?],
+    });
     let trial = |(behaviour, pairs): (&'static str, Vec<[Version; 2]>)| {
         let search = search.clone();
         Trial::test(behaviour, move || search.find_witness(behaviour, &pairs))
@@ -40,13 +43,20 @@ impl Search {
     /// Tries the scenarios whose checks differ within one of the `pairs` of releases that differ in the behaviour.
     fn find_witness(&self, behaviour: &str, pairs: &[[Version; 2]]) -> Result<(), Failed> {
         let mut candidates = Vec::new();
-        for (edge, fakes) in pairs.iter().flat_map(|edge| self.fakes.iter().map(move |fakes| (edge, fakes))) {
+        for (edge, fakes) in pairs
+            .iter()
+            .flat_map(|edge| self.fakes.iter().map(move |fakes| (edge, fakes)))
+        {
             for scenario in &self.suite.scenarios {
-                let checked = edge.each_ref().map(|side| lines_checked(scenario, &fakes.setting(side)));
+                let checked = edge
+                    .each_ref()
+                    .map(|side| lines_checked(scenario, &fakes.setting(side)));
                 // The likeliest witness says what holds on both sides.
                 let rank = (scenario.waits(), checked.iter().any(BTreeSet::is_empty));
-                let telling =
-                    edge.iter().zip(&checked).filter(|(_, lines)| !lines.is_empty() && checked[0] != checked[1]);
+                let telling = edge
+                    .iter()
+                    .zip(&checked)
+                    .filter(|(_, lines)| !lines.is_empty() && checked[0] != checked[1]);
                 candidates.extend(telling.map(|(side, _)| (rank, fakes, side, scenario)));
             }
         }
@@ -54,7 +64,11 @@ impl Search {
         for (tried, (_, fakes, version, scenario)) in candidates.into_iter().enumerate() {
             if let Some(check) = fakes.check_broken_by(behaviour, version, scenario) {
                 let route = fakes.runner.options().route;
-                println!("{behaviour}: try {}, {} on {version} ({route}): {check}", tried + 1, scenario.id);
+                println!(
+                    "{behaviour}: try {}, {} on {version} ({route}): {check}",
+                    tried + 1,
+                    scenario.id
+                );
                 return Ok(());
             }
         }
@@ -67,8 +81,13 @@ impl Search {
 
 /// The lines of a scenario's file that are checked in this setting.
 fn lines_checked(scenario: &Scenario, setting: &Setting) -> BTreeSet<usize> {
-    let runs = scenario.runs.iter().filter(|_| scenario.scope.excludes(setting).is_none());
-    runs.flat_map(|run| run.assertions_for(setting)).map(|assertion| assertion.line).collect()
+    let runs = scenario
+        .runs
+        .iter()
+        .filter(|_| scenario.scope.excludes(setting).is_none());
+    runs.flat_map(|run| run.assertions_for(setting))
+        .map(|assertion| assertion.line)
+        .collect()
 }
 
 /// Every release of the fake on one route, each probed when first needed.
@@ -79,17 +98,36 @@ struct Fakes {
 
 impl Fakes {
     fn on(route: Route) -> Result<Self> {
-        let subjects = fake_agy::releases().into_iter().map(|version| (version, OnceLock::new())).collect();
-        Ok(Self { runner: Runner::new(common::OWN_EXE.as_ref(), RunOptions::on(route))?, subjects })
+        let subjects = fake_agy::releases()
+            .into_iter()
+            .map(|version| (version, OnceLock::new()))
+            .collect();
+        Ok(Self {
+            runner: Runner::new(common::OWN_EXE.as_ref(), RunOptions::on(route))?,
+            subjects,
+        })
     }
 
     fn setting(&self, version: &Version) -> Setting {
-        Setting { version: version.clone(), route: self.runner.options().route, system: System::CURRENT }
+        Setting {
+            version: version.clone(),
+            route: self.runner.options().route,
+            system: System::CURRENT,
+        }
     }
 
     /// A check that fails with the behaviour inverted, and holds without.
-    fn check_broken_by(&self, behaviour: &str, version: &Version, scenario: &Scenario) -> Option<String> {
-        let probe = || self.runner.probe(&Program::Fake(version.clone())).expect("the fake starts");
+    fn check_broken_by(
+        &self,
+        behaviour: &str,
+        version: &Version,
+        scenario: &Scenario,
+    ) -> Option<String> {
+        let probe = || {
+            self.runner
+                .probe(&Program::Fake(version.clone()))
+                .expect("the fake starts")
+        };
         let original = self.subjects[version].get_or_init(probe);
         let mut mutant = original.clone();
         mutant.env.push((FLIP_VARIABLE.into(), behaviour.into()));
@@ -100,7 +138,10 @@ impl Fakes {
                 // The fake has reached something that it does not emulate.
                 return BTreeSet::from(["the scenario is played to its end".into()]);
             }
-            entry.failures(subject.identity.kind).map(|(_, check)| check.expected.clone()).collect()
+            entry
+                .failures(subject.identity.kind)
+                .map(|(_, check)| check.expected.clone())
+                .collect()
         };
         let broken = Some(failures(&mutant)).filter(|broken| !broken.is_empty())?;
         // It must fail again, so that a run starved of processor time is not taken for a witness.

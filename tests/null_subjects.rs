@@ -54,7 +54,9 @@ fn record_of(behaviour: &str, release: &str) -> Value {
          {behaviour}"
     );
     bench.wrapper("null", release, &script);
-    bench.run(&["run", "./null", "--slow", "--jobs", "8", "--out", "records"]).exits(1);
+    bench
+        .run(&["run", "./null", "--slow", "--jobs", "8", "--out", "records"])
+        .exits(1);
 
     let record = only_record(&bench);
     assert_eq!(record["subject"]["kind"], "real");
@@ -65,7 +67,11 @@ fn record_of(behaviour: &str, release: &str) -> Value {
 fn passed(record: &Value) -> Vec<String> {
     let mut passed = Vec::new();
     for (id, entry) in record["scenarios"].as_object().unwrap() {
-        assert_ne!(entry["result"], "error", "{id} could not run: {}", entry["note"]);
+        assert_ne!(
+            entry["result"], "error",
+            "{id} could not run: {}",
+            entry["note"]
+        );
         if entry["result"] == "pass" {
             passed.push(id.clone());
         }
@@ -84,7 +90,9 @@ fn only_record(bench: &Bench) -> Value {
 }
 
 #[rstest]
-fn a_subject_that_crashes_passes_only_the_version(#[values("1.1.18", "1.2.14", "1.3.3", "1.5.19")] release: &str) {
+fn a_subject_that_crashes_passes_only_the_version(
+    #[values("1.1.18", "1.2.14", "1.3.3", "1.5.19")] release: &str,
+) {
     assert_eq!(passed(&record_of(CRASHES, release)), [VERSION]);
 }
 
@@ -101,13 +109,20 @@ fn a_silent_subject_passes_only_the_version(#[values("1.1.18", "1.5.19")] releas
 }
 
 #[rstest]
-fn a_subject_that_refuses_everything_passes_only_the_version(#[values("1.1.18", "1.5.19")] release: &str) {
+fn a_subject_that_refuses_everything_passes_only_the_version(
+    #[values("1.1.18", "1.5.19")] release: &str,
+) {
     assert_eq!(passed(&record_of(REFUSES, release)), [VERSION]);
 }
 
 #[rstest]
-fn a_subject_that_ignores_the_model_passes_only_the_version(#[values("1.1.18", "1.5.19")] release: &str) {
+fn a_subject_that_ignores_the_model_passes_only_the_version(
+    #[values("1.1.18", "1.5.19")] release: &str,
+) {
     let record = record_of(&format!("{ASKS_ONCE}{SUCCEEDS}"), release);
-    assert_eq!(record["scenarios"]["answer/normal"]["runs"][0]["observed"]["model"]["requests"], 1);
+    assert_eq!(
+        record["scenarios"]["answer/normal"]["runs"][0]["observed"]["model"]["requests"],
+        1
+    );
     assert_eq!(passed(&record), [VERSION]);
 }

@@ -21,13 +21,23 @@ fn runs_and_shows_no_drift(release: &str) {
     );
     bench.wrapper("agy", release, &script);
 
-    let run = bench.run(&["run", "./agy"]).exits(0).says(&format!("agy {release} (real")).says(" 0 failed");
+    let run = bench
+        .run(&["run", "./agy"])
+        .exits(0)
+        .says(&format!("agy {release} (real"))
+        .says(" 0 failed");
     println!("{}", run.stdout.lines().last().unwrap());
 
     // Exit 0 means that no change is breaking, which says little unless most scenarios were compared.
-    let diff = bench.run(&["diff", "./agy", "./agy", "--json"]).exits(0).json();
+    let diff = bench
+        .run(&["diff", "./agy", "./agy", "--json"])
+        .exits(0)
+        .json();
     let unchanged = diff["unchanged"].as_array().unwrap().len();
-    println!("{release}: {unchanged} unchanged; changes {}; flaky {}", diff["changes"], diff["flaky"]);
+    println!(
+        "{release}: {unchanged} unchanged; changes {}; flaky {}",
+        diff["changes"], diff["flaky"]
+    );
     assert!(unchanged > 250, "{diff:#}");
 }
 

@@ -15,8 +15,21 @@ const TIMEOUT: &str = "timeout/one-second";
 /// A record of two scenarios for each of five emulated releases, as if made on Linux.
 static RECORDS: LazyLock<BTreeMap<String, Value>> = LazyLock::new(|| {
     let (bench, subjects) = (Bench::new(), "fake@1.1.18,1.2.14,1.3.3,1.4.0,1.5.13");
-    bench.run(&["run", subjects, "--filter", TIMEOUT, "--filter", "answer/normal", "--out", "records"]).exits(0);
-    let records = files(&bench, "records").into_iter().filter(|(name, _)| name.ends_with(".json"));
+    bench
+        .run(&[
+            "run",
+            subjects,
+            "--filter",
+            TIMEOUT,
+            "--filter",
+            "answer/normal",
+            "--out",
+            "records",
+        ])
+        .exits(0);
+    let records = files(&bench, "records")
+        .into_iter()
+        .filter(|(name, _)| name.ends_with(".json"));
     let by_version = records.map(|(name, text)| {
         let mut record: Value = serde_json::from_str(&text).unwrap();
         record["subject"]["system"] = "linux".into();
@@ -32,7 +45,9 @@ fn record(version: &str, edits: &[(&str, Value)]) -> Value {
     let mut record = RECORDS[version].clone();
     for (pointer, value) in edits {
         let pointer = pointer.replace("TIMEOUT", "scenarios/timeout~1one-second");
-        *record.pointer_mut(&pointer).unwrap_or_else(|| panic!("no {pointer}")) = value.clone();
+        *record
+            .pointer_mut(&pointer)
+            .unwrap_or_else(|| panic!("no {pointer}")) = value.clone();
     }
     record
 }
@@ -42,9 +57,18 @@ fn real() -> (&'static str, Value) {
 }
 
 fn files(bench: &Bench, folder: &str) -> BTreeMap<String, String> {
-    let all = walkdir::WalkDir::new(bench.path(folder)).into_iter().flatten().filter(|entry| entry.path().is_file());
+    let all = walkdir::WalkDir::new(bench.path(folder))
+        .into_iter()
+        .flatten()
+        .filter(|entry| entry.path().is_file());
     let named = all.map(|entry| {
-        let name = entry.path().strip_prefix(bench.path(folder)).unwrap().to_str().unwrap().replace('\\', "/");
+        let name = entry
+            .path()
+            .strip_prefix(bench.path(folder))
+            .unwrap()
+            .to_str()
+            .unwrap()
+            .replace('\\', "/");
         (name, std::fs::read_to_string(entry.path()).unwrap())
     });
     named.collect()
@@ -58,7 +82,10 @@ fn site_with(more: &[Value]) -> BTreeMap<String, String> {
 fn site_of(records: &[Value]) -> BTreeMap<String, String> {
     let bench = Bench::new();
     for (index, record) in records.iter().enumerate() {
-        bench.write(&format!("records/{}/{index}.json", index % 2), record.to_string());
+        bench.write(
+            &format!("records/{}/{index}.json", index % 2),
+            record.to_string(),
+        );
     }
     bench.run(&["report", "records", "--out", "site"]).exits(0);
     files(&bench, "site")
@@ -66,8 +93,13 @@ fn site_of(records: &[Value]) -> BTreeMap<String, String> {
 
 /// The timeout's lines of a matrix in Markdown, without its title.
 fn timeout_cells(matrix: &str) -> Vec<&str> {
-    let lines = matrix.lines().skip_while(|line| !line.contains(TIMEOUT)).take_while(|line| !line.is_empty());
-    lines.map(|line| line.splitn(3, '|').last().unwrap().trim_matches([' ', '|'])).collect()
+    let lines = matrix
+        .lines()
+        .skip_while(|line| !line.contains(TIMEOUT))
+        .take_while(|line| !line.is_empty());
+    lines
+        .map(|line| line.splitn(3, '|').last().unwrap().trim_matches([' ', '|']))
+        .collect()
 }
 
 #[track_caller]
@@ -93,10 +125,18 @@ fn equal_neighbours_fold_and_each_cell_has_its_standing() {
         assert_has(&site[page], "the exit code goes from 0 to 3");
         assert_has(&site[page], "Emulated results come from the fake");
     }
-    assert_has(&site["releases/1.3.3.md"], "- **timeout/one-second**: timed out, exit 0, SUCCESS (measured elsewhere)");
+    assert_has(
+        &site["releases/1.3.3.md"],
+        "- **timeout/one-second**: timed out, exit 0, SUCCESS (measured elsewhere)",
+    );
     assert_has(&site["docs-disagree.md"], "RUNNING");
     assert_has(&site["docs-disagree.md"], "Not seen in 1.5.13");
-    for words in ["--print-timeout 1s", "returning partial output", "Measured on 1.2.14, 1.3.3", "account route"] {
+    for words in [
+        "--print-timeout 1s",
+        "returning partial output",
+        "Measured on 1.2.14, 1.3.3",
+        "account route",
+    ] {
         assert_has(&site["scenarios/timeout_one-second.html"], words);
     }
 }
@@ -104,17 +144,29 @@ fn equal_neighbours_fold_and_each_cell_has_its_standing() {
 #[test]
 fn a_real_run_outranks_the_emulator_and_their_difference_is_our_mistake() {
     let exit_7 = ("/TIMEOUT/runs/0/observed/ending", json!({"exit": 7}));
-    let inferred = ("/TIMEOUT/runs/0/expectations/0/evidence", json!({"inferred": "a hunch"}));
-    let check = ("/TIMEOUT/runs/0/expectations/0/checks", json!([{"expected": "exit is 0", "line": 1, "actual": "7"}]));
+    let inferred = (
+        "/TIMEOUT/runs/0/expectations/0/evidence",
+        json!({"inferred": "a hunch"}),
+    );
+    let check = (
+        "/TIMEOUT/runs/0/expectations/0/checks",
+        json!([{"expected": "exit is 0", "line": 1, "actual": "7"}]),
+    );
     let site = site_with(&[record("1.3.3", &[real(), exit_7, inferred, check])]);
     assert_eq!(
         timeout_cells(&site["index.md"])[2],
         "1.3.3 | timed out; the emulator disagrees | exit 7 | SUCCESS | real"
     );
     assert_has(&site["our-mistakes.md"], "the exit code goes from 0 to 7");
-    assert_has(&site["our-mistakes.md"], "we expected that exit is 0, and it is 7");
+    assert_has(
+        &site["our-mistakes.md"],
+        "we expected that exit is 0, and it is 7",
+    );
     for release in ["1.3.3", "1.4.0"] {
-        assert!(!site[&format!("releases/{release}.md")].contains("exit code goes"), "our mistake is not agy's drift");
+        assert!(
+            !site[&format!("releases/{release}.md")].contains("exit code goes"),
+            "our mistake is not agy's drift"
+        );
     }
 }
 
@@ -130,12 +182,30 @@ fn a_change_is_dated_no_closer_than_the_records_allow() {
 #[test]
 fn systems_and_routes_are_never_compared() {
     let elsewhere = |pointer, place: &str, code| {
-        record("1.3.3", &[(pointer, json!(place)), ("/TIMEOUT/runs/0/observed/ending", json!({"exit": code}))])
+        record(
+            "1.3.3",
+            &[
+                (pointer, json!(place)),
+                ("/TIMEOUT/runs/0/observed/ending", json!({"exit": code})),
+            ],
+        )
     };
-    let site = site_with(&[elsewhere("/subject/system", "windows", 8), elsewhere("/subject/route", "account", 9)]);
-    assert_eq!(timeout_cells(&site["index.md"]), timeout_cells(&site_with(&[])["index.md"]));
-    assert_has(timeout_cells(&site["scripted-windows.md"])[0], "1.3.3 | timed out | exit 8");
-    assert_has(timeout_cells(&site["account-linux.md"])[0], "1.3.3 | timed out | exit 9");
+    let site = site_with(&[
+        elsewhere("/subject/system", "windows", 8),
+        elsewhere("/subject/route", "account", 9),
+    ]);
+    assert_eq!(
+        timeout_cells(&site["index.md"]),
+        timeout_cells(&site_with(&[])["index.md"])
+    );
+    assert_has(
+        timeout_cells(&site["scripted-windows.md"])[0],
+        "1.3.3 | timed out | exit 8",
+    );
+    assert_has(
+        timeout_cells(&site["account-linux.md"])[0],
+        "1.3.3 | timed out | exit 9",
+    );
     assert_has(&site["our-mistakes.md"], "None is known");
 }
 
@@ -152,9 +222,17 @@ fn another_text_of_a_scenario_is_marked_and_is_no_drift() {
     let site = site_with(&[old_suite("1.3.3"), old_suite("1.4.1")]);
     let cells = timeout_cells(&site["index.md"]);
     assert_has(cells[1], "1.2.14, 1.3.3, 1.4.0 | timed out, **silent**");
-    assert_has(cells[2], "1.4.1 | timed out; another text of the scenario | exit 3");
+    assert_has(
+        cells[2],
+        "1.4.1 | timed out; another text of the scenario | exit 3",
+    );
     assert!(!site["releases/1.4.1.md"].contains("exit code goes"));
-    assert_eq!(site.keys().filter(|name| name.starts_with("results/1.3.3")).count(), 2);
+    assert_eq!(
+        site.keys()
+            .filter(|name| name.starts_with("results/1.3.3"))
+            .count(),
+        2
+    );
 }
 
 #[test]
@@ -175,36 +253,79 @@ fn a_later_run_that_went_wrong_hides_nothing() {
 #[test]
 fn the_order_of_records_and_their_stored_verdicts_do_not_matter() {
     let mut records: Vec<_> = RECORDS.values().rev().cloned().collect();
-    records[1] = record("1.4.0", &[("/TIMEOUT/outcome", json!("answered")), ("/TIMEOUT/silent", json!(false))]);
+    records[1] = record(
+        "1.4.0",
+        &[
+            ("/TIMEOUT/outcome", json!("answered")),
+            ("/TIMEOUT/silent", json!(false)),
+        ],
+    );
     assert!(site_of(&records) == site_with(&[]));
 }
 
 #[test]
 fn a_records_text_stays_text_and_every_link_leads_somewhere() {
     let nasty = "\"><script>alert(1)</script> [x](javascript:alert(1)) | \u{1b}[2J {{ 7*7 }}";
-    let texts = ["/TIMEOUT/title", "/TIMEOUT/runs/0/observed/stderr", "/TIMEOUT/runs/0/args/1", "/suite/hash"];
+    let texts = [
+        "/TIMEOUT/title",
+        "/TIMEOUT/runs/0/observed/stderr",
+        "/TIMEOUT/runs/0/args/1",
+        "/suite/hash",
+    ];
     let mut edits = Vec::from(texts.map(|pointer| (pointer, json!(nasty))));
-    edits.push(("/sources/headless-article", json!({"title": nasty, "url": "javascript:alert(1)"})));
-    edits.push(("/TIMEOUT/runs/0/observed/stdout", json!(json!({"status": nasty, "response": nasty}).to_string())));
+    edits.push((
+        "/sources/headless-article",
+        json!({"title": nasty, "url": "javascript:alert(1)"}),
+    ));
+    edits.push((
+        "/TIMEOUT/runs/0/observed/stdout",
+        json!(json!({"status": nasty, "response": nasty}).to_string()),
+    ));
     let mut hostile = record("1.3.3", &edits);
     for id in ["../../outside", "답/한글", nasty] {
         hostile["scenarios"][id] = hostile["scenarios"][TIMEOUT].clone();
     }
-    let site = site_of(&[hostile, record("1.5.13", &[]), record("1.4.0", &[("/subject/route", json!("account"))])]);
-    assert_eq!(site.keys().filter(|name| name.starts_with("scenarios/")).count(), 5);
-    assert_has(&site["scenarios/timeout_one-second.html"], "&lt;script&gt;alert(1)");
+    let site = site_of(&[
+        hostile,
+        record("1.5.13", &[]),
+        record("1.4.0", &[("/subject/route", json!("account"))]),
+    ]);
+    assert_eq!(
+        site.keys()
+            .filter(|name| name.starts_with("scenarios/"))
+            .count(),
+        5
+    );
+    assert_has(
+        &site["scenarios/timeout_one-second.html"],
+        "&lt;script&gt;alert(1)",
+    );
 
     let links = Regex::new(r#"(?:href|src)="([^"]*)"|[^\\]\]\(([^)]*)\)"#).unwrap();
     let mut followed = BTreeSet::new();
-    for (name, page) in site.iter().filter(|(name, _)| name.ends_with(".html") || name.ends_with(".md")) {
-        assert!(!page.contains("<script>") && !page.contains('\u{1b}'), "{name}");
+    for (name, page) in site
+        .iter()
+        .filter(|(name, _)| name.ends_with(".html") || name.ends_with(".md"))
+    {
+        assert!(
+            !page.contains("<script>") && !page.contains('\u{1b}'),
+            "{name}"
+        );
         let here = url::Url::parse("file:///").unwrap().join(name).unwrap();
-        for link in links.captures_iter(page).filter_map(|found| found.get(if name.ends_with(".md") { 2 } else { 1 })) {
+        for link in links
+            .captures_iter(page)
+            .filter_map(|found| found.get(if name.ends_with(".md") { 2 } else { 1 }))
+        {
             let target = here.join(&link.as_str().replace("&#x2f;", "/")).unwrap();
             if target.scheme() != "https" {
-                let page = site.get(&target.path()[1..]).unwrap_or_else(|| panic!("{name} links to {target}"));
+                let page = site
+                    .get(&target.path()[1..])
+                    .unwrap_or_else(|| panic!("{name} links to {target}"));
                 let anchor = target.fragment().filter(|_| name.ends_with(".html"));
-                assert!(anchor.is_none_or(|id| page.contains(&format!("id=\"{id}\""))), "{name} links to {target}");
+                assert!(
+                    anchor.is_none_or(|id| page.contains(&format!("id=\"{id}\""))),
+                    "{name} links to {target}"
+                );
                 followed.insert(target.path()[1..].to_owned());
             }
         }
@@ -218,11 +339,18 @@ fn a_records_text_stays_text_and_every_link_leads_somewhere() {
 #[case::cut("renamed.json", RECORDS["1.3.3"].to_string()[..200].into(), "is damaged")]
 #[case::emptied("1.3.3-real-scripted-linux.json", String::new(), "is damaged")]
 #[case::retyped("renamed.json", record("1.3.3", &[("/TIMEOUT/runs", json!(3))]).to_string(), "is damaged")]
-fn a_bad_record_is_refused_by_name(#[case] name: &str, #[case] content: String, #[case] reason: &str) {
+fn a_bad_record_is_refused_by_name(
+    #[case] name: &str,
+    #[case] content: String,
+    #[case] reason: &str,
+) {
     let bench = Bench::new();
     bench.write("records/good.json", RECORDS["1.4.0"].to_string());
     bench.write(&format!("records/{name}"), content);
-    bench.run(&["report", "records", "--out", "site"]).exits(2).says(&format!("{name} {reason}"));
+    bench
+        .run(&["report", "records", "--out", "site"])
+        .exits(2)
+        .says(&format!("{name} {reason}"));
     assert!(!bench.path("site").exists());
 }
 
@@ -231,11 +359,24 @@ fn unrelated_files_are_left_out_unless_they_are_named() {
     let bench = Bench::new();
     bench.write("records/drift.json", r#"{"format": 1, "verdict": "safe"}"#);
     bench.write("records/notes.txt", [0xff, 0]);
-    bench.run(&["report", "records", "--out", "site"]).exits(2).says("there is no record in records");
-    bench.run(&["report", "nowhere", "--out", "site"]).exits(2).says("there is no file or folder nowhere");
+    bench
+        .run(&["report", "records", "--out", "site"])
+        .exits(2)
+        .says("there is no record in records");
+    bench
+        .run(&["report", "nowhere", "--out", "site"])
+        .exits(2)
+        .says("there is no file or folder nowhere");
 
     let as_powershell_saves = format!("\u{feff}{:#}", RECORDS["1.3.3"]).replace('\n', "\r\n");
-    bench.write("records/a.json", Vec::from_iter(as_powershell_saves.encode_utf16().flat_map(u16::to_le_bytes)));
+    bench.write(
+        "records/a.json",
+        Vec::from_iter(
+            as_powershell_saves
+                .encode_utf16()
+                .flat_map(u16::to_le_bytes),
+        ),
+    );
     for _ in 0..2 {
         bench
             .run(&["report", "records", "records/a.json", "--out", "records"])
@@ -243,8 +384,14 @@ fn unrelated_files_are_left_out_unless_they_are_named() {
             .says("of 1 record")
             .says("drift.json");
     }
-    bench.run(&["report", "records/drift.json", "--out", "site"]).exits(2).says("drift.json is damaged, or is not");
-    bench.run(&["report", "records", "--out", "records/notes.txt"]).exits(2).says("is a file");
+    bench
+        .run(&["report", "records/drift.json", "--out", "site"])
+        .exits(2)
+        .says("drift.json is damaged, or is not");
+    bench
+        .run(&["report", "records", "--out", "records/notes.txt"])
+        .exits(2)
+        .says("is a file");
 }
 
 #[test]
@@ -254,16 +401,39 @@ fn only_its_own_files_are_replaced_or_removed() {
         bench.write(&format!("{version}.json"), RECORDS[version].to_string());
     }
     bench.write("site/index.html", "my page");
-    bench.run(&["report", "1.3.3.json", "--out", "site"]).exits(2).says("did not write").says("index.html");
-    assert_eq!(files(&bench, "site"), [("index.html".into(), "my page".into())].into());
+    bench
+        .run(&["report", "1.3.3.json", "--out", "site"])
+        .exits(2)
+        .says("did not write")
+        .says("index.html");
+    assert_eq!(
+        files(&bench, "site"),
+        [("index.html".into(), "my page".into())].into()
+    );
 
     std::fs::rename(bench.path("site/index.html"), bench.path("site/mine.html")).unwrap();
-    bench.run(&["report", "1.2.14.json", "1.3.3.json", "--out", "site"]).exits(0);
+    bench
+        .run(&["report", "1.2.14.json", "1.3.3.json", "--out", "site"])
+        .exits(0);
     bench.write("site/releases/1.3.3.md", "my notes");
-    bench.run(&["report", "1.3.3.json", "--out", "site"]).exits(2).says("releases/1.3.3.md");
-    bench.run(&["report", "1.4.0.json", "--out", "site"]).exits(0);
+    bench
+        .run(&["report", "1.3.3.json", "--out", "site"])
+        .exits(2)
+        .says("releases/1.3.3.md");
+    bench
+        .run(&["report", "1.4.0.json", "--out", "site"])
+        .exits(0);
     let site = files(&bench, "site");
-    let releases = Vec::from_iter(site.keys().filter_map(|name| name.strip_prefix("releases/")));
-    assert_eq!(releases, ["1.3.3.md", "1.4.0.html", "1.4.0.md", "index.html"]);
-    assert_eq!([&site["mine.html"], &site["releases/1.3.3.md"]], ["my page", "my notes"]);
+    let releases = Vec::from_iter(
+        site.keys()
+            .filter_map(|name| name.strip_prefix("releases/")),
+    );
+    assert_eq!(
+        releases,
+        ["1.3.3.md", "1.4.0.html", "1.4.0.md", "index.html"]
+    );
+    assert_eq!(
+        [&site["mine.html"], &site["releases/1.3.3.md"]],
+        ["my page", "my notes"]
+    );
 }

@@ -22,14 +22,31 @@ fn records_hold_the_figures_of_the_articles(
     #[case] response: &str,
 ) {
     let bench = Bench::new();
-    bench.run(&["run", "fake@1.2.14", "fake@1.3.3", "--filter", id, "--out", "out"]).exits(0);
+    bench
+        .run(&[
+            "run",
+            "fake@1.2.14",
+            "fake@1.3.3",
+            "--filter",
+            id,
+            "--out",
+            "out",
+        ])
+        .exits(0);
     let records = bench.records("out");
     assert_eq!(records.len(), 2);
     for record in records {
         let entry = &record.scenarios[id];
-        assert_eq!((record.subject.kind, entry.result), (SubjectKind::Emulated, Grade::Pass));
         assert_eq!(
-            (entry.exit, entry.status.as_deref(), entry.response.as_deref()),
+            (record.subject.kind, entry.result),
+            (SubjectKind::Emulated, Grade::Pass)
+        );
+        assert_eq!(
+            (
+                entry.exit,
+                entry.status.as_deref(),
+                entry.response.as_deref()
+            ),
             (Some(exit), Some(status), Some(response))
         );
     }
@@ -38,8 +55,13 @@ fn records_hold_the_figures_of_the_articles(
 
 #[test]
 fn subjects_stand_side_by_side() {
-    let filters = ["--filter", "{answer/normal,timeout/one-second,models/unknown-model}"];
-    let ran = Bench::new().run(&[&["run", "fake@1.3.3", "fake@1.5.13"], &filters[..]].concat()).exits(0);
+    let filters = [
+        "--filter",
+        "{answer/normal,timeout/one-second,models/unknown-model}",
+    ];
+    let ran = Bench::new()
+        .run(&[&["run", "fake@1.3.3", "fake@1.5.13"], &filters[..]].concat())
+        .exits(0);
     insta::assert_snapshot!(common::on_any_system(&ran.stdout));
 }
 
@@ -59,14 +81,34 @@ response = "Green\n"
 fn a_failure_shows_its_line_and_a_rerun_that_keeps_the_sandbox() {
     let bench = Bench::new();
     bench.write("mine/sky.toml", WRONG);
-    let ran =
-        bench.run(&["run", "fake@1.3.3", "--scenarios", "mine", "--junit", "junit.xml"]).exits(1).never_says("\x1b");
+    let ran = bench
+        .run(&[
+            "run",
+            "fake@1.3.3",
+            "--scenarios",
+            "mine",
+            "--junit",
+            "junit.xml",
+        ])
+        .exits(1)
+        .never_says("\x1b");
     insta::assert_snapshot!(common::on_any_system(&ran.stdout).replace("mine\\", "mine/"));
-    assert!(bench.read("junit.xml").contains(r#"<failure message="The sky is &lt;green&gt;">"#));
+    assert!(
+        bench
+            .read("junit.xml")
+            .contains(r#"<failure message="The sky is &lt;green&gt;">"#)
+    );
     assert!(bench.is_clean());
 
-    let rerun = ran.stdout.lines().find_map(|line| line.strip_prefix("  rerun: agy-conform ")).unwrap();
-    bench.run(&rerun.split(' ').collect::<Vec<_>>()).exits(1).says("The sandboxes are kept in");
+    let rerun = ran
+        .stdout
+        .lines()
+        .find_map(|line| line.strip_prefix("  rerun: agy-conform "))
+        .unwrap();
+    bench
+        .run(&rerun.split(' ').collect::<Vec<_>>())
+        .exits(1)
+        .says("The sandboxes are kept in");
     assert!(!bench.is_clean());
 }
 
@@ -74,11 +116,29 @@ fn a_failure_shows_its_line_and_a_rerun_that_keeps_the_sandbox() {
 #[case::accepted(WRONG, "sky", 0, "ACCEPTED sky on fake@1.3.3: known")]
 #[case::fixed(&WRONG.replace("response = \"Green\\n\"", ""), "sky", 1, "known.toml:1: stale: the entry for sky no longer happens")]
 #[case::misspelt(WRONG, "skye", 1, "the entry for skye names nothing that exists")]
-fn a_baseline_fails_both_ways(#[case] scenario: &str, #[case] id: &str, #[case] exit: i32, #[case] message: &str) {
+fn a_baseline_fails_both_ways(
+    #[case] scenario: &str,
+    #[case] id: &str,
+    #[case] exit: i32,
+    #[case] message: &str,
+) {
     let bench = Bench::new();
     bench.write("mine/sky.toml", scenario);
-    bench.write("known.toml", format!("[[failure]]\nscenario = \"{id}\"\nreason = \"known\"\n"));
-    bench.run(&["run", "fake@1.3.3", "--scenarios", "mine", "--baseline", "known.toml"]).exits(exit).says(message);
+    bench.write(
+        "known.toml",
+        format!("[[failure]]\nscenario = \"{id}\"\nreason = \"known\"\n"),
+    );
+    bench
+        .run(&[
+            "run",
+            "fake@1.3.3",
+            "--scenarios",
+            "mine",
+            "--baseline",
+            "known.toml",
+        ])
+        .exits(exit)
+        .says(message);
 }
 
 #[rstest]
@@ -100,7 +160,9 @@ fn a_subject_that_was_hardly_checked_is_no_success(
 fn a_selection_never_replaces_another_record() {
     let bench = Bench::new();
     for id in ["answer/normal", "cli/help", "cli/help"] {
-        bench.run(&["run", "fake@1.3.3", "--filter", id, "--out", "out"]).exits(0);
+        bench
+            .run(&["run", "fake@1.3.3", "--filter", id, "--out", "out"])
+            .exits(0);
     }
     assert_eq!(bench.records("out").len(), 2);
 }
@@ -110,7 +172,18 @@ fn runs_may_share_an_output_folder() {
     let bench = Bench::new();
     std::thread::scope(|scope| {
         for _ in 0..3 {
-            scope.spawn(|| bench.run(&["run", "fake@1.3", "--filter", "answer/normal", "--out", "out"]).exits(0));
+            scope.spawn(|| {
+                bench
+                    .run(&[
+                        "run",
+                        "fake@1.3",
+                        "--filter",
+                        "answer/normal",
+                        "--out",
+                        "out",
+                    ])
+                    .exits(0)
+            });
         }
     });
     assert_eq!(bench.records("out").len(), 7);
@@ -126,8 +199,21 @@ fn a_closed_pipe_loses_no_record() {
     let bench = Bench::new();
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    let mut run = bench.process(&["run", "fake@1.3.3", "--filter", "answer/normal", "--out", "out"]);
-    assert!(run.stdout(writer.try_clone().unwrap()).stderr(writer).status().unwrap().success());
+    let mut run = bench.process(&[
+        "run",
+        "fake@1.3.3",
+        "--filter",
+        "answer/normal",
+        "--out",
+        "out",
+    ]);
+    assert!(
+        run.stdout(writer.try_clone().unwrap())
+            .stderr(writer)
+            .status()
+            .unwrap()
+            .success()
+    );
     assert_eq!(bench.records("out").len(), 1);
 }
 
@@ -142,11 +228,24 @@ fn show_gives_the_history_and_its_sources() {
 #[test]
 fn list_gives_ids_and_titles() {
     let bench = Bench::new();
-    bench.run(&["list", "--filter", "answer"]).exits(0).says("An ordinary answer").never_says("cli/help");
-    assert_eq!(bench.run(&["list", "--json", "--filter", "cli/help"]).json()[0]["id"], "cli/help");
+    bench
+        .run(&["list", "--filter", "answer"])
+        .exits(0)
+        .says("An ordinary answer")
+        .never_says("cli/help");
+    assert_eq!(
+        bench
+            .run(&["list", "--json", "--filter", "cli/help"])
+            .json()[0]["id"],
+        "cli/help"
+    );
 }
 
 #[rstest]
 fn completions_know_the_commands(#[values("bash", "zsh", "fish", "powershell")] shell: &str) {
-    Bench::new().run(&["completions", shell]).exits(0).says("diff").says("baseline");
+    Bench::new()
+        .run(&["completions", shell])
+        .exits(0)
+        .says("diff")
+        .says("baseline");
 }

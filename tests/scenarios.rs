@@ -7,7 +7,7 @@ use std::sync::Arc;
 use agy_conform::records::record::Grade;
 use agy_conform::reports::summary::failure_details;
 use agy_conform::running::runner::{RunOptions, Runner};
-use agy_conform::running::subject::{SubjectSpec, Subject};
+use agy_conform::running::subject::{Subject, SubjectSpec};
 use agy_conform::suite::scenario::{Scenario, Suite};
 use agy_conform::suite::scope::Route;
 use anyhow::{Result, bail};
@@ -21,27 +21,45 @@ fn main() -> Result<std::process::ExitCode> {
     // Scenarios mostly wait.
     arguments.test_threads.get_or_insert(8);
     let chosen = std::env::var("AGY_CONFORM_SUBJECT").ok();
-    let SubjectSpec::Programs(programs) = SubjectSpec::resolve(chosen.as_deref().unwrap_or(FAKES))? else {
+    let SubjectSpec::Programs(programs) = SubjectSpec::resolve(chosen.as_deref().unwrap_or(FAKES))?
+    else {
         bail!("a record cannot be run")
     };
     // A test never spends a real account's tokens.
-    let routes = if chosen.is_some() { &[Route::Scripted][..] } else { &[Route::Scripted, Route::Account] };
+    let routes = if chosen.is_some() {
+        &[Route::Scripted][..]
+    } else {
+        &[Route::Scripted, Route::Account]
+    };
 
     let (suite, mut trials) = (Suite::load(None)?, Vec::new());
     for &route in routes {
         let runner = Arc::new(Runner::new(
             common::OWN_EXE.as_ref(),
-            RunOptions { slow: arguments.include_ignored, ..RunOptions::on(route) },
+            RunOptions {
+                slow: arguments.include_ignored,
+                ..RunOptions::on(route)
+            },
         )?);
-        let subjects: Vec<_> = programs.iter().map(|program| runner.probe(program)).collect::<Result<_>>()?;
+        let subjects: Vec<_> = programs
+            .iter()
+            .map(|program| runner.probe(program))
+            .collect::<Result<_>>()?;
         for scenario in &suite.scenarios {
-            let able: Vec<_> =
-                subjects.iter().filter(|subject| runner.reason_to_skip(subject, scenario).is_none()).cloned().collect();
+            let able: Vec<_> = subjects
+                .iter()
+                .filter(|subject| runner.reason_to_skip(subject, scenario).is_none())
+                .cloned()
+                .collect();
             if !able.is_empty() {
                 let (runner, scenario) = (runner.clone(), scenario.clone());
-                trials.push(Trial::test(format!("{route}::{}", scenario.id), move || {
-                    able.iter().try_for_each(|subject| holds(&runner, subject, &scenario))
-                }));
+                trials.push(Trial::test(
+                    format!("{route}::{}", scenario.id),
+                    move || {
+                        able.iter()
+                            .try_for_each(|subject| holds(&runner, subject, &scenario))
+                    },
+                ));
             }
         }
     }
@@ -54,8 +72,18 @@ fn holds(runner: &Runner, subject: &Subject, scenario: &Scenario) -> Result<(), 
         subject.ensure_unchanged()?;
     }
     match entry.result {
-        Grade::Fail => Err(format!("on {}:\n{}", subject.label, failure_details(&entry, subject.identity.kind)).into()),
-        Grade::Error => Err(subject.probe_error.clone().or(entry.note).unwrap_or_default().into()),
+        Grade::Fail => Err(format!(
+            "on {}:\n{}",
+            subject.label,
+            failure_details(&entry, subject.identity.kind)
+        )
+        .into()),
+        Grade::Error => Err(subject
+            .probe_error
+            .clone()
+            .or(entry.note)
+            .unwrap_or_default()
+            .into()),
         Grade::Pass | Grade::Observed | Grade::Skipped => Ok(()),
     }
 }

@@ -11,24 +11,50 @@ use rstest::rstest;
 /// Calls the shim in `bin` from another folder, with nothing in its environment but a HOME.
 fn call(bench: &Bench, args: &[&str]) -> Ran {
     let mut command = Command::new(bench.path("bin/agy"));
-    command.args(args).current_dir(bench.path("home")).env_clear();
-    command.env("HOME", bench.path("home")).env("USERPROFILE", bench.path("home")).output().unwrap().into()
+    command
+        .args(args)
+        .current_dir(bench.path("home"))
+        .env_clear();
+    command
+        .env("HOME", bench.path("home"))
+        .env("USERPROFILE", bench.path("home"))
+        .output()
+        .unwrap()
+        .into()
 }
 
 #[test]
 fn a_shim_needs_no_environment_and_no_particular_folder() {
     let bench = Bench::new();
-    bench.write("답.toml", "\u{feff}[[step]]\r\nmodel = [{ say = \"사과\" }]\r\n");
+    bench.write(
+        "답.toml",
+        "\u{feff}[[step]]\r\nmodel = [{ say = \"사과\" }]\r\n",
+    );
     bench
-        .run(&["shim", "bin", "--as", "1.3.3", "--script", "답.toml", "--journal", "calls.jsonl"])
+        .run(&[
+            "shim",
+            "bin",
+            "--as",
+            "1.3.3",
+            "--script",
+            "답.toml",
+            "--journal",
+            "calls.jsonl",
+        ])
         .exits(0)
         .says("agy");
-    assert_eq!(bench.run(&["journal", "calls.jsonl"]).exits(0).stdout, "[]\n");
+    assert_eq!(
+        bench.run(&["journal", "calls.jsonl"]).exits(0).stdout,
+        "[]\n"
+    );
 
     assert_eq!(call(&bench, &["--version"]).exits(0).stdout, "1.3.3\n");
     assert_eq!(call(&bench, &["-p", "Fruit?"]).exits(0).stdout, "사과\n");
     let calls = bench.run(&["journal", "calls.jsonl"]).exits(0).json();
-    assert_eq!((&calls[0]["outcome"], &calls[1]["prompts"][0]), (&"probe".into(), &"Fruit?".into()));
+    assert_eq!(
+        (&calls[0]["outcome"], &calls[1]["prompts"][0]),
+        (&"probe".into(), &"Fruit?".into())
+    );
 }
 
 #[cfg(unix)]
@@ -45,7 +71,9 @@ fn a_link_to_a_shim_is_the_shim() {
 #[test]
 fn a_shim_replaces_a_shim_and_all_that_it_was_told() {
     let bench = Bench::new();
-    bench.run(&["shim", "bin", "--as", "1.2.14", "--situation", "quota"]).exits(0);
+    bench
+        .run(&["shim", "bin", "--as", "1.2.14", "--situation", "quota"])
+        .exits(0);
     call(&bench, &["-p", "ping"]).exits(3);
     bench.run(&["shim", "bin", "--as", "1.3.3"]).exits(0);
     assert_eq!(call(&bench, &["--version"]).stdout, "1.3.3\n");
@@ -63,7 +91,10 @@ fn nothing_else_is_overwritten(#[case] was_shim: bool, #[case] name: String) {
         bench.run(&["shim", "bin"]).exits(0);
     }
     bench.write(&name, "mine: FAKE_AGY_VERSION agy-conform");
-    bench.run(&["shim", "bin", "--journal", "notes.txt"]).exits(2).says("is left alone");
+    bench
+        .run(&["shim", "bin", "--journal", "notes.txt"])
+        .exits(2)
+        .says("is left alone");
     assert_eq!(bench.read(&name), "mine: FAKE_AGY_VERSION agy-conform");
 }
 
@@ -77,19 +108,31 @@ fn nothing_else_is_overwritten(#[case] was_shim: bool, #[case] name: String) {
 fn bad_input_writes_nothing(#[case] flags: &[&str], #[case] cause: &str) {
     let bench = Bench::new();
     bench.write("bad.toml", "[[step]]\nmodle = []\n");
-    bench.run(&[&["shim", "bin"], flags].concat()).exits(2).says(cause);
+    bench
+        .run(&[&["shim", "bin"], flags].concat())
+        .exits(2)
+        .says(cause);
     assert!(!bench.path("bin").exists());
 }
 
 #[test]
 fn json_gives_the_environment_for_a_caller() {
     let bench = Bench::new();
-    let made = bench.run(&["shim", "bin", "--as", "1.3.3", "--json", "--home", "new"]).exits(0).json();
+    let made = bench
+        .run(&["shim", "bin", "--as", "1.3.3", "--json", "--home", "new"])
+        .exits(0)
+        .json();
     let first_on_path = std::env::split_paths(made["env"]["PATH"].as_str().unwrap()).next();
     assert_eq!(first_on_path, Some(bench.path("bin")));
     assert_eq!(made["version"], "1.3.3");
-    assert_eq!(made["env"]["HOME"].as_str().map(std::path::PathBuf::from), Some(bench.path("new")));
-    assert_eq!(made["env"].get("FAKE_AGY_VERSION"), Some(&serde_json::Value::Null));
+    assert_eq!(
+        made["env"]["HOME"].as_str().map(std::path::PathBuf::from),
+        Some(bench.path("new"))
+    );
+    assert_eq!(
+        made["env"].get("FAKE_AGY_VERSION"),
+        Some(&serde_json::Value::Null)
+    );
     assert!(bench.path("new/.gemini/antigravity-cli/log").is_dir());
 }
 
@@ -100,7 +143,12 @@ fn a_shim_spares_the_home_in_which_it_was_made() {
     bench.write("home/.gemini/config/mcp_config.json", servers);
     // Naming one more home does not give up this one.
     let mut shim = bench.command(&["shim", "bin", "--json", "--home", "home"]);
-    Ran::from(shim.env("FAKE_AGY_PROTECTED_HOME", bench.path("other")).output().unwrap()).exits(0);
+    Ran::from(
+        shim.env("FAKE_AGY_PROTECTED_HOME", bench.path("other"))
+            .output()
+            .unwrap(),
+    )
+    .exits(0);
 
     call(&bench, &["-p", "ping"]).exits(0);
     call(&bench, &["mcp", "list"]).never_says("mine");
@@ -114,7 +162,9 @@ fn a_shim_spares_the_home_in_which_it_was_made() {
 fn a_profile_in_the_new_home_is_left_alone() {
     let bench = Bench::new();
     bench.write("new/.profile", "mine");
-    bench.run(&["shim", "bin", "--json", "--home", "new"]).exits(0);
+    bench
+        .run(&["shim", "bin", "--json", "--home", "new"])
+        .exits(0);
     assert_eq!(bench.read("new/.profile"), "mine");
 }
 
@@ -139,18 +189,32 @@ fn a_shim_is_proven_to_run(#[case] mode: u32) {
     let program = bench.write("program", "#!/bin/sh\nexit 1\n");
     std::fs::set_permissions(&program, std::os::unix::fs::PermissionsExt::from_mode(mode)).unwrap();
     let error = agy_conform::running::shim::copy_as_agy(&program, &bench.path("bin")).unwrap_err();
-    assert!(error.to_string().contains("bin cannot hold programs"), "{error}");
+    assert!(
+        error.to_string().contains("bin cannot hold programs"),
+        "{error}"
+    );
     assert_eq!(bench.path("bin").read_dir().unwrap().count(), 0);
 }
 
 #[test]
 fn a_situation_can_be_saved_as_a_script() {
     let bench = Bench::new();
-    bench.run(&["situations"]).exits(0).says("timeout-partial").says("The account's quota is spent");
+    bench
+        .run(&["situations"])
+        .exits(0)
+        .says("timeout-partial")
+        .says("The account's quota is spent");
     let listed = bench.run(&["situations", "--json"]).json();
-    assert_eq!(listed.as_array().unwrap().len(), agy_common::script::situations().len());
+    assert_eq!(
+        listed.as_array().unwrap().len(),
+        agy_common::script::situations().len()
+    );
 
-    bench.run(&["situations", "quota", "--out", "mine.toml"]).exits(0);
-    bench.run(&["shim", "bin", "--script", "mine.toml"]).exits(0);
+    bench
+        .run(&["situations", "quota", "--out", "mine.toml"])
+        .exits(0);
+    bench
+        .run(&["shim", "bin", "--script", "mine.toml"])
+        .exits(0);
     call(&bench, &["-p", "ping"]).exits(3).says("quota reached");
 }

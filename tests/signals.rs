@@ -21,7 +21,11 @@ fn wrapped_agy(bench: &Bench) {
 }
 
 fn first_line(child: &mut Child) -> String {
-    BufReader::new(child.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap()
+    BufReader::new(child.stdout.as_mut().unwrap())
+        .lines()
+        .next()
+        .unwrap()
+        .unwrap()
 }
 
 fn pid_of(child: &Child) -> Pid {
@@ -30,8 +34,15 @@ fn pid_of(child: &Child) -> Pid {
 
 /// The letter by which `ps` tells its state; none once it is gone.
 fn state_of(pid: &str) -> Option<char> {
-    let listing = Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap();
-    String::from_utf8(listing.stdout).unwrap().trim().chars().next()
+    let listing = Command::new("ps")
+        .args(["-o", "stat=", "-p", pid.trim()])
+        .output()
+        .unwrap();
+    String::from_utf8(listing.stdout)
+        .unwrap()
+        .trim()
+        .chars()
+        .next()
 }
 
 fn ends(pid: &str) -> bool {
@@ -45,10 +56,19 @@ fn agy_ends_with_guard(
 ) {
     let bench = Bench::new();
     wrapped_agy(&bench);
-    let mut guard =
-        bench.process(&["guard", "./wrap", "-p", "hi"]).process_group(0).stdout(Stdio::piped()).spawn().unwrap();
+    let mut guard = bench
+        .process(&["guard", "./wrap", "-p", "hi"])
+        .process_group(0)
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
     let agy = first_line(&mut guard);
-    if to_group { killpg(pid_of(&guard), signal) } else { kill(pid_of(&guard), signal) }.unwrap();
+    if to_group {
+        killpg(pid_of(&guard), signal)
+    } else {
+        kill(pid_of(&guard), signal)
+    }
+    .unwrap();
     assert!(!guard.wait().unwrap().success());
     assert!(ends(&agy));
 }
@@ -70,10 +90,16 @@ fn agy_stops_and_goes_on_with_guard() {
     let bench = Bench::new();
     wrapped_agy(&bench);
     let mut command = bench.process(&["guard", "./wrap", "-p", "hi"]);
-    let mut guard = command.process_group(0).stdout(Stdio::piped()).spawn().unwrap();
+    let mut guard = command
+        .process_group(0)
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
     let agy = first_line(&mut guard);
     kill(pid_of(&guard), Signal::SIGTSTP).unwrap();
-    assert!(common::eventually(|| state_of(&agy) == Some('T') && state_of(&guard.id().to_string()) == Some('T')));
+    assert!(common::eventually(
+        || state_of(&agy) == Some('T') && state_of(&guard.id().to_string()) == Some('T')
+    ));
     kill(pid_of(&guard), Signal::SIGCONT).unwrap();
     assert!(common::eventually(|| state_of(&agy) != Some('T')));
     guard.kill().and_then(|()| guard.wait()).unwrap();
@@ -96,9 +122,20 @@ fn under_nohup_a_hangup_changes_nothing(#[case] args: &[&str]) {
     let bench = Bench::new();
     gated_agy(&bench);
     let mut command = Command::new("nohup");
-    command.arg(OWN_EXE).args(args).current_dir(bench.root()).process_group(0);
-    command.env("HOME", bench.path("home")).env("AGY_CONFORM_CACHE", bench.path("cache"));
-    let child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    command
+        .arg(OWN_EXE)
+        .args(args)
+        .current_dir(bench.root())
+        .process_group(0);
+    command
+        .env("HOME", bench.path("home"))
+        .env("AGY_CONFORM_CACHE", bench.path("cache"));
+    let child = command
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     bench.read("started");
     killpg(pid_of(&child), Signal::SIGHUP).unwrap();
     // Without a reader this waits, and then the failure shows below.
@@ -111,19 +148,37 @@ fn under_nohup_a_hangup_changes_nothing(#[case] args: &[&str]) {
 fn a_later_command_removes_what_was_abandoned_and_nothing_in_use_or_kept() {
     let bench = Bench::new();
     gated_agy(&bench);
-    let sandboxes = || std::fs::read_dir(bench.path("cache/sandboxes")).unwrap().count();
-    let quick_run =
-        |more: &[&str]| bench.run(&[&["run", "fake@1.3.3", "--filter", "answer/normal"], more].concat()).exits(0);
-    let mut run =
-        bench.process(&["run", "./gated", "--filter", "answer/normal"]).stdout(Stdio::null()).spawn().unwrap();
+    let sandboxes = || {
+        std::fs::read_dir(bench.path("cache/sandboxes"))
+            .unwrap()
+            .count()
+    };
+    let quick_run = |more: &[&str]| {
+        bench
+            .run(&[&["run", "fake@1.3.3", "--filter", "answer/normal"], more].concat())
+            .exits(0)
+    };
+    let mut run = bench
+        .process(&["run", "./gated", "--filter", "answer/normal"])
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
     bench.read("started");
     quick_run(&["--keep"]);
     quick_run(&[]);
     assert_eq!(sandboxes(), 2);
 
-    let janitor = Command::new("pgrep").args(["-P", &run.id().to_string(), "-f", "janitor"]).output().unwrap().stdout;
+    let janitor = Command::new("pgrep")
+        .args(["-P", &run.id().to_string(), "-f", "janitor"])
+        .output()
+        .unwrap()
+        .stdout;
     let janitor = String::from_utf8(janitor).unwrap();
-    kill(Pid::from_raw(janitor.trim().parse().unwrap()), Signal::SIGKILL).unwrap();
+    kill(
+        Pid::from_raw(janitor.trim().parse().unwrap()),
+        Signal::SIGKILL,
+    )
+    .unwrap();
     assert!(ends(&janitor));
     run.kill().and_then(|()| run.wait()).unwrap();
     assert_eq!(sandboxes(), 2);

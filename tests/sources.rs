@@ -20,14 +20,23 @@ fn only_the_listed_sources_lack_an_address() {
 #[test]
 fn the_changelog_is_a_source() {
     let sources = Suite::load(None).unwrap().sources;
-    assert!(sources["changelog"].url.as_ref().unwrap().ends_with("/CHANGELOG.md"));
+    assert!(
+        sources["changelog"]
+            .url
+            .as_ref()
+            .unwrap()
+            .ends_with("/CHANGELOG.md")
+    );
 }
 
 #[test]
 fn every_page_of_the_documentation_is_dated() {
     for (name, source) in Suite::load(None).unwrap().sources {
         if name.starts_with("docs-") {
-            assert!(source.since.is_some(), "{name} has no `since`, so it would vouch for every earlier release");
+            assert!(
+                source.since.is_some(),
+                "{name} has no `since`, so it would vouch for every earlier release"
+            );
         }
     }
 }

@@ -7,7 +7,10 @@ use common::Bench;
 use serde_json::{Value, json};
 
 fn format_1(name: &str) -> String {
-    format!("{}/tests/fixtures/format-1/{name}", env!("CARGO_MANIFEST_DIR"))
+    format!(
+        "{}/tests/fixtures/format-1/{name}",
+        env!("CARGO_MANIFEST_DIR")
+    )
 }
 
 fn json_of(path: impl AsRef<std::path::Path>) -> Value {
@@ -23,23 +26,46 @@ fn a_record_loses_nothing_in_being_read() {
 #[test]
 fn a_record_is_compared_with_a_live_subject() {
     let bench = Bench::new();
-    let diff = |new| bench.run(&["diff", &format_1("record.json"), new, "--filter", "timeout/one-second"]);
-    diff("fake@1.3.4").exits(0).says("0 scenarios changed, 1 unchanged").says("A record of format 1 lacks");
-    diff("fake@1.5.13").exits(1).says("the exit code goes from 0 to 3");
+    let diff = |new| {
+        bench.run(&[
+            "diff",
+            &format_1("record.json"),
+            new,
+            "--filter",
+            "timeout/one-second",
+        ])
+    };
+    diff("fake@1.3.4")
+        .exits(0)
+        .says("0 scenarios changed, 1 unchanged")
+        .says("A record of format 1 lacks");
+    diff("fake@1.5.13")
+        .exits(1)
+        .says("the exit code goes from 0 to 3");
 }
 
 #[test]
 fn a_record_is_published() {
     let bench = Bench::new();
-    bench.run(&["report", &format_1("record.json"), "--out", "site"]).exits(0);
-    assert!(bench.read("site/index.md").contains("1.3.3 | timed out, **silent** | exit 0 | SUCCESS"));
+    bench
+        .run(&["report", &format_1("record.json"), "--out", "site"])
+        .exits(0);
+    assert!(
+        bench
+            .read("site/index.md")
+            .contains("1.3.3 | timed out, **silent** | exit 0 | SUCCESS")
+    );
 }
 
 /// A program written for format 1 finds each field in its place, with its type.
 #[test]
 fn a_new_record_has_every_field_of_the_old() {
     fn assert_has_fields(old: &Value, new: &Value, path: &str) {
-        assert_eq!(std::mem::discriminant(old), std::mem::discriminant(new), "{path}");
+        assert_eq!(
+            std::mem::discriminant(old),
+            std::mem::discriminant(new),
+            "{path}"
+        );
         for (key, member) in old.as_object().into_iter().flatten() {
             assert_has_fields(member, &new[key], &format!("{path}.{key}"));
         }
@@ -48,7 +74,16 @@ fn a_new_record_has_every_field_of_the_old() {
         }
     }
     let bench = Bench::new();
-    bench.run(&["run", "fake@1.3.3", "--scenarios", &format_1("scenarios"), "--out", "out"]).exits(0);
+    bench
+        .run(&[
+            "run",
+            "fake@1.3.3",
+            "--scenarios",
+            &format_1("scenarios"),
+            "--out",
+            "out",
+        ])
+        .exits(0);
     let mut new = json!(bench.records("out")[0]);
     let mut old = json_of(format_1("record.json"));
     old["scenarios"] = json!({"one-second": old["scenarios"]["timeout/one-second"]});
@@ -61,23 +96,58 @@ fn a_new_record_has_every_field_of_the_old() {
 #[test]
 fn scenarios_run_with_the_inputs_that_they_had() {
     let bench = Bench::new();
-    bench.run(&["run", "fake@1.3.3", "--scenarios", &format_1("scenarios"), "--out", "out"]).exits(0);
+    bench
+        .run(&[
+            "run",
+            "fake@1.3.3",
+            "--scenarios",
+            &format_1("scenarios"),
+            "--out",
+            "out",
+        ])
+        .exits(0);
     let record = bench.records("out").remove(0);
     let recorded = json_of(format_1("record.json"));
-    assert_eq!(record.scenarios["one-second"].inputs_hash, recorded["scenarios"]["timeout/one-second"]["inputs_hash"]);
-    assert_eq!([record.count(Grade::Pass), record.count(Grade::Observed)], [7, 1]);
+    assert_eq!(
+        record.scenarios["one-second"].inputs_hash,
+        recorded["scenarios"]["timeout/one-second"]["inputs_hash"]
+    );
+    assert_eq!(
+        [record.count(Grade::Pass), record.count(Grade::Observed)],
+        [7, 1]
+    );
 }
 
 #[test]
 fn a_script_plays() {
     let bench = Bench::new();
-    let ask = |prompt| bench.run(&["exec", "--script", &format_1("script.toml"), "--", "agy", "-p", prompt]);
+    let ask = |prompt| {
+        bench.run(&[
+            "exec",
+            "--script",
+            &format_1("script.toml"),
+            "--",
+            "agy",
+            "-p",
+            prompt,
+        ])
+    };
     assert_eq!(ask("hi").exits(0).stdout, "Blue\n");
     ask("again").says("[agy] print timeout after 1s");
 }
 
 #[test]
 fn a_baseline_accepts_what_it_did() {
-    let args = ["diff", "fake@1.4.12", "fake@1.5.0", "--filter", "timeout/one-second", "--baseline"];
-    Bench::new().run(&[&args[..], &[&format_1("baseline.toml")]].concat()).exits(0).says("Our wrapper handles exit 3");
+    let args = [
+        "diff",
+        "fake@1.4.12",
+        "fake@1.5.0",
+        "--filter",
+        "timeout/one-second",
+        "--baseline",
+    ];
+    Bench::new()
+        .run(&[&args[..], &[&format_1("baseline.toml")]].concat())
+        .exits(0)
+        .says("Our wrapper handles exit 3");
 }

@@ -10,8 +10,18 @@ fn sources(folder: &str) -> Vec<(String, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
     let mut sources = Vec::new();
     for entry in walkdir::WalkDir::new(&root).into_iter().flatten() {
-        if entry.path().extension().is_some_and(|ending| ending == "rs") {
-            let name = entry.path().strip_prefix(&root).unwrap().to_str().unwrap().replace('\\', "/");
+        if entry
+            .path()
+            .extension()
+            .is_some_and(|ending| ending == "rs")
+        {
+            let name = entry
+                .path()
+                .strip_prefix(&root)
+                .unwrap()
+                .to_str()
+                .unwrap()
+                .replace('\\', "/");
             sources.push((name, std::fs::read_to_string(entry.path()).unwrap()));
         }
     }
@@ -25,8 +35,14 @@ fn imports(folder: &str, parent: &str) -> Vec<(String, String)> {
     for (name, text) in sources(folder) {
         let importer = name.split(['/', '.']).next().unwrap();
         for found in path.captures_iter(&text) {
-            let imported = found[1].split([',', '{']).map(|item| item.trim().split(':').next().unwrap());
-            imports.extend(imported.filter(|name| *name != importer).map(|name| (importer.into(), name.into())));
+            let imported = found[1]
+                .split([',', '{'])
+                .map(|item| item.trim().split(':').next().unwrap());
+            imports.extend(
+                imported
+                    .filter(|name| *name != importer)
+                    .map(|name| (importer.into(), name.into())),
+            );
         }
     }
     imports

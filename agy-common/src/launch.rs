@@ -63,10 +63,18 @@ impl Launch {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
             text => text?,
         };
-        let mut launch: Self =
-            serde_json::from_str(&text).map_err(|error| io::Error::other(format!("{}: {error}", path.display())))?;
-        let single_paths = [&mut launch.script, &mut launch.journal, &mut launch.call_counter];
-        for path in single_paths.into_iter().flatten().chain(&mut launch.protected_homes) {
+        let mut launch: Self = serde_json::from_str(&text)
+            .map_err(|error| io::Error::other(format!("{}: {error}", path.display())))?;
+        let single_paths = [
+            &mut launch.script,
+            &mut launch.journal,
+            &mut launch.call_counter,
+        ];
+        for path in single_paths
+            .into_iter()
+            .flatten()
+            .chain(&mut launch.protected_homes)
+        {
             *path = folder.join(&path);
         }
         Ok(launch)
@@ -85,7 +93,8 @@ impl Launch {
         self.journal = path_variable(JOURNAL_VARIABLE).or(self.journal);
         self.wait_up_to = text_variable(WAIT_UP_TO_VARIABLE).or(self.wait_up_to);
         self.call_counter = path_variable(CALL_COUNTER_VARIABLE).or(self.call_counter);
-        self.protected_homes.extend(path_variable(PROTECTED_HOME_VARIABLE));
+        self.protected_homes
+            .extend(path_variable(PROTECTED_HOME_VARIABLE));
         self
     }
 }
@@ -102,4 +111,3 @@ fn text_variable(name: &str) -> Option<String> {
 pub fn path_variable(name: &str) -> Option<PathBuf> {
     variable(name).map(PathBuf::from)
 }
-

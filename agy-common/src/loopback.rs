@@ -21,6 +21,13 @@ pub fn is_local_http(address: &str) -> bool {
 pub fn client() -> Agent {
     // The default buffers take longer to clear than a short reply takes to read.
     const BUFFER: usize = 16 << 10;
-    let config = Agent::config_builder().proxy(None).max_redirects(0).http_status_as_error(false);
-    config.input_buffer_size(BUFFER).output_buffer_size(BUFFER).build().into()
+    let config = Agent::config_builder()
+        .proxy(None)
+        .max_redirects(0)
+        .http_status_as_error(false);
+    config
+        .input_buffer_size(BUFFER)
+        .output_buffer_size(BUFFER)
+        .build()
+        .into()
 }

@@ -12,7 +12,10 @@ use crate::process;
 pub fn spawn(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
     match thread::Builder::new().spawn(work) {
         Ok(_) => Ok(()),
-        Err(error) => Err(io::Error::new(error.kind(), format!("cannot start a thread: {error}"))),
+        Err(error) => Err(io::Error::new(
+            error.kind(),
+            format!("cannot start a thread: {error}"),
+        )),
     }
 }
 
@@ -20,7 +23,13 @@ pub fn spawn(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
 pub fn is_refusal(error: &io::Error) -> bool {
     let is_exhausted = matches!(
         error.kind(),
-        ErrorKind::WouldBlock | ErrorKind::OutOfMemory | ErrorKind::StorageFull | ErrorKind::QuotaExceeded
+        ErrorKind::WouldBlock
+            | ErrorKind::OutOfMemory
+            | ErrorKind::StorageFull
+            | ErrorKind::QuotaExceeded
     );
-    is_exhausted || error.raw_os_error().is_some_and(|code| process::TOO_MANY_FILES.contains(&code))
+    is_exhausted
+        || error
+            .raw_os_error()
+            .is_some_and(|code| process::TOO_MANY_FILES.contains(&code))
 }

@@ -15,10 +15,16 @@ pub fn global_root(gemini_dir: &Path) -> PathBuf {
 pub fn workspace_roots(workspace: &Path) -> Vec<PathBuf> {
     // The parents of `a/../b` are those of `b`.
     let mut workspace = workspace.to_owned();
-    if workspace.components().any(|part| part == Component::ParentDir) {
+    if workspace
+        .components()
+        .any(|part| part == Component::ParentDir)
+    {
         workspace = dunce::canonicalize(&workspace).unwrap_or(workspace);
     }
-    let parents = workspace.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
+    let parents = workspace
+        .ancestors()
+        .position(|folder| folder.join(".git").exists())
+        .unwrap_or(0);
     let mut roots = Vec::new();
     for folder in workspace.ancestors().take(parents + 1) {
         roots.extend(FOLDER_NAMES.map(|name| folder.join(name)));

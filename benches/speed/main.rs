@@ -17,11 +17,16 @@ fn main() {
     if let Some(cases) = std::env::var_os(tables::TRYCMD) {
         return tables::act_as_trycmd(cases.as_ref());
     }
-    let named: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    let named: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|arg| !arg.starts_with('-'))
+        .collect();
     let fixture = tables::Fixture::new();
-    for (name, table) in
-        [("targets", tables::targets as fn(&_)), ("commands", tables::commands), ("growth", tables::growth)]
-    {
+    for (name, table) in [
+        ("targets", tables::targets as fn(&_)),
+        ("commands", tables::commands),
+        ("growth", tables::growth),
+    ] {
         if named.is_empty() || named.iter().any(|wanted| wanted == name) {
             table(&fixture);
         }

@@ -9,18 +9,36 @@ pub const METER: &str = "AGY_CONFORM_BENCH_METER";
 /// One run, which must exit with one of `codes`.
 pub fn once(command: &mut Command, codes: &[i32]) -> Duration {
     let started = Instant::now();
-    let output = command.stdout(Stdio::null()).stderr(Stdio::piped()).output().expect("the command starts");
+    let output = command
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .output()
+        .expect("the command starts");
     let elapsed = started.elapsed();
-    let is_expected = output.status.code().is_some_and(|code| codes.contains(&code));
-    assert!(is_expected, "{command:?}: {}\n{}", output.status, String::from_utf8_lossy(&output.stderr));
+    let is_expected = output
+        .status
+        .code()
+        .is_some_and(|code| codes.contains(&code));
+    assert!(
+        is_expected,
+        "{command:?}: {}\n{}",
+        output.status,
+        String::from_utf8_lossy(&output.stderr)
+    );
     elapsed
 }
 
 /// The median of each contender, run in turns so that the machine's moods fall on all alike.
-pub fn medians<const N: usize>(rounds: usize, mut contenders: [&mut dyn FnMut() -> Duration; N]) -> [Duration; N] {
+pub fn medians<const N: usize>(
+    rounds: usize,
+    mut contenders: [&mut dyn FnMut() -> Duration; N],
+) -> [Duration; N] {
     let mut times = [const { Vec::new() }; N];
     for _ in 0..rounds {
-        contenders.iter_mut().zip(&mut times).for_each(|(contender, times)| times.push(contender()));
+        contenders
+            .iter_mut()
+            .zip(&mut times)
+            .for_each(|(contender, times)| times.push(contender()));
     }
     times.map(|mut times| {
         times.sort();
@@ -36,10 +54,22 @@ pub fn median(rounds: usize, command: &mut Command, codes: &[i32]) -> Duration {
 /// since the system keeps only the maximum over all children.
 pub fn peak_megabytes(command: &Command) -> f64 {
     let mut meter = Command::new(std::env::current_exe().unwrap());
-    meter.arg(command.get_program()).args(command.get_args()).env(METER, "1");
-    meter.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    meter
+        .arg(command.get_program())
+        .args(command.get_args())
+        .env(METER, "1");
+    meter.envs(
+        command
+            .get_envs()
+            .filter_map(|(name, value)| Some((name, value?))),
+    );
     meter.current_dir(command.get_current_dir().unwrap());
-    String::from_utf8(meter.output().unwrap().stdout).unwrap().trim().parse::<f64>().unwrap() / 1e6
+    String::from_utf8(meter.output().unwrap().stdout)
+        .unwrap()
+        .trim()
+        .parse::<f64>()
+        .unwrap()
+        / 1e6
 }
 
 pub fn act_as_meter() {
@@ -47,7 +77,10 @@ pub fn act_as_meter() {
     let mut args = std::env::args_os().skip(1);
     once(Command::new(args.next().unwrap()).args(args), &[0]);
     let unit = if cfg!(target_os = "macos") { 1 } else { 1024 };
-    println!("{}", getrusage(UsageWho::RUSAGE_CHILDREN).unwrap().max_rss() * unit);
+    println!(
+        "{}",
+        getrusage(UsageWho::RUSAGE_CHILDREN).unwrap().max_rss() * unit
+    );
 }
 
 pub fn shown(time: Duration) -> String {
@@ -63,7 +96,11 @@ pub fn ratio(slow: Duration, fast: Duration) -> String {
 }
 
 pub fn heading(columns: &[&str]) {
-    println!("\n| {} |\n{}|", columns.join(" | "), "|---".repeat(columns.len()));
+    println!(
+        "\n| {} |\n{}|",
+        columns.join(" | "),
+        "|---".repeat(columns.len())
+    );
 }
 
 pub fn row(cells: &[&str]) {

@@ -29,7 +29,10 @@ pub struct Clock {
 
 impl Clock {
     pub fn new(real_time: bool) -> Self {
-        Self { real_time, skipped_micros: AtomicU64::new(0) }
+        Self {
+            real_time,
+            skipped_micros: AtomicU64::new(0),
+        }
     }
 
     /// Seconds since 1970, as if no wait had been compressed.
@@ -39,7 +42,11 @@ impl Clock {
 
     /// A waiter whose deadline, if it has one, is `limit` from now.
     pub fn waiter(&self, limit: Option<Duration>, cancellation: Cancellation) -> Waiter<'_> {
-        Waiter { clock: self, deadline: self.after(limit), cancellation }
+        Waiter {
+            clock: self,
+            deadline: self.after(limit),
+            cancellation,
+        }
     }
 
     fn skipped(&self) -> Duration {
@@ -65,7 +72,10 @@ pub struct Cancellation {
 
 impl Cancellation {
     pub fn for_this_thread() -> Self {
-        Self { is_cancelled: Arc::default(), waiting_thread: thread::current() }
+        Self {
+            is_cancelled: Arc::default(),
+            waiting_thread: thread::current(),
+        }
     }
 
     pub fn cancel(&self) {
@@ -86,7 +96,10 @@ impl Waiter<'_> {
     pub fn check(&self) -> Result<(), Abort> {
         if self.cancellation.is_cancelled.load(Ordering::SeqCst) {
             Err(Abort::Cancelled)
-        } else if self.deadline.is_some_and(|deadline| deadline <= self.clock.now()) {
+        } else if self
+            .deadline
+            .is_some_and(|deadline| deadline <= self.clock.now())
+        {
             Err(Abort::Deadline)
         } else {
             Ok(())
@@ -94,7 +107,11 @@ impl Waiter<'_> {
     }
 
     /// Waits until `ready` has something, or for `limit` at most.
-    pub fn wait<T>(&self, limit: Option<Duration>, mut ready: impl FnMut() -> Option<T>) -> Result<Option<T>, Abort> {
+    pub fn wait<T>(
+        &self,
+        limit: Option<Duration>,
+        mut ready: impl FnMut() -> Option<T>,
+    ) -> Result<Option<T>, Abort> {
         let end = self.clock.after(limit);
         loop {
             self.check()?;
@@ -105,7 +122,9 @@ impl Waiter<'_> {
                 return Ok(None);
             }
             match end.into_iter().chain(self.deadline).min() {
-                Some(wake) => thread::park_timeout(wake.saturating_duration_since(self.clock.now())),
+                Some(wake) => {
+                    thread::park_timeout(wake.saturating_duration_since(self.clock.now()))
+                }
                 None => thread::park(),
             }
         }
@@ -121,9 +140,14 @@ impl Waiter<'_> {
     }
 
     /// Does something that blocks, on a thread of its own.
-    pub fn run<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Result<T, Abort> {
+    pub fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, Abort> {
         let mailbox = Mailbox::spawn(|post| post(work()))?;
-        Ok(self.receive(&mailbox)?.expect("the worker posts its result"))
+        Ok(self
+            .receive(&mailbox)?
+            .expect("the worker posts its result"))
     }
 
     pub fn await_file(&self, file: &Path) -> Result<(), Abort> {
@@ -147,7 +171,9 @@ impl Waiter<'_> {
         if self.clock.real_time {
             return self.sleep(Some(length));
         }
-        self.clock.skipped_micros.fetch_add(length.as_micros() as u64, Ordering::Relaxed);
+        self.clock
+            .skipped_micros
+            .fetch_add(length.as_micros() as u64, Ordering::Relaxed);
         self.check()
     }
 

@@ -18,7 +18,11 @@ impl Discovery {
     pub fn new(gemini_dir: &Path, workspaces: &[PathBuf]) -> Self {
         let mut roots = vec![global_root(gemini_dir)];
         for workspace in workspaces {
-            roots.extend(workspace_roots(workspace).into_iter().filter(|root| root.is_dir()));
+            roots.extend(
+                workspace_roots(workspace)
+                    .into_iter()
+                    .filter(|root| root.is_dir()),
+            );
         }
         Self { roots }
     }
@@ -53,7 +57,11 @@ impl Discovery {
     }
 
     fn existing(&self, name: &str) -> Vec<PathBuf> {
-        self.roots.iter().map(|root| root.join(name)).filter(|path| path.exists()).collect()
+        self.roots
+            .iter()
+            .map(|root| root.join(name))
+            .filter(|path| path.exists())
+            .collect()
     }
 
     /// What the folder of this name holds, in every root. agy looks one level deep.
@@ -67,4 +75,3 @@ impl Discovery {
         children
     }
 }
-

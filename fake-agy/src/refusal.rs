@@ -12,7 +12,10 @@ pub struct Refusal {
 
 impl Refusal {
     pub fn new(exit: u8, message: impl Into<String>) -> Self {
-        Self { exit, message: message.into() }
+        Self {
+            exit,
+            message: message.into(),
+        }
     }
 
     /// agy's form for bad input found before a session starts.

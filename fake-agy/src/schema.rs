@@ -57,26 +57,35 @@ impl Schema {
                 "--json-schema can only be used when --output-format is 'json' or 'stream-json'",
             ));
         }
-        let invalid = |why: InvalidSchema| Refusal::error(1, format!("invalid --json-schema: {why}"));
+        let invalid =
+            |why: InvalidSchema| Refusal::error(1, format!("invalid --json-schema: {why}"));
         let written = match read(&args.schema) {
-            read if release.has(Behaviour::StrictSchema) => read.and_then(require_object).map_err(invalid)?,
+            read if release.has(Behaviour::StrictSchema) => {
+                read.and_then(require_object).map_err(invalid)?
+            }
             Ok(schema @ Value::Object(_)) => schema,
-            _ if ["string", "number", "integer", "boolean"].contains(&&*args.schema) => json!({"type": args.schema}),
+            _ if ["string", "number", "integer", "boolean"].contains(&&*args.schema) => {
+                json!({"type": args.schema})
+            }
             _ => json!({"type": "string", "description": args.schema}),
         };
-        let validator =
-            jsonschema::validator_for(&written).map_err(|error| invalid(InvalidSchema::Rejected(error.to_string())))?;
+        let validator = jsonschema::validator_for(&written)
+            .map_err(|error| invalid(InvalidSchema::Rejected(error.to_string())))?;
         Ok(Some(Self { written, validator }))
     }
 
     fn is_wrapped(&self) -> bool {
-        self.written.get("type").is_some_and(|kind| kind != "object")
+        self.written
+            .get("type")
+            .is_some_and(|kind| kind != "object")
     }
 
     /// The parameters of `finish`: the schema, and the two notes that agy asks for.
     pub fn parameters(&self) -> Value {
         let mut schema = match self.is_wrapped() {
-            true => json!({"type": "object", "properties": {WRAPPER: self.written}, "required": [WRAPPER]}),
+            true => {
+                json!({"type": "object", "properties": {WRAPPER: self.written}, "required": [WRAPPER]})
+            }
             false => self.written.clone(),
         };
         let mut required = schema["required"].as_array().cloned().unwrap_or_default();
@@ -89,17 +98,27 @@ impl Schema {
     }
 
     fn notes(&self) -> impl Iterator<Item = &'static str> {
-        NOTE_FIELDS.into_iter().filter(|note| self.written["properties"].get(note).is_none())
+        NOTE_FIELDS
+            .into_iter()
+            .filter(|note| self.written["properties"].get(note).is_none())
     }
 
     /// The `structured_output` of a call to `finish`, or what is wrong with it.
     pub fn check(&self, arguments: &Map<String, Value>) -> Result<Value, SchemaMismatch> {
         let mut object = arguments.clone();
-        self.notes().for_each(|note| drop(object.shift_remove(note)));
-        let value = if self.is_wrapped() { object.shift_remove(WRAPPER).unwrap_or_default() } else { object.into() };
+        self.notes()
+            .for_each(|note| drop(object.shift_remove(note)));
+        let value = if self.is_wrapped() {
+            object.shift_remove(WRAPPER).unwrap_or_default()
+        } else {
+            object.into()
+        };
         self.validator
             .validate(&value)
-            .map_err(|error| SchemaMismatch { place: error.instance_path().to_string(), why: error.to_string() })?;
+            .map_err(|error| SchemaMismatch {
+                place: error.instance_path().to_string(),
+                why: error.to_string(),
+            })?;
         Ok(go::json::sorted(value))
     }
 }
@@ -107,10 +126,14 @@ impl Schema {
 /// A readable file is used whatever its name. Other text is inline JSON, unless it looks like a path.
 fn read(argument: &str) -> Result<Value, InvalidSchema> {
     let is_inline = argument.trim_start().starts_with('{');
-    let is_path = !is_inline && (argument.contains(['/', '\\']) || argument.to_lowercase().ends_with(".json"));
+    let is_path = !is_inline
+        && (argument.contains(['/', '\\']) || argument.to_lowercase().ends_with(".json"));
     let bytes = match std::fs::read(argument) {
         Err(error) if is_path => {
-            return Err(InvalidSchema::Unreadable { path: argument.into(), error });
+            return Err(InvalidSchema::Unreadable {
+                path: argument.into(),
+                error,
+            });
         }
         read => read.unwrap_or_else(|_| argument.into()),
     };

@@ -26,12 +26,30 @@ impl Sequence {
         let steps = &self.script.steps;
         let line = |index: usize| format!("{} {index}", self.owner);
         // The lock lasts until the use is written.
-        let tally = steps.iter().any(|step| step.times.is_some()).then(|| home::append_to(&self.tally)).transpose()?;
-        let uses = tally.as_ref().map(|file| file.lock().and_then(|()| io::read_to_string(file))).transpose()?;
-        let used = |line: String| uses.iter().flat_map(|text| text.lines()).filter(|written| *written == line).count();
-        let is_open = |index, step: &ScriptStep| step.times.is_none_or(|times| used(line(index)) < times);
-        let found = steps.iter().enumerate().find(|&(index, step)| fits(step) && is_open(index, step));
-        let Some((index, step)) = found.filter(|(_, step)| wanted(step)) else { return Ok(None) };
+        let tally = steps
+            .iter()
+            .any(|step| step.times.is_some())
+            .then(|| home::append_to(&self.tally))
+            .transpose()?;
+        let uses = tally
+            .as_ref()
+            .map(|file| file.lock().and_then(|()| io::read_to_string(file)))
+            .transpose()?;
+        let used = |line: String| {
+            uses.iter()
+                .flat_map(|text| text.lines())
+                .filter(|written| *written == line)
+                .count()
+        };
+        let is_open =
+            |index, step: &ScriptStep| step.times.is_none_or(|times| used(line(index)) < times);
+        let found = steps
+            .iter()
+            .enumerate()
+            .find(|&(index, step)| fits(step) && is_open(index, step));
+        let Some((index, step)) = found.filter(|(_, step)| wanted(step)) else {
+            return Ok(None);
+        };
         if let (Some(mut file), Some(_)) = (tally, step.times) {
             file.write_all((line(index) + "\n").as_bytes())?;
         }
@@ -44,7 +62,10 @@ impl Sequence {
         if step.is_none() && !self.script.steps.is_empty() {
             let shown: String = prompt.chars().take(200).collect();
             let why = match self.script.steps.iter().any(|step| step.matches(prompt)) {
-                true => format!("every step that matches is used up (counted in {})", self.tally.display()),
+                true => format!(
+                    "every step that matches is used up (counted in {})",
+                    self.tally.display()
+                ),
                 false => "no step of the script matches".into(),
             };
             return Err(io::Error::other(format!("{why}; the prompt was {shown:?}")));
@@ -54,6 +75,9 @@ impl Sequence {
 
     /// Under stream input `init` precedes the prompt, so a step that replaces it must be chosen unseen.
     pub fn step_before_init(&self) -> io::Result<Option<&ScriptStep>> {
-        self.take(|_| true, |step| step.takes_any_prompt() && step.replaces_process())
+        self.take(
+            |_| true,
+            |step| step.takes_any_prompt() && step.replaces_process(),
+        )
     }
 }

@@ -16,7 +16,10 @@ pub fn settings(folder: &Path) -> io::Result<Launch> {
     let launch = Launch::read(folder)?.with_environment();
     if let Some(counter) = &launch.call_counter {
         // A shim may outlive the command that was counting.
-        let _ = File::options().append(true).open(counter).and_then(|mut file| file.write_all(b"."));
+        let _ = File::options()
+            .append(true)
+            .open(counter)
+            .and_then(|mut file| file.write_all(b"."));
     }
     Ok(launch)
 }
@@ -24,7 +27,9 @@ pub fn settings(folder: &Path) -> io::Result<Launch> {
 /// The [protected homes](Launch::protected_homes) of this process. A file that cannot be read has stopped the call
 /// before this is asked.
 pub fn protected_homes() -> Vec<PathBuf> {
-    let launch = place().and_then(|(folder, _)| Launch::read(&folder)).unwrap_or_default();
+    let launch = place()
+        .and_then(|(folder, _)| Launch::read(&folder))
+        .unwrap_or_default();
     launch.with_environment().protected_homes
 }
 
@@ -32,7 +37,14 @@ pub fn protected_homes() -> Vec<PathBuf> {
 pub fn place() -> io::Result<(PathBuf, String)> {
     // macOS reports the path that was called, links and all.
     let executable = dunce::canonicalize(env::current_exe()?)?;
-    Ok((executable.with_file_name(""), executable.file_stem().unwrap_or_default().to_string_lossy().into()))
+    Ok((
+        executable.with_file_name(""),
+        executable
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into(),
+    ))
 }
 
 /// Ends this process when the shim in `folder` is removed. Nothing else reaches a hung fake that its

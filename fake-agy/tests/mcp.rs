@@ -33,7 +33,9 @@ impl Home {
 
     fn mcp(&self, line: &str) -> Assert {
         let mut agy = Command::new(env!("CARGO_BIN_EXE_fake-agy"));
-        agy.env("HOME", self.0.path()).env("USERPROFILE", self.0.path()).env("FAKE_AGY_VERSION", "1.3.3");
+        agy.env("HOME", self.0.path())
+            .env("USERPROFILE", self.0.path())
+            .env("FAKE_AGY_VERSION", "1.3.3");
         agy.arg("mcp").args(shlex::split(line).unwrap()).assert()
     }
 }
@@ -51,9 +53,14 @@ fn add_saves_what_was_typed(#[case] line: &str, #[case] entry: Value) {
 
 #[test]
 fn adding_again_replaces_the_transport_and_keeps_the_rest() {
-    let home = Home::with(r#"{"mcpServers":{"x":{"command":"a","args":["b"],"timeoutSeconds":5,"disabled":true}}}"#);
+    let home = Home::with(
+        r#"{"mcpServers":{"x":{"command":"a","args":["b"],"timeoutSeconds":5,"disabled":true}}}"#,
+    );
     home.mcp("add x http://h").success();
-    assert_eq!(home.servers(), json!({ "x": { "timeoutSeconds": 5, "serverUrl": "http://h", "disabled": false } }));
+    assert_eq!(
+        home.servers(),
+        json!({ "x": { "timeoutSeconds": 5, "serverUrl": "http://h", "disabled": false } })
+    );
 }
 
 #[test]
@@ -62,17 +69,29 @@ fn an_edit_keeps_comments_unknown_keys_and_line_ends() {
     let home = Home::with(before);
     home.mcp("disable x").success();
     assert_eq!(home.text(), before.replace("false", "true"));
-    home.mcp("list").stdout("NAME  TYPE   STATUS    COMMAND/URL\nx     stdio  disabled  a\n");
+    home.mcp("list")
+        .stdout("NAME  TYPE   STATUS    COMMAND/URL\nx     stdio  disabled  a\n");
 }
 
 #[rstest]
 fn a_file_that_does_not_parse_is_never_overwritten(
-    #[values("{ oops", "[]", r#"{"mcpServers":[1]}"#, "{'a':1}", &"[".repeat(100_000))] config: &str,
+    #[values("{ oops", "[]", r#"{"mcpServers":[1]}"#, "{'a':1}", &"[".repeat(100_000))]
+    config: &str,
     #[values("add x a", "remove x", "disable x", "list")] line: &str,
 ) {
     let home = Home::with(config);
-    let stderr = home.mcp(line).code(1).stdout("").get_output().stderr.clone();
-    assert!(String::from_utf8(stderr).unwrap().contains("mcp_config.json"));
+    let stderr = home
+        .mcp(line)
+        .code(1)
+        .stdout("")
+        .get_output()
+        .stderr
+        .clone();
+    assert!(
+        String::from_utf8(stderr)
+            .unwrap()
+            .contains("mcp_config.json")
+    );
     assert_eq!(home.text(), config);
 }
 

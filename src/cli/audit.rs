@@ -9,14 +9,14 @@ use std::time::Duration;
 use agy_common::script::Situation;
 use anyhow::{Result, ensure};
 
+use super::selection::{parse_deadline, progress};
+use super::{ALL_IS_WELL, Destination, FINDINGS, launch_args, note, own_exe};
 use crate::records::baseline::Baseline;
 use crate::reports::junit;
 use crate::suite::releases;
 use crate::wrappers::audit::report::{self as report, TextOptions};
 use crate::wrappers::audit::{Audit, DEFAULT_WAIT, Findings};
 use crate::wrappers::{check_outputs, files_of_command};
-use super::selection::{parse_deadline, progress};
-use super::{ALL_IS_WELL, Destination, FINDINGS, note, own_exe, launch_args};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -74,14 +74,20 @@ pub struct Args {
 
 pub fn main(args: Args) -> Result<ExitCode> {
     let is_mangled = args.command.iter().any(|word| word == ENCODED_PLACEHOLDER);
-    ensure!(!is_mangled, "PowerShell took {{prompt}} for code; write '@PROMPT@' or '{{prompt}}', with the quotes");
+    ensure!(
+        !is_mangled,
+        "PowerShell took {{prompt}} for code; write '@PROMPT@' or '{{prompt}}', with the quotes"
+    );
     let mut releases = releases::choose(&args.releases)?;
     releases.sort();
     releases.dedup();
     let baseline = Baseline::load(args.baseline.as_deref())?;
     let mut inputs = files_of_command(&args.command);
     inputs.extend(args.baseline.clone());
-    check_outputs(&[args.destination.out.as_deref(), args.junit.as_deref()], &inputs)?;
+    check_outputs(
+        &[args.destination.out.as_deref(), args.junit.as_deref()],
+        &inputs,
+    )?;
 
     let audit = Audit {
         command: &args.command,
@@ -106,7 +112,11 @@ pub fn main(args: Args) -> Result<ExitCode> {
     for message in &findings.stale {
         note(message);
     }
-    Ok(if findings.passes()? { ALL_IS_WELL } else { FINDINGS })
+    Ok(if findings.passes()? {
+        ALL_IS_WELL
+    } else {
+        FINDINGS
+    })
 }
 
 impl Args {
@@ -116,6 +126,12 @@ impl Args {
         if self.json || extension.is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
             return report::json(findings);
         }
-        report::text(findings, TextOptions { is_detailed: self.situations.len() == 1, quotes_wrapper: out.is_none() })
+        report::text(
+            findings,
+            TextOptions {
+                is_detailed: self.situations.len() == 1,
+                quotes_wrapper: out.is_none(),
+            },
+        )
     }
 }

@@ -6,13 +6,13 @@ use std::process::ExitCode;
 use agy_common::files::refuse_to_replace;
 use anyhow::{Result, bail};
 
+use super::selection::Selection;
+use super::{ALL_IS_WELL, FINDINGS, note, own_exe, print, save};
 use crate::records::baseline::{Baseline, Section};
 use crate::records::drift::DriftVerdict;
 use crate::reports::{json, markdown, terminal};
 use crate::running::runner::{Comparison, DiffJob};
 use crate::suite::scenario::Suite;
-use super::selection::Selection;
-use super::{ALL_IS_WELL, FINDINGS, note, own_exe, print, save};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -61,9 +61,15 @@ pub fn main(args: Args) -> Result<ExitCode> {
         route: selection.route,
         options: selection.options(),
     };
-    let Comparison { mut drift, known_ids } = job.run(selection)?;
+    let Comparison {
+        mut drift,
+        known_ids,
+    } = job.run(selection)?;
     baseline.accept_drift(&mut drift);
-    let stale = baseline.stale(Section::Drift, &Vec::from_iter(known_ids.iter().map(String::as_str)));
+    let stale = baseline.stale(
+        Section::Drift,
+        &Vec::from_iter(known_ids.iter().map(String::as_str)),
+    );
 
     let report = if args.json || (args.out_ends_with("json") && !args.markdown) {
         json::drift(&drift, &stale)

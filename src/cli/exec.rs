@@ -6,12 +6,12 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 
+use super::launch_args::LaunchArgs;
+use super::{ALL_IS_WELL, FINDINGS, note, own_exe, save};
 use crate::reports::terminal::table;
 use crate::suite::releases;
 use crate::wrappers::exec::{Exec, ExecVerdict, Execution, HomeChoice};
 use crate::wrappers::{check_outputs, files_of_command};
-use super::launch_args::LaunchArgs;
-use super::{ALL_IS_WELL, FINDINGS, note, own_exe, save};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -23,7 +23,13 @@ Examples:
 The command's own output passes through, and the table goes to standard error.
 Exit codes: 0 it passed on every release; 1 it failed on one; 2 bad input, or it never called the fake.";
 
-const HEADINGS: [&str; 5] = ["release (emulated)", "result", "command", "time", "agy calls"];
+const HEADINGS: [&str; 5] = [
+    "release (emulated)",
+    "result",
+    "command",
+    "time",
+    "agy calls",
+];
 
 /// Run a command with the fake on PATH and a throw-away HOME, once per release
 #[derive(clap::Args)]
@@ -57,7 +63,11 @@ pub fn main(args: Args) -> Result<ExitCode> {
         command: &args.command,
         releases: &releases,
         launch: args.launch.to_launch()?,
-        home: if args.keep_home { HomeChoice::Users } else { HomeChoice::ThrowAway },
+        home: if args.keep_home {
+            HomeChoice::Users
+        } else {
+            HomeChoice::ThrowAway
+        },
         fail_fast: args.fail_fast,
     };
     let mut inputs = files_of_command(&args.command);
@@ -66,7 +76,10 @@ pub fn main(args: Args) -> Result<ExitCode> {
 
     let executions = exec.run(&own_exe()?, |version, number| {
         if releases.len() > 1 {
-            note(&format!("== agy {version} ({number} of {})", releases.len()));
+            note(&format!(
+                "== agy {version} ({number} of {})",
+                releases.len()
+            ));
         }
     })?;
     let mut rows = vec![HEADINGS.map(String::from).into()];
@@ -77,7 +90,11 @@ pub fn main(args: Args) -> Result<ExitCode> {
         save(path, &table)?;
     }
 
-    let first_with = |verdict| executions.iter().find(|execution| execution.verdict() == verdict);
+    let first_with = |verdict| {
+        executions
+            .iter()
+            .find(|execution| execution.verdict() == verdict)
+    };
     if first_with(ExecVerdict::Fail).is_some() {
         return Ok(FINDINGS);
     }

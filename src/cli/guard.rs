@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use crate::real_agy::guard::{self, Guarded};
 use super::{ALL_IS_WELL, note, own_exe};
+use crate::real_agy::guard::{self, Guarded};
 
 /// Run agy, and exit non-zero when it fails in silence
 #[derive(clap::Args)]
@@ -27,9 +27,15 @@ pub struct Args {
 }
 
 pub fn main(args: Args) -> Result<ExitCode> {
-    let (program, arguments) = args.command.split_first().context("name the program to run")?;
-    let Guarded { exit_code, classification, stderr_is_mid_line } =
-        guard::run(&own_exe()?, program, arguments, args.deadline)?;
+    let (program, arguments) = args
+        .command
+        .split_first()
+        .context("name the program to run")?;
+    let Guarded {
+        exit_code,
+        classification,
+        stderr_is_mid_line,
+    } = guard::run(&own_exe()?, program, arguments, args.deadline)?;
     if exit_code == 0 {
         return Ok(ALL_IS_WELL);
     }

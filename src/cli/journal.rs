@@ -5,8 +5,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use crate::wrappers::{JOURNAL_VARIABLE, check_outputs};
 use super::{ALL_IS_WELL, Destination};
+use crate::wrappers::{JOURNAL_VARIABLE, check_outputs};
 
 /// Print the calls in the fake's journal as a JSON list, safely while others are being added
 #[derive(clap::Args)]
@@ -20,8 +20,12 @@ pub struct Args {
 }
 
 pub fn main(args: Args) -> Result<ExitCode> {
-    check_outputs(&[args.destination.out.as_deref()], std::slice::from_ref(&args.path))?;
+    check_outputs(
+        &[args.destination.out.as_deref()],
+        std::slice::from_ref(&args.path),
+    )?;
     let calls = agy_common::journal::read(&args.path)?;
-    args.destination.write(&(serde_json::to_string_pretty(&calls)? + "\n"))?;
+    args.destination
+        .write(&(serde_json::to_string_pretty(&calls)? + "\n"))?;
     Ok(ALL_IS_WELL)
 }

@@ -7,8 +7,8 @@ use agy_common::launch::Launch;
 use agy_common::script::{self, Script, Situation};
 use anyhow::{Error, Result, anyhow};
 
-use crate::wrappers::check_journal;
 use super::selection::parse_deadline;
+use crate::wrappers::check_journal;
 
 #[derive(clap::Args)]
 pub struct LaunchArgs {
@@ -39,7 +39,9 @@ impl LaunchArgs {
             situation: self.situation.map(|situation| situation.name.into()),
             script: self.script.as_ref().map(absolute).transpose()?,
             journal: self.journal.as_ref().map(absolute).transpose()?,
-            wait_up_to: self.wait_up_to.map(|limit| format!("{}ms", limit.as_millis())),
+            wait_up_to: self
+                .wait_up_to
+                .map(|limit| format!("{}ms", limit.as_millis())),
             ..Launch::default()
         })
     }
@@ -56,5 +58,9 @@ pub fn situation(name: &str) -> Result<&'static Situation> {
 
 /// Like a deadline, but it may be zero.
 pub fn parse_wait(text: &str) -> Result<Duration> {
-    if humantime::parse_duration(text)?.is_zero() { Ok(Duration::ZERO) } else { parse_deadline(text) }
+    if humantime::parse_duration(text)?.is_zero() {
+        Ok(Duration::ZERO)
+    } else {
+        parse_deadline(text)
+    }
 }

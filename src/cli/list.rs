@@ -3,10 +3,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::reports::terminal;
-use crate::suite::scenario::{Scenario, Suite};
 use super::selection::Scenarios;
 use super::{ALL_IS_WELL, Destination};
+use crate::reports::terminal;
+use crate::suite::scenario::{Scenario, Suite};
 
 /// List the scenarios
 #[derive(clap::Args)]
@@ -27,8 +27,7 @@ pub fn main(args: Args) -> Result<ExitCode> {
     let suite = Suite::load(args.scenarios.folder.as_deref())?;
     args.destination.spare(suite.files())?;
     let scenarios = suite.select(&args.scenarios.filters)?.scenarios;
-    let summary =
-        |it: &Scenario| json!({"id": it.id, "title": it.title, "scope": it.scope, "core": it.core, "slow": it.slow});
+    let summary = |it: &Scenario| json!({"id": it.id, "title": it.title, "scope": it.scope, "core": it.core, "slow": it.slow});
     let text = if args.json {
         format!("{:#}\n", Value::from_iter(scenarios.iter().map(summary)))
     } else {

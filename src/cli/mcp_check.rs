@@ -8,9 +8,9 @@ use std::time::Duration;
 use agy_common::mcp::config::global_file;
 use anyhow::{Context, Result, bail, ensure};
 
+use super::{ALL_IS_WELL, Destination, FINDINGS, note, own_exe};
 use crate::real_agy::mcp_check::{CheckOptions, Configuration, State};
 use crate::support::process;
-use super::{ALL_IS_WELL, Destination, FINDINGS, note, own_exe};
 
 /// Say which configured MCP servers would not connect, and why
 #[derive(clap::Args)]
@@ -46,8 +46,11 @@ pub fn main(args: Args) -> Result<ExitCode> {
     for folder in args.gemini_dir.iter().chain([&args.workspace]) {
         ensure!(folder.is_dir(), "{} is not a folder", folder.display());
     }
-    let gemini_dir = args.gemini_dir.or_else(|| Some(std::env::home_dir()?.join(".gemini")));
-    let gemini_dir = gemini_dir.context("this user has no home folder; name agy's with --gemini-dir")?;
+    let gemini_dir = args
+        .gemini_dir
+        .or_else(|| Some(std::env::home_dir()?.join(".gemini")));
+    let gemini_dir =
+        gemini_dir.context("this user has no home folder; name agy's with --gemini-dir")?;
     let workspace = dunce::canonicalize(&args.workspace)?;
 
     let configuration = Configuration::read(&gemini_dir, &workspace);
@@ -58,11 +61,19 @@ pub fn main(args: Args) -> Result<ExitCode> {
         note(&line);
     }
     // The servers are out of the terminal's reach, so we must live to end them.
-    process::on_interrupt(|| INTERRUPTED.store(true, Ordering::Relaxed)).context("cannot watch for Ctrl+C")?;
+    process::on_interrupt(|| INTERRUPTED.store(true, Ordering::Relaxed))
+        .context("cannot watch for Ctrl+C")?;
     process::janitor::start(&own_exe()?)?;
     let is_interrupted = || INTERRUPTED.load(Ordering::Relaxed);
-    let limit = if args.dry_run { None } else { Some(args.timeout) };
-    let report = configuration.check(CheckOptions { limit, stop: &is_interrupted })?;
+    let limit = if args.dry_run {
+        None
+    } else {
+        Some(args.timeout)
+    };
+    let report = configuration.check(CheckOptions {
+        limit,
+        stop: &is_interrupted,
+    })?;
     if is_interrupted() {
         return Ok(ExitCode::from(130));
     }
@@ -79,7 +90,11 @@ pub fn main(args: Args) -> Result<ExitCode> {
     } else if report.servers.is_empty() {
         let global = global_file(&gemini_dir);
         let local = workspace.join(".agents");
-        bail!("no MCP server is configured in {} or in {}", global.display(), local.display())
+        bail!(
+            "no MCP server is configured in {} or in {}",
+            global.display(),
+            local.display()
+        )
     } else {
         bail!("no server was checked")
     }

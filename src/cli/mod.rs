@@ -5,10 +5,10 @@ mod diff;
 mod exec;
 mod guard;
 mod journal;
+mod launch_args;
 mod list;
 mod mcp_check;
 mod report;
-mod launch_args;
 mod run;
 mod selection;
 mod shim;
@@ -102,13 +102,19 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Guard(args) => guard::main(args),
         Command::McpCheck(args) => mcp_check::main(args),
         Command::SignIn(args) => sign_in::main(args),
-        Command::Schema(destination) => destination.write(&crate::suite::scenario::json_schema()).map(|()| ALL_IS_WELL),
+        Command::Schema(destination) => destination
+            .write(&crate::suite::scenario::json_schema())
+            .map(|()| ALL_IS_WELL),
         Command::Completions { shell, destination } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "agy-conform", &mut script);
-            destination.write(&String::from_utf8(script)?).map(|()| ALL_IS_WELL)
+            destination
+                .write(&String::from_utf8(script)?)
+                .map(|()| ALL_IS_WELL)
         }
-        Command::LabMcp(options) => crate::running::lab::mcp::serve_stdio(options).map(|()| ALL_IS_WELL),
+        Command::LabMcp(options) => {
+            crate::running::lab::mcp::serve_stdio(options).map(|()| ALL_IS_WELL)
+        }
         Command::Janitor => {
             crate::support::process::janitor::serve();
             Ok(ALL_IS_WELL)
@@ -126,18 +132,25 @@ struct Destination {
 impl Destination {
     /// Fails if `--out` names one of the files that the command reads.
     fn spare(&self, inputs: impl IntoIterator<Item = PathBuf>) -> Result<()> {
-        Ok(self.out.as_deref().map_or(Ok(()), |path| agy_common::files::refuse_to_replace(path, inputs))?)
+        Ok(self.out.as_deref().map_or(Ok(()), |path| {
+            agy_common::files::refuse_to_replace(path, inputs)
+        })?)
     }
 
     fn write(&self, text: &str) -> Result<()> {
-        self.out.as_deref().map_or_else(|| print(text), |path| save(path, text))
+        self.out
+            .as_deref()
+            .map_or_else(|| print(text), |path| save(path, text))
     }
 }
 
 /// Writes to stdout. A reader that has had enough, such as `head`, is no error.
 fn print(text: &str) -> Result<()> {
     let mut stdout = io::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+    match stdout
+        .write_all(text.as_bytes())
+        .and_then(|()| stdout.flush())
+    {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written.context("cannot write to standard output"),
     }
@@ -147,7 +160,11 @@ fn save(path: &Path, text: &str) -> Result<()> {
     let text = console::strip_ansi_codes(text);
     let write = || agy_common::files::write_atomically(path, text.as_bytes());
     // A pipe may wait for its reader for ever, and Ctrl+C must still work then.
-    Ok(if agy_common::files::is_stream(path) { write() } else { crate::support::process::uninterrupted(write) }?)
+    Ok(if agy_common::files::is_stream(path) {
+        write()
+    } else {
+        crate::support::process::uninterrupted(write)
+    }?)
 }
 
 /// Writes a line to stderr, if anyone is listening.
@@ -156,5 +173,8 @@ fn note(line: &str) {
 }
 
 fn own_exe() -> Result<PathBuf> {
-    Ok(dunce::simplified(&std::env::current_exe().context("cannot find this program's own file")?).to_owned())
+    Ok(
+        dunce::simplified(&std::env::current_exe().context("cannot find this program's own file")?)
+            .to_owned(),
+    )
 }

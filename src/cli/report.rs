@@ -3,12 +3,12 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 
+use super::{ALL_IS_WELL, note};
 use crate::reports::collection::{Gathered, gather};
 use crate::reports::site;
 use crate::suite::scenario::Suite;
 use crate::support::process;
 use crate::support::text::{counted, some_of};
-use super::{ALL_IS_WELL, note};
 
 const EXAMPLES: &str = "\
 Example:
@@ -31,13 +31,17 @@ pub struct Args {
 }
 
 pub fn main(args: Args) -> Result<ExitCode> {
-    let Gathered { records, unrelated } = gather(&args.records, &Suite::load(args.scenarios.as_deref())?)?;
+    let Gathered { records, unrelated } =
+        gather(&args.records, &Suite::load(args.scenarios.as_deref())?)?;
     let listed = |paths: &[PathBuf]| {
         let names: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
         some_of(&Vec::from_iter(names.iter().map(AsRef::as_ref)))
     };
     if !unrelated.is_empty() {
-        note(&format!("Left out, as they are not records: {}", listed(&unrelated)));
+        note(&format!(
+            "Left out, as they are not records: {}",
+            listed(&unrelated)
+        ));
     }
     ensure!(
         !records.is_empty(),

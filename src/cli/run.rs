@@ -6,6 +6,8 @@ use std::process::ExitCode;
 use agy_common::files::refuse_to_replace;
 use anyhow::{Result, bail};
 
+use super::selection::Selection;
+use super::{ALL_IS_WELL, FINDINGS, note, own_exe, print, save};
 use crate::records::baseline::{Baseline, Section};
 use crate::records::record::RecordFolder;
 use crate::reports::terminal::{self, Column};
@@ -13,8 +15,6 @@ use crate::reports::{junit, markdown};
 use crate::running::runner::{RunJob, Shortfalls};
 use crate::suite::scenario::Suite;
 use crate::support::text::counted;
-use super::selection::Selection;
-use super::{ALL_IS_WELL, FINDINGS, note, own_exe, print, save};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -69,19 +69,27 @@ pub fn main(args: Args) -> Result<ExitCode> {
         if let Some(folder) = &folder
             && let Some(saved) = folder.save(result.record.clone(), &suite)?
         {
-            save(&saved.path.with_extension("md"), &markdown::record(&saved.record))?;
+            save(
+                &saved.path.with_extension("md"),
+                &markdown::record(&saved.record),
+            )?;
             written += 1;
         }
         has_run |= result.has_run;
         shortfalls.add(&result);
         let accepted = baseline.accepted_failures(&result.record);
-        columns.push((result.order, Column::new(result.label, result.record, accepted)));
+        columns.push((
+            result.order,
+            Column::new(result.label, result.record, accepted),
+        ));
         Ok(())
     })?;
     columns.sort_by(|(a, _), (b, _)| a.cmp(b));
     let columns: Vec<_> = columns.into_iter().map(|(_, column)| column).collect();
 
-    print(&terminal::run(&columns, |subject, id| selection.rerun(subject, id)))?;
+    print(&terminal::run(&columns, |subject, id| {
+        selection.rerun(subject, id)
+    }))?;
     if let Some(path) = &args.junit {
         junit::write(path, columns.iter().map(junit::suite))?;
     }
@@ -89,13 +97,26 @@ pub fn main(args: Args) -> Result<ExitCode> {
         note("Every scenario has a current record, so nothing was run.");
     }
     if let Some(path) = args.out.as_ref().filter(|_| written > 0) {
-        note(&format!("Wrote {} to {}", counted(written, "record"), path.display()));
+        note(&format!(
+            "Wrote {} to {}",
+            counted(written, "record"),
+            path.display()
+        ));
     }
-    let stale = baseline.stale(Section::Failure, &Vec::from_iter(known_ids.iter().map(String::as_str)));
-    stale.iter().chain(&shortfalls.notes()).for_each(|message| note(message));
+    let stale = baseline.stale(
+        Section::Failure,
+        &Vec::from_iter(known_ids.iter().map(String::as_str)),
+    );
+    stale
+        .iter()
+        .chain(&shortfalls.notes())
+        .for_each(|message| note(message));
     if let Some(why) = shortfalls.error() {
         bail!(why);
     }
-    let has_findings = !stale.is_empty() || columns.iter().any(|column| column.unaccepted_failures() > 0);
+    let has_findings = !stale.is_empty()
+        || columns
+            .iter()
+            .any(|column| column.unaccepted_failures() > 0);
     Ok(if has_findings { FINDINGS } else { ALL_IS_WELL })
 }

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use super::note;
 use crate::running::runner::{Console, RunOptions};
 use crate::suite::scenario::{Filter, Suite};
 use crate::suite::scope::{Route, System};
 use crate::support::text::{command_line, counted};
-use super::note;
 
 #[derive(clap::Args)]
 pub struct Scenarios {
@@ -51,7 +51,10 @@ pub struct Selection {
 
 pub fn parse_deadline(text: &str) -> Result<std::time::Duration> {
     let deadline = humantime::parse_duration(text)?;
-    ensure!(!deadline.is_zero() && deadline.as_secs() <= 24 * 3600, "it must be more than 0, and a day at most");
+    ensure!(
+        !deadline.is_zero() && deadline.as_secs() <= 24 * 3600,
+        "it must be more than 0, and a day at most"
+    );
     Ok(deadline)
 }
 
@@ -71,13 +74,19 @@ impl Console for Selection {
             counted(turns, "model turn")
         ));
         if System::CURRENT != System::Linux {
-            note("On this system it shares your own agy's sign-in. Your ~/.gemini is neither read nor changed.");
+            note(
+                "On this system it shares your own agy's sign-in. Your ~/.gemini is neither read nor changed.",
+            );
         }
         if self.yes {
             return Ok(());
         }
         note("Go on? [y/N]");
-        let answer = std::io::stdin().lines().next().transpose()?.unwrap_or_default();
+        let answer = std::io::stdin()
+            .lines()
+            .next()
+            .transpose()?
+            .unwrap_or_default();
         ensure!(
             ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()),
             "nothing was run; answer y, or pass --yes"
@@ -102,12 +111,21 @@ impl Selection {
     pub fn inputs(&self, subjects: &[impl AsRef<Path>], suite: &Suite) -> Vec<PathBuf> {
         let subjects = subjects.iter().map(AsRef::as_ref);
         let programs = subjects.clone().filter_map(|name| which::which(name).ok());
-        subjects.map(Path::to_owned).chain(programs).chain(self.baseline.clone()).chain(suite.files()).collect()
+        subjects
+            .map(Path::to_owned)
+            .chain(programs)
+            .chain(self.baseline.clone())
+            .chain(suite.files())
+            .collect()
     }
 
     /// The command that runs one scenario again and keeps its sandbox.
     pub fn rerun(&self, subject: &str, id: &str) -> String {
-        let folder = self.scenarios.folder.as_ref().map(|folder| folder.to_string_lossy());
+        let folder = self
+            .scenarios
+            .folder
+            .as_ref()
+            .map(|folder| folder.to_string_lossy());
         let mut words = vec!["agy-conform", "run", subject, "--filter", id];
         words.extend(folder.iter().flat_map(|folder| ["--scenarios", folder]));
         words.extend((self.route == Some(Route::Account)).then_some("--route=account"));
@@ -118,8 +136,11 @@ impl Selection {
 
 /// A bar on stderr, if that is a terminal.
 pub fn progress(steps: usize, doing: &'static str) -> ProgressBar {
-    let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len} {elapsed}").expect("the template is valid");
-    let bar = ProgressBar::new(steps as u64).with_style(style).with_message(doing);
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len} {elapsed}")
+        .expect("the template is valid");
+    let bar = ProgressBar::new(steps as u64)
+        .with_style(style)
+        .with_message(doing);
     if !bar.is_hidden() {
         bar.enable_steady_tick(std::time::Duration::from_millis(250));
     }

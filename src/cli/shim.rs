@@ -6,12 +6,12 @@ use std::process::ExitCode;
 use agy_common::launch::Launch;
 use anyhow::{Result, bail};
 
+use super::launch_args::LaunchArgs;
+use super::{ALL_IS_WELL, Destination, own_exe};
 use crate::running::shim;
 use crate::suite::releases;
 use crate::wrappers::user_shim::UserShim;
 use crate::wrappers::{RELEASE_VARIABLE, check_outputs};
-use super::launch_args::LaunchArgs;
-use super::{ALL_IS_WELL, Destination, own_exe};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -44,11 +44,24 @@ pub struct Args {
 
 pub fn main(args: Args) -> Result<ExitCode> {
     let [version] = &releases::choose(&args.release)?[..] else {
-        bail!("a shim is one release, and `{}` is several; `exec --as` takes several", args.release)
+        bail!(
+            "a shim is one release, and `{}` is several; `exec --as` takes several",
+            args.release
+        )
     };
-    let launch = Launch { version: Some(version.to_string()), ..args.launch.to_launch()? };
+    let launch = Launch {
+        version: Some(version.to_string()),
+        ..args.launch.to_launch()?
+    };
     let [program, settings] = shim::files_in(&args.folder);
-    check_outputs(&[Some(&program), Some(&settings), args.destination.out.as_deref()], &args.launch.files())?;
+    check_outputs(
+        &[
+            Some(&program),
+            Some(&settings),
+            args.destination.out.as_deref(),
+        ],
+        &args.launch.files(),
+    )?;
 
     let shim = UserShim::write(&own_exe()?, &args.folder, launch)?;
     let text = if args.json {

@@ -3,9 +3,9 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
+use super::{ALL_IS_WELL, Destination};
 use crate::reports::terminal;
 use crate::suite::scenario::{Filter, Suite};
-use super::{ALL_IS_WELL, Destination};
 
 /// Show a scenario, with its history and evidence
 #[derive(clap::Args)]
@@ -24,6 +24,12 @@ pub fn main(args: Args) -> Result<ExitCode> {
     let suite = Suite::load(args.scenarios.as_deref())?;
     args.destination.spare(suite.files())?;
     let suite = suite.select(&[args.id])?;
-    let shown: Vec<_> = suite.scenarios.iter().map(|scenario| terminal::show(scenario, &suite.sources)).collect();
-    args.destination.write(&shown.join("\n")).map(|()| ALL_IS_WELL)
+    let shown: Vec<_> = suite
+        .scenarios
+        .iter()
+        .map(|scenario| terminal::show(scenario, &suite.sources))
+        .collect();
+    args.destination
+        .write(&shown.join("\n"))
+        .map(|()| ALL_IS_WELL)
 }

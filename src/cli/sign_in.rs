@@ -2,9 +2,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::{ALL_IS_WELL, note};
 use crate::running::sandbox::account::AccountFolder;
 use crate::running::subject::{Program, SubjectSpec};
-use super::{ALL_IS_WELL, note};
 
 /// Sign in once for --route account, apart from your own ~/.gemini
 #[derive(clap::Args)]
@@ -16,14 +16,21 @@ pub struct Args {
 }
 
 pub fn main(args: Args) -> Result<ExitCode> {
-    let SubjectSpec::Programs(programs) = SubjectSpec::resolve(&args.subject)? else { bail!("a record cannot sign in; name an agy") };
-    let Some(Program::File { path, .. }) = programs.last() else { bail!("the fake needs no sign-in; name a real agy") };
+    let SubjectSpec::Programs(programs) = SubjectSpec::resolve(&args.subject)? else {
+        bail!("a record cannot sign in; name an agy")
+    };
+    let Some(Program::File { path, .. }) = programs.last() else {
+        bail!("the fake needs no sign-in; name a real agy")
+    };
     let folder = AccountFolder::open()?;
     note(&format!(
         "Starting agy with its files in {}. Sign in, then quit it. Do not use /logout: on macOS and Windows that signs out your own agy too.",
         folder.path().display()
     ));
-    let status = folder.sign_in(path).status().with_context(|| format!("cannot run {}", args.subject))?;
+    let status = folder
+        .sign_in(path)
+        .status()
+        .with_context(|| format!("cannot run {}", args.subject))?;
     ensure!(status.success(), "{} ended with {status}", args.subject);
     Ok(ALL_IS_WELL)
 }

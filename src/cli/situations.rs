@@ -6,8 +6,8 @@ use agy_common::script::{Situation, situations};
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::reports::terminal::table;
 use super::{ALL_IS_WELL, Destination, launch_args};
+use crate::reports::terminal::table;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -32,7 +32,10 @@ pub fn main(args: Args) -> Result<ExitCode> {
     let text = if let Some(situation) = args.situation {
         format!("# {}.\n{}", situation.description, situation.source)
     } else if args.json {
-        format!("{:#}\n", Value::from_iter(situations().iter().map(json_entry)))
+        format!(
+            "{:#}\n",
+            Value::from_iter(situations().iter().map(json_entry))
+        )
     } else {
         table(&Vec::from_iter(situations().iter().map(row)))
     };
@@ -45,9 +48,17 @@ fn json_entry(situation: &Situation) -> Value {
 }
 
 fn row(situation: &Situation) -> Vec<String> {
-    vec![situation.name.into(), expected_report(situation).into(), situation.description.into()]
+    vec![
+        situation.name.into(),
+        expected_report(situation).into(),
+        situation.description.into(),
+    ]
 }
 
 fn expected_report(situation: &Situation) -> &'static str {
-    if situation.is_success() { "success" } else { "failure" }
+    if situation.is_success() {
+        "success"
+    } else {
+        "failure"
+    }
 }

@@ -89,7 +89,16 @@ impl Acceptance {
         versions: Range,
         reason: String,
     ) -> Self {
-        Self { section, names, finding, versions, reason, line, tried: Cell::new(false), used: Cell::new(false) }
+        Self {
+            section,
+            names,
+            finding,
+            versions,
+            reason,
+            line,
+            tried: Cell::new(false),
+            used: Cell::new(false),
+        }
     }
 }
 
@@ -102,39 +111,89 @@ pub struct Baseline {
 impl Baseline {
     /// Without a path, a baseline that accepts nothing.
     pub fn load(path: Option<&Path>) -> Result<Self> {
-        let Some(path) = path else { return Ok(Self::default()) };
+        let Some(path) = path else {
+            return Ok(Self::default());
+        };
         let file = TomlFile::read(path)?;
         let written: WrittenBaseline = file.parse()?;
         file.require_known_format(written.format)?;
         let mut entries = Vec::new();
         for table in written.failure {
             let line = file.line_at(table.span().start);
-            let WrittenFailure { scenario, versions, reason } = table.into_inner();
-            entries.push(Acceptance::new(Section::Failure, line, scenario, None, versions, reason));
+            let WrittenFailure {
+                scenario,
+                versions,
+                reason,
+            } = table.into_inner();
+            entries.push(Acceptance::new(
+                Section::Failure,
+                line,
+                scenario,
+                None,
+                versions,
+                reason,
+            ));
         }
         for table in written.drift {
             let line = file.line_at(table.span().start);
-            let WrittenDrift { scenario, change, versions, reason } = table.into_inner();
-            entries.push(Acceptance::new(Section::Drift, line, scenario, change, versions, reason));
+            let WrittenDrift {
+                scenario,
+                change,
+                versions,
+                reason,
+            } = table.into_inner();
+            entries.push(Acceptance::new(
+                Section::Drift,
+                line,
+                scenario,
+                change,
+                versions,
+                reason,
+            ));
         }
         for table in written.audit {
             let line = file.line_at(table.span().start);
-            let WrittenAudit { situation, verdict, versions, reason } = table.into_inner();
-            entries.push(Acceptance::new(Section::Audit, line, situation, verdict, versions, reason));
+            let WrittenAudit {
+                situation,
+                verdict,
+                versions,
+                reason,
+            } = table.into_inner();
+            entries.push(Acceptance::new(
+                Section::Audit,
+                line,
+                situation,
+                verdict,
+                versions,
+                reason,
+            ));
         }
         if let Some(entry) = entries.iter().find(|entry| entry.reason.trim().is_empty()) {
             return Err(file.error(entry.line, "say in `reason` why this is accepted"));
         }
-        Ok(Self { file: file.name, entries })
+        Ok(Self {
+            file: file.name,
+            entries,
+        })
     }
 
     /// Notes that `name` was run on `version`, and returns the reason for which `finding` is accepted.
-    pub fn judge(&self, section: Section, name: &str, version: &Version, finding: Option<&str>) -> Option<&str> {
+    pub fn judge(
+        &self,
+        section: Section,
+        name: &str,
+        version: &Version,
+        finding: Option<&str>,
+    ) -> Option<&str> {
         let mut reason = None;
-        for entry in self.section(section).filter(|entry| entry.names.matches(name) && entry.versions.contains(version))
+        for entry in self
+            .section(section)
+            .filter(|entry| entry.names.matches(name) && entry.versions.contains(version))
         {
             entry.tried.set(true);
-            if finding.is_some_and(|finding| entry.finding.as_deref().is_none_or(|only| only == finding)) {
+            if finding
+                .is_some_and(|finding| entry.finding.as_deref().is_none_or(|only| only == finding))
+            {
                 entry.used.set(true);
                 reason.get_or_insert(entry.reason.as_str());
             }
@@ -152,7 +211,12 @@ impl Baseline {
             } else {
                 return None;
             };
-            Some(format!("{}:{}: stale: the entry for {} {why}; remove it", self.file, entry.line, entry.names.text()))
+            Some(format!(
+                "{}:{}: stale: the entry for {} {why}; remove it",
+                self.file,
+                entry.line,
+                entry.names.text()
+            ))
         };
         self.section(section).filter_map(message).collect()
     }
@@ -179,7 +243,11 @@ impl Baseline {
         for (id, changes) in &mut drift.changes {
             for change in std::mem::take(changes) {
                 match self.judge(Section::Drift, id, version, Some(&change.what.to_string())) {
-                    Some(reason) => drift.accepted.entry(id.clone()).or_default().push((change, reason.into())),
+                    Some(reason) => drift
+                        .accepted
+                        .entry(id.clone())
+                        .or_default()
+                        .push((change, reason.into())),
                     None => changes.push(change),
                 }
             }
@@ -189,11 +257,17 @@ impl Baseline {
         drift.unsteady.retain(|id| {
             let breaking = drift.flaky[id].iter().filter(|change| change.is_breaking());
             let topics: Vec<_> = breaking.map(|change| change.what.to_string()).collect();
-            topics.is_empty() || topics.iter().any(|what| self.judge(Section::Drift, id, version, Some(what)).is_none())
+            topics.is_empty()
+                || topics.iter().any(|what| {
+                    self.judge(Section::Drift, id, version, Some(what))
+                        .is_none()
+                })
         });
     }
 
     fn section(&self, section: Section) -> impl Iterator<Item = &Acceptance> {
-        self.entries.iter().filter(move |entry| entry.section == section)
+        self.entries
+            .iter()
+            .filter(move |entry| entry.section == section)
     }
 }

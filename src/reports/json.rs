@@ -16,6 +16,12 @@ struct DriftReport<'a> {
 
 /// `stale` holds the messages about the baseline's entries.
 pub fn drift(drift: &Drift, stale: &[String]) -> String {
-    let report = DriftReport { format: 1, verdict: drift.verdict(), advice: drift.advice(), stale, drift };
+    let report = DriftReport {
+        format: 1,
+        verdict: drift.verdict(),
+        advice: drift.advice(),
+        stale,
+        drift,
+    };
     format!("{:#}\n", serde_json::json!(report))
 }

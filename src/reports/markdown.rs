@@ -1,7 +1,7 @@
 //! Markdown for a record and for drift.
 
 use crate::records::drift::{Changes, Drift, Severity, grouped};
-use crate::records::record::{ScenarioEntry, Grade, SubjectKind, Record};
+use crate::records::record::{Grade, Record, ScenarioEntry, SubjectKind};
 use crate::reports::summary::{EMULATED_NOTICE, failure_details, response_in_brief, tally};
 use crate::support::text::{add_line, counted, one_line};
 
@@ -31,16 +31,23 @@ fn with_code(text: &str) -> String {
     if parts.len() % 2 == 0 || text.contains("``") {
         return escape(text);
     }
-    let shown = parts
-        .iter()
-        .enumerate()
-        .map(|(index, part)| if index % 2 == 0 { escape(part) } else { format!("`{}`", one_line(part)) });
+    let shown = parts.iter().enumerate().map(|(index, part)| {
+        if index % 2 == 0 {
+            escape(part)
+        } else {
+            format!("`{}`", one_line(part))
+        }
+    });
     shown.collect()
 }
 
 /// Any text as a code block.
 pub fn fenced(text: &str) -> String {
-    let longest_run = text.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
+    let longest_run = text
+        .split(|letter| letter != '`')
+        .map(str::len)
+        .max()
+        .unwrap_or(0);
     let fence = "`".repeat(longest_run.max(2) + 1);
     format!("{fence}text\n{}\n{fence}\n", text.trim_end())
 }
@@ -51,7 +58,11 @@ pub fn record(record: &Record) -> String {
     if kind == SubjectKind::Emulated {
         add_line!(text, "> {EMULATED_NOTICE}\n");
     }
-    let silent = record.scenarios.values().filter(|entry| entry.silent).count();
+    let silent = record
+        .scenarios
+        .values()
+        .filter(|entry| entry.silent)
+        .count();
     add_line!(
         text,
         "{}. {} in silence: exit 0 without a whole answer.\n",
@@ -60,22 +71,39 @@ pub fn record(record: &Record) -> String {
     );
     text += "| Scenario | Result | Outcome | Exit | Status | Response | Evidence |\n|---|---|---|---|---|---|---|\n";
     for (id, entry) in &record.scenarios {
-        let outcome =
-            entry.outcome.map(|outcome| format!("{outcome}{}", if entry.silent { ", **silent**" } else { "" }));
+        let outcome = entry.outcome.map(|outcome| {
+            format!(
+                "{outcome}{}",
+                if entry.silent { ", **silent**" } else { "" }
+            )
+        });
         let cells = [
             escape(id),
             entry.result.to_string(),
             outcome.unwrap_or_default(),
             entry.exit.map(|code| code.to_string()).unwrap_or_default(),
             escape(entry.status.as_deref().unwrap_or_default()),
-            if entry.runs.is_empty() { String::new() } else { escape(&response_in_brief(entry, 40)) },
-            escape(&entry.note.clone().unwrap_or_else(|| best_evidence(entry, record))),
+            if entry.runs.is_empty() {
+                String::new()
+            } else {
+                escape(&response_in_brief(entry, 40))
+            },
+            escape(
+                &entry
+                    .note
+                    .clone()
+                    .unwrap_or_else(|| best_evidence(entry, record)),
+            ),
         ];
         add_line!(text, "| {} |", cells.join(" | "));
     }
     for (id, entry) in &record.scenarios {
         if entry.result == Grade::Fail {
-            text += &format!("\n## Failed: {}\n\n{}", escape(id), fenced(&failure_details(entry, kind)));
+            text += &format!(
+                "\n## Failed: {}\n\n{}",
+                escape(id),
+                fenced(&failure_details(entry, kind))
+            );
         }
         for (_, check) in entry.wrong_inferences(kind) {
             let finding = format!(
@@ -83,7 +111,12 @@ pub fn record(record: &Record) -> String {
                 check.expected,
                 check.actual.as_deref().unwrap_or_default()
             );
-            add_line!(text, "\n## Our mistake: {}\n\n{}", escape(id), escape(&finding));
+            add_line!(
+                text,
+                "\n## Our mistake: {}\n\n{}",
+                escape(id),
+                escape(&finding)
+            );
         }
     }
     text
@@ -97,7 +130,9 @@ fn best_evidence(entry: &ScenarioEntry, record: &Record) -> String {
         let evidence = &checked.basis.evidence;
         let (rank, words) = match evidence {
             _ if checked.carried_back => (6, "inferred from a later release"),
-            Measured { .. } if evidence.is_measured_on(&setting.version) => (0, "measured on this release"),
+            Measured { .. } if evidence.is_measured_on(&setting.version) => {
+                (0, "measured on this release")
+            }
             Measured { .. } => (1, "measured on another release"),
             Changelog(_) => (2, "changelog"),
             Documented { .. } => (3, "documented"),
@@ -116,29 +151,71 @@ fn best_evidence(entry: &ScenarioEntry, record: &Record) -> String {
 
 pub fn drift(drift: &Drift) -> String {
     let (old, new) = (&drift.old, &drift.new);
-    let mut text = format!("# Drift from agy {} to {}\n\n", old.setting.version, new.setting.version);
-    add_line!(text, "**{}**\n\n- Old: {old}\n- New: {new}", escape(&drift.advice()));
-    let (changed, unchanged) = (counted(drift.changes.len(), "scenario"), drift.unchanged.len());
-    add_line!(text, "- {changed} changed, {unchanged} unchanged, {} not compared.", drift.coverage.not_compared.len());
-    drift.caveats.iter().for_each(|caveat| add_line!(text, "- {}", escape(caveat)));
+    let mut text = format!(
+        "# Drift from agy {} to {}\n\n",
+        old.setting.version, new.setting.version
+    );
+    add_line!(
+        text,
+        "**{}**\n\n- Old: {old}\n- New: {new}",
+        escape(&drift.advice())
+    );
+    let (changed, unchanged) = (
+        counted(drift.changes.len(), "scenario"),
+        drift.unchanged.len(),
+    );
+    add_line!(
+        text,
+        "- {changed} changed, {unchanged} unchanged, {} not compared.",
+        drift.coverage.not_compared.len()
+    );
+    drift
+        .caveats
+        .iter()
+        .for_each(|caveat| add_line!(text, "- {}", escape(caveat)));
     if old.kind == SubjectKind::Emulated || new.kind == SubjectKind::Emulated {
         add_line!(text, "\n> {EMULATED_NOTICE}");
     }
-    section(&mut text, "Breaking", change_rows(&drift.changes, Some(Severity::Breaking)));
+    section(
+        &mut text,
+        "Breaking",
+        change_rows(&drift.changes, Some(Severity::Breaking)),
+    );
     if !drift.undated.is_empty() {
         add_line!(text, "\n## Date not known\n");
-        drift.undated.iter().for_each(|sentence| add_line!(text, "- {}", with_code(sentence)));
+        drift
+            .undated
+            .iter()
+            .for_each(|sentence| add_line!(text, "- {}", with_code(sentence)));
     }
-    section(&mut text, "Notable", change_rows(&drift.changes, Some(Severity::Notable)));
-    section(&mut text, "Flaky: only one of two runs showed it", change_rows(&drift.flaky, None));
+    section(
+        &mut text,
+        "Notable",
+        change_rows(&drift.changes, Some(Severity::Notable)),
+    );
+    section(
+        &mut text,
+        "Flaky: only one of two runs showed it",
+        change_rows(&drift.flaky, None),
+    );
     let accepted = drift.accepted.iter().map(|(id, all)| {
-        (vec![id.as_str()], all.iter().map(|(change, reason)| format!("{} ({reason})", change.text)).collect())
+        (
+            vec![id.as_str()],
+            all.iter()
+                .map(|(change, reason)| format!("{} ({reason})", change.text))
+                .collect(),
+        )
     });
     section(&mut text, "Accepted by the baseline", accepted.collect());
     section(
         &mut text,
         "Not compared",
-        drift.coverage.by_reason().into_iter().map(|(why, ids)| (ids, vec![why.into()])).collect(),
+        drift
+            .coverage
+            .by_reason()
+            .into_iter()
+            .map(|(why, ids)| (ids, vec![why.into()]))
+            .collect(),
     );
     text
 }
@@ -147,9 +224,17 @@ pub fn drift(drift: &Drift) -> String {
 type Rows<'a> = Vec<(Vec<&'a str>, Vec<String>)>;
 
 fn change_rows(changes: &Changes, only: Option<Severity>) -> Rows<'_> {
-    let groups =
-        grouped(changes).into_iter().filter(|(_, changes)| only.is_none_or(|severity| changes[0].severity == severity));
-    groups.map(|(ids, changes)| (ids, changes.iter().map(|change| change.text.clone()).collect())).collect()
+    let groups = grouped(changes)
+        .into_iter()
+        .filter(|(_, changes)| only.is_none_or(|severity| changes[0].severity == severity));
+    groups
+        .map(|(ids, changes)| {
+            (
+                ids,
+                changes.iter().map(|change| change.text.clone()).collect(),
+            )
+        })
+        .collect()
 }
 
 fn section(text: &mut String, title: &str, rows: Rows) {
@@ -157,8 +242,14 @@ fn section(text: &mut String, title: &str, rows: Rows) {
         add_line!(text, "\n## {title}\n");
     }
     for (ids, lines) in rows {
-        add_line!(text, "- **{}**", escape(&crate::support::text::some_of(&ids)));
-        lines.iter().for_each(|line| add_line!(text, "  - {}", with_code(line)));
+        add_line!(
+            text,
+            "- **{}**",
+            escape(&crate::support::text::some_of(&ids))
+        );
+        lines
+            .iter()
+            .for_each(|line| add_line!(text, "  - {}", with_code(line)));
     }
 }
 

@@ -5,5 +5,5 @@ pub mod json;
 pub mod junit;
 pub mod markdown;
 pub mod site;
-pub mod terminal;
 pub mod summary;
+pub mod terminal;

@@ -14,7 +14,7 @@ use agy_common::launch::{self, Launch};
 use agy_common::process::Ending;
 use anyhow::{Context, Result, ensure};
 
-use crate::support::process::{Plan, Running, self};
+use crate::support::process::{self, Plan, Running};
 
 /// Every build of this program holds these bytes, and a real agy or someone's script does not.
 const SIGNATURE: &str = "agy-conform:shim:7c1e52b09d4a";
@@ -33,9 +33,13 @@ pub struct CannotHoldPrograms {
 
 /// Whether this program's file has one of agy's names.
 pub fn is_current_program() -> bool {
-    let Ok(program) = std::env::current_exe() else { return false };
+    let Ok(program) = std::env::current_exe() else {
+        return false;
+    };
     let stem = program.file_stem().unwrap_or_default();
-    NAMES_OF_AGY.iter().any(|name| stem.eq_ignore_ascii_case(name))
+    NAMES_OF_AGY
+        .iter()
+        .any(|name| stem.eq_ignore_ascii_case(name))
 }
 
 /// Copies `own_exe` to `folder/agy`, or fails with [`CannotHoldPrograms`]. A link would resolve away from the name,
@@ -44,10 +48,19 @@ pub fn copy_as_agy(own_exe: &Path, folder: &Path) -> Result<PathBuf> {
     let path = agy_in(folder);
     fs_err::create_dir_all(folder)?;
     // A program that is running cannot be written to, but its name can be taken.
-    let draft = tempfile::Builder::new().suffix(EXE_SUFFIX).tempfile_in(folder)?.into_temp_path();
+    let draft = tempfile::Builder::new()
+        .suffix(EXE_SUFFIX)
+        .tempfile_in(folder)?
+        .into_temp_path();
     fs_err::copy(own_exe, &draft)?;
-    try_running(&draft).map_err(|source| CannotHoldPrograms { folder: folder.into(), source })?;
-    draft.persist(&path).map_err(|failed| failed.error).with_context(|| format!("cannot write {}", path.display()))?;
+    try_running(&draft).map_err(|source| CannotHoldPrograms {
+        folder: folder.into(),
+        source,
+    })?;
+    draft
+        .persist(&path)
+        .map_err(|failed| failed.error)
+        .with_context(|| format!("cannot write {}", path.display()))?;
     Ok(path)
 }
 
@@ -57,7 +70,10 @@ pub fn write(own_exe: &Path, folder: &Path, launch: &Launch) -> Result<PathBuf> 
     if exists(&agy) {
         ensure!(is_this_program(&agy)?, not_ours(&agy));
     } else if exists(&settings) {
-        ensure!(fs_err::read(&settings)? == settings_text(launch)?.as_bytes(), not_ours(&settings));
+        ensure!(
+            fs_err::read(&settings)? == settings_text(launch)?.as_bytes(),
+            not_ours(&settings)
+        );
     }
     ensure!(!settings.is_symlink(), not_ours(&settings));
     copy_as_agy(own_exe, folder)?;
@@ -94,7 +110,10 @@ fn try_running(copy: &Path) -> io::Result<()> {
     if finished.ending == Ending::Exit(0) && finished.stdout.starts_with(env!("CARGO_PKG_NAME")) {
         Ok(())
     } else {
-        Err(io::Error::other(format!("a copy of this program did not print its version ({})", finished.ending)))
+        Err(io::Error::other(format!(
+            "a copy of this program did not print its version ({})",
+            finished.ending
+        )))
     }
 }
 
@@ -103,7 +122,10 @@ fn exists(path: &Path) -> bool {
 }
 
 fn not_ours(path: &Path) -> String {
-    format!("{} is not a shim's file, and is left alone; name another folder", path.display())
+    format!(
+        "{} is not a shim's file, and is left alone; name another folder",
+        path.display()
+    )
 }
 
 fn is_this_program(path: &Path) -> Result<bool> {
@@ -118,5 +140,7 @@ fn settings_text(launch: &Launch) -> Result<String> {
 fn configure(folder: &Path, launch: &Launch) -> Result<()> {
     let path = folder.join(launch::FILE_NAME);
     let text = settings_text(launch)?;
-    Ok(process::uninterrupted(|| agy_common::files::write_atomically(&path, text.as_bytes()))?)
+    Ok(process::uninterrupted(|| {
+        agy_common::files::write_atomically(&path, text.as_bytes())
+    })?)
 }

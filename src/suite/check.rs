@@ -70,29 +70,48 @@ impl CheckResults {
 
 impl Run {
     pub fn expectations_for(&self, setting: &Setting) -> impl Iterator<Item = &Expectation> {
-        self.expectations.iter().filter(|expectation| expectation.basis.scope.excludes(setting).is_none())
+        self.expectations
+            .iter()
+            .filter(|expectation| expectation.basis.scope.excludes(setting).is_none())
     }
 
     pub fn assertions_for(&self, setting: &Setting) -> impl Iterator<Item = &Assertion> {
-        self.expectations_for(setting).flat_map(|expectation| &expectation.assertions)
+        self.expectations_for(setting)
+            .flat_map(|expectation| &expectation.assertions)
     }
 
     /// Whether the subject may run for ever here, so that it need not be given long.
     pub fn may_hang_on(&self, setting: &Setting) -> bool {
         let hung = json!(Outcome::Hung);
-        let mut outcomes = self.assertions_for(setting).filter(|assertion| assertion.field == Field::Outcome);
-        outcomes.next().map_or(self.invocation.may_hang, |expected| expected.test.holds_of(Some(&hung)))
+        let mut outcomes = self
+            .assertions_for(setting)
+            .filter(|assertion| assertion.field == Field::Outcome);
+        outcomes
+            .next()
+            .map_or(self.invocation.may_hang, |expected| {
+                expected.test.holds_of(Some(&hung))
+            })
     }
 }
 
 /// `earlier` is what was found when the observation was whole; `None` if it still is.
-pub fn judge(run: &Run, setting: &Setting, output: &Output, earlier: Option<&CheckResults>) -> CheckResults {
-    let mut findings = CheckResults { faults: faults(run, setting, output), ..CheckResults::default() };
+pub fn judge(
+    run: &Run,
+    setting: &Setting,
+    output: &Output,
+    earlier: Option<&CheckResults>,
+) -> CheckResults {
+    let mut findings = CheckResults {
+        faults: faults(run, setting, output),
+        ..CheckResults::default()
+    };
     for expectation in run.expectations_for(setting) {
         let mut checks = Vec::new();
         for assertion in &expectation.assertions {
             // On the account route nobody sees the model's requests.
-            if output.observation.model.is_none() && matches!(assertion.field, Field::Requests | Field::Request) {
+            if output.observation.model.is_none()
+                && matches!(assertion.field, Field::Requests | Field::Request)
+            {
                 continue;
             }
             match check(assertion, output, earlier) {
@@ -102,8 +121,15 @@ pub fn judge(run: &Run, setting: &Setting, output: &Output, earlier: Option<&Che
         }
         if !checks.is_empty() {
             let basis = expectation.basis.clone();
-            let carried_back = basis.inferred_before.as_ref().is_some_and(|oldest| setting.version < *oldest);
-            findings.expectations.push(Checked { basis, carried_back, checks });
+            let carried_back = basis
+                .inferred_before
+                .as_ref()
+                .is_some_and(|oldest| setting.version < *oldest);
+            findings.expectations.push(Checked {
+                basis,
+                carried_back,
+                checks,
+            });
         }
     }
     findings
@@ -113,12 +139,19 @@ fn check(assertion: &Assertion, output: &Output, earlier: Option<&CheckResults>)
     let expected = assertion.to_string();
     let value = value_of(&assertion.field, output);
     let actual = match earlier {
-        Some(earlier) if !record_can_tell(assertion, value.as_ref(), output) => {
-            earlier.checks().find(|check| check.expected == expected)?.actual.clone()
-        }
+        Some(earlier) if !record_can_tell(assertion, value.as_ref(), output) => earlier
+            .checks()
+            .find(|check| check.expected == expected)?
+            .actual
+            .clone(),
         _ => mismatch(assertion, value, output),
     };
-    Some(Check { expected, line: assertion.line, effect: assertion.field.is_effect(), actual })
+    Some(Check {
+        expected,
+        line: assertion.line,
+        effect: assertion.field.is_effect(),
+        actual,
+    })
 }
 
 /// Whether a recorded observation holds all that `assertion` needs.
@@ -127,10 +160,16 @@ fn record_can_tell(assertion: &Assertion, value: Option<&Value>, output: &Output
     let is_recorded = match (&assertion.field, &assertion.test) {
         (Field::File(path), Test::Exists(_)) => seen.files.contains_key(path),
         (Field::File(path), _) => match seen.files.get(path) {
-            Some(true) => seen.contents.as_ref().is_some_and(|contents| contents.contains_key(path)),
+            Some(true) => seen
+                .contents
+                .as_ref()
+                .is_some_and(|contents| contents.contains_key(path)),
             exists => exists.is_some(),
         },
-        (Field::Request, _) => seen.model.as_ref().is_some_and(|model| model.requests == 0 || model.request.is_some()),
+        (Field::Request, _) => seen
+            .model
+            .as_ref()
+            .is_some_and(|model| model.requests == 0 || model.request.is_some()),
         _ => true,
     };
     let is_whole = match &assertion.test {
@@ -151,20 +190,36 @@ fn faults(run: &Run, setting: &Setting, output: &Output) -> Vec<String> {
     if ending == Ending::Hung && !run.may_hang_on(setting) {
         faults.push("it never exited, and was killed at the deadline".into());
     } else if ending == Ending::Flooded {
-        faults.push(format!("it flooded its output, and was killed at {} MiB", OUTPUT_LIMIT >> 20));
-    } else if output.classification.outcome == Outcome::Crashed && !expects_crash(run, setting, ending) {
+        faults.push(format!(
+            "it flooded its output, and was killed at {} MiB",
+            OUTPUT_LIMIT >> 20
+        ));
+    } else if output.classification.outcome == Outcome::Crashed
+        && !expects_crash(run, setting, ending)
+    {
         faults.push(format!("it crashed: {}", output.classification.cause));
     }
     // On a terminal, stderr shares the stream.
     let is_stdout_free = run.invocation.stdin_mode == Some(StdinMode::Terminal)
-        || run.assertions_for(setting).any(|assertion| assertion.field == Field::Stdout);
-    if let Some(line) = output.stray_line().filter(|_| !is_stdout_free && !output.events.is_empty()) {
-        faults.push(format!("its JSON would not parse, for the line {:?}", shortened(line, 200)));
+        || run
+            .assertions_for(setting)
+            .any(|assertion| assertion.field == Field::Stdout);
+    if let Some(line) = output
+        .stray_line()
+        .filter(|_| !is_stdout_free && !output.events.is_empty())
+    {
+        faults.push(format!(
+            "its JSON would not parse, for the line {:?}",
+            shortened(line, 200)
+        ));
     }
     if output.observation.pipe_held && !run.invocation.may_hang {
-        let is_checked = run.assertions_for(setting).any(|assertion| assertion.field == Field::PipeHeld);
+        let is_checked = run
+            .assertions_for(setting)
+            .any(|assertion| assertion.field == Field::PipeHeld);
         if !is_checked {
-            faults.push("it left a child holding its output pipe, which would hang a caller".into());
+            faults
+                .push("it left a child holding its output pipe, which would hang a caller".into());
         }
     }
     faults
@@ -173,11 +228,14 @@ fn faults(run: &Run, setting: &Setting, output: &Output) -> Vec<String> {
 /// A crash is expected by name, or by an exit code that neither a refusal nor a panic has.
 fn expects_crash(run: &Run, setting: &Setting, ending: Ending) -> bool {
     let unusual_code = ending.exit_code().filter(|code| !(0..=2).contains(code));
-    run.assertions_for(setting).any(|assertion| match (&assertion.field, &assertion.test) {
-        (Field::Outcome, Test::Equals(outcome)) => *outcome == json!(Outcome::Crashed),
-        (Field::Exit, Test::Equals(code)) => unusual_code.is_some_and(|unusual| *code == unusual),
-        _ => false,
-    })
+    run.assertions_for(setting)
+        .any(|assertion| match (&assertion.field, &assertion.test) {
+            (Field::Outcome, Test::Equals(outcome)) => *outcome == json!(Outcome::Crashed),
+            (Field::Exit, Test::Equals(code)) => {
+                unusual_code.is_some_and(|unusual| *code == unusual)
+            }
+            _ => false,
+        })
 }
 
 fn value_of(field: &Field, output: &Output) -> Option<Value> {
@@ -197,7 +255,10 @@ fn value_of(field: &Field, output: &Output) -> Option<Value> {
         Field::Keys(path) => output.at(path)?.as_object()?.keys().cloned().collect(),
         Field::File(path) => {
             seen.files.get(path).filter(|exists| **exists)?;
-            let content = seen.contents.as_ref().and_then(|contents| contents.get(path));
+            let content = seen
+                .contents
+                .as_ref()
+                .and_then(|contents| contents.get(path));
             json!(content.map_or("", String::as_str))
         }
     })
@@ -207,7 +268,8 @@ fn value_of(field: &Field, output: &Output) -> Option<Value> {
 fn mismatch(assertion: &Assertion, value: Option<Value>, output: &Output) -> Option<String> {
     const LONGEST: usize = 600;
     if assertion.test.holds_of(value.as_ref()) {
-        return missing_owner(&assertion.field, output).map(|owner| format!("there is no {owner} at all"));
+        return missing_owner(&assertion.field, output)
+            .map(|owner| format!("there is no {owner} at all"));
     }
     let text = match (&assertion.field, &assertion.test, value) {
         (Field::Exit, _, None) => output.observation.ending.to_string(),
@@ -221,14 +283,24 @@ fn mismatch(assertion: &Assertion, value: Option<Value>, output: &Output) -> Opt
     if text.len() <= LONGEST {
         return Some(text);
     }
-    Some(format!("{} ({} bytes)", shortened(&text, LONGEST), text.len()))
+    Some(format!(
+        "{} ({} bytes)",
+        shortened(&text, LONGEST),
+        text.len()
+    ))
 }
 
 /// The event in which `field` is looked for, if it was never printed. That a field is absent from it proves nothing.
 fn missing_owner(field: &Field, output: &Output) -> Option<String> {
-    let Field::Json(path) = field else { return None };
+    let Field::Json(path) = field else {
+        return None;
+    };
     let keys: Vec<_> = path.split('.').collect();
-    let owner_length = if matches!(keys[0], "results" | "steps") { 2 } else { 1 };
+    let owner_length = if matches!(keys[0], "results" | "steps") {
+        2
+    } else {
+        1
+    };
     let owner = keys.get(..owner_length)?.join(".");
     (keys.len() > owner_length && output.at(&owner).is_none()).then_some(owner)
 }

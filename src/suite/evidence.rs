@@ -34,18 +34,31 @@ pub type Sources = BTreeMap<String, Source>;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "WrittenEvidence", into = "WrittenEvidence")]
 pub enum Evidence {
-    Measured { releases: Vec<Version>, source: String },
+    Measured {
+        releases: Vec<Version>,
+        source: String,
+    },
     Changelog(Version),
-    Documented { source: String },
-    Reported { source: String },
-    Inferred { reason: String },
-    Required { reason: String },
+    Documented {
+        source: String,
+    },
+    Reported {
+        source: String,
+    },
+    Inferred {
+        reason: String,
+    },
+    Required {
+        reason: String,
+    },
 }
 
 impl Evidence {
     pub fn source(&self) -> Option<&str> {
         match self {
-            Self::Measured { source, .. } | Self::Documented { source } | Self::Reported { source } => Some(source),
+            Self::Measured { source, .. }
+            | Self::Documented { source }
+            | Self::Reported { source } => Some(source),
             Self::Changelog(_) => Some(CHANGELOG),
             Self::Inferred { .. } | Self::Required { .. } => None,
         }
@@ -56,8 +69,12 @@ impl Evidence {
         let oldest = match self {
             Self::Measured { releases, .. } => releases.iter().min()?,
             // A changelog also tells how things were until then, which backs a range that ends there.
-            Self::Changelog(release) => Some(release).filter(|release| versions.contains(release))?,
-            Self::Documented { source } | Self::Reported { source } => sources.get(source)?.since.as_ref()?,
+            Self::Changelog(release) => {
+                Some(release).filter(|release| versions.contains(release))?
+            }
+            Self::Documented { source } | Self::Reported { source } => {
+                sources.get(source)?.since.as_ref()?
+            }
             Self::Inferred { .. } | Self::Required { .. } => return None,
         };
         (Range::first_shared(&[versions])? < *oldest).then(|| oldest.clone())
@@ -70,10 +87,18 @@ impl Evidence {
 
     /// How a measurement's route and system differ from `setting`'s, which weakens it there.
     pub fn carried_from(&self, setting: &Setting, sources: &Sources) -> Option<String> {
-        let Self::Measured { source, .. } = self else { return None };
+        let Self::Measured { source, .. } = self else {
+            return None;
+        };
         let source = sources.get(source)?;
-        let route = source.route.filter(|route| *route != setting.route).map(|route| format!("the {route} route"));
-        let system = source.system.filter(|system| *system != setting.system).map(|system| system.to_string());
+        let route = source
+            .route
+            .filter(|route| *route != setting.route)
+            .map(|route| format!("the {route} route"));
+        let system = source
+            .system
+            .filter(|system| *system != setting.system)
+            .map(|system| system.to_string());
         let differences: Vec<_> = route.into_iter().chain(system).collect();
         (!differences.is_empty()).then(|| differences.join(" on "))
     }
@@ -136,12 +161,18 @@ impl TryFrom<WrittenEvidence> for Evidence {
         let reason = |text: &mut Option<String>| text.take().filter(|text| !text.trim().is_empty());
         let evidence = measured.unwrap_or_else(|| {
             (keys.changelog.take().map(Self::Changelog))
-                .or_else(|| keys.documented.take().map(|source| Self::Documented { source }))
+                .or_else(|| {
+                    keys.documented
+                        .take()
+                        .map(|source| Self::Documented { source })
+                })
                 .or_else(|| keys.reported.take().map(|source| Self::Reported { source }))
                 .or_else(|| reason(&mut keys.inferred).map(|reason| Self::Inferred { reason }))
                 .or_else(|| reason(&mut keys.required).map(|reason| Self::Required { reason }))
         });
-        evidence.filter(|_| keys == WrittenEvidence::default()).ok_or_else(|| format!("this is not evidence; {CURE}"))
+        evidence
+            .filter(|_| keys == WrittenEvidence::default())
+            .ok_or_else(|| format!("this is not evidence; {CURE}"))
     }
 }
 
@@ -149,12 +180,31 @@ impl From<Evidence> for WrittenEvidence {
     fn from(evidence: Evidence) -> Self {
         let none = Self::default();
         match evidence {
-            Evidence::Measured { releases, source } => Self { measured: Some(releases), source: Some(source), ..none },
-            Evidence::Changelog(release) => Self { changelog: Some(release), ..none },
-            Evidence::Documented { source } => Self { documented: Some(source), ..none },
-            Evidence::Reported { source } => Self { reported: Some(source), ..none },
-            Evidence::Inferred { reason } => Self { inferred: Some(reason), ..none },
-            Evidence::Required { reason } => Self { required: Some(reason), ..none },
+            Evidence::Measured { releases, source } => Self {
+                measured: Some(releases),
+                source: Some(source),
+                ..none
+            },
+            Evidence::Changelog(release) => Self {
+                changelog: Some(release),
+                ..none
+            },
+            Evidence::Documented { source } => Self {
+                documented: Some(source),
+                ..none
+            },
+            Evidence::Reported { source } => Self {
+                reported: Some(source),
+                ..none
+            },
+            Evidence::Inferred { reason } => Self {
+                inferred: Some(reason),
+                ..none
+            },
+            Evidence::Required { reason } => Self {
+                required: Some(reason),
+                ..none
+            },
         }
     }
 }

@@ -11,5 +11,7 @@ pub const SECRET_WORD: &str = "QUINCE-47";
 
 /// Whether a shell command names a program that has a stub.
 pub fn is_stubbed(command: &str) -> bool {
-    command.split(|letter: char| !letter.is_alphanumeric()).any(|word| STUBBED_PROGRAMS.contains(&word))
+    command
+        .split(|letter: char| !letter.is_alphanumeric())
+        .any(|word| STUBBED_PROGRAMS.contains(&word))
 }

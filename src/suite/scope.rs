@@ -11,7 +11,18 @@ use serde::{Deserialize, Serialize};
 
 /// How a subject reaches a model.
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    clap::ValueEnum,
 )]
 #[serde(rename_all = "kebab-case")]
 pub enum Route {
@@ -21,7 +32,9 @@ pub enum Route {
     Account,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum System {
     Linux,
@@ -49,7 +62,8 @@ pub struct Range(VersionReq);
 impl Range {
     pub fn contains(&self, version: &Version) -> bool {
         // A preview such as 1.6.0-rc.1 is held to what its release is.
-        self.0.matches(&Version::new(version.major, version.minor, version.patch))
+        self.0
+            .matches(&Version::new(version.major, version.minor, version.patch))
     }
 
     pub fn is_everything(&self) -> bool {
@@ -71,7 +85,10 @@ impl Range {
                 Version::new(major.saturating_add(1), 0, 0),
             ]);
         }
-        candidates.into_iter().filter(|version| ranges.iter().all(|range| range.contains(version))).min()
+        candidates
+            .into_iter()
+            .filter(|version| ranges.iter().all(|range| range.contains(version)))
+            .min()
     }
 }
 
@@ -89,7 +106,10 @@ impl FromStr for Range {
     type Err = RangeError;
 
     fn from_str(text: &str) -> Result<Self, RangeError> {
-        let mut range = VersionReq::parse(text).map_err(|why| RangeError::Malformed { text: text.into(), why })?;
+        let mut range = VersionReq::parse(text).map_err(|why| RangeError::Malformed {
+            text: text.into(),
+            why,
+        })?;
         for (bound, written) in range.comparators.iter_mut().zip(text.split(',')) {
             if bound.op == Op::Caret && !written.contains('^') {
                 bound.op = Op::Exact;
@@ -157,11 +177,23 @@ impl Scope {
 
     /// The oldest release on which all of `scopes` hold together, on some route and system.
     pub fn first_shared(scopes: &[&Self]) -> Option<Version> {
-        let has_route = |route| scopes.iter().all(|scope| scope.route.is_none_or(|only| only == route));
+        let has_route = |route| {
+            scopes
+                .iter()
+                .all(|scope| scope.route.is_none_or(|only| only == route))
+        };
         let has_system = |system| scopes.iter().all(|scope| scope.has_system(system));
         let meet = [Route::Scripted, Route::Account].into_iter().any(has_route)
-            && [System::Linux, System::Macos, System::Windows].into_iter().any(has_system);
-        Range::first_shared(&scopes.iter().map(|scope| &scope.versions).collect::<Vec<_>>()).filter(|_| meet)
+            && [System::Linux, System::Macos, System::Windows]
+                .into_iter()
+                .any(has_system);
+        Range::first_shared(
+            &scopes
+                .iter()
+                .map(|scope| &scope.versions)
+                .collect::<Vec<_>>(),
+        )
+        .filter(|_| meet)
     }
 
     fn has_system(&self, system: System) -> bool {
@@ -175,8 +207,12 @@ impl fmt::Display for Scope {
             true => write!(formatter, "every release")?,
             false => write!(formatter, "{}", self.versions)?,
         }
-        self.route.iter().try_for_each(|route| write!(formatter, ", {route} route"))?;
-        self.systems.iter().try_for_each(|system| write!(formatter, ", {system}"))
+        self.route
+            .iter()
+            .try_for_each(|route| write!(formatter, ", {route} route"))?;
+        self.systems
+            .iter()
+            .try_for_each(|system| write!(formatter, ", {system}"))
     }
 }
 
@@ -194,7 +230,11 @@ mod tests {
     #[case(">=1.5.0", "2.0.0", true)]
     #[case(">=1.5.0", "1.6.0-rc.1", true)]
     #[case(">=1.1.28, <1.5.0", "1.5.0", false)]
-    fn a_range_holds_what_it_says(#[case] range: Range, #[case] version: Version, #[case] inside: bool) {
+    fn a_range_holds_what_it_says(
+        #[case] range: Range,
+        #[case] version: Version,
+        #[case] inside: bool,
+    ) {
         assert_eq!(range.contains(&version), inside);
         assert_eq!(range.to_string().parse::<Range>().unwrap(), range);
     }
@@ -205,7 +245,16 @@ mod tests {
     #[case(">1.4", "<1.5.1", Some("1.5.0"))]
     #[case(">1.4.3", "<1.4.4", None)]
     #[case("*", ">9.0.0", Some("9.0.1"))]
-    fn ranges_meet_at_their_first_shared_release(#[case] a: Range, #[case] b: Range, #[case] first: Option<&str>) {
-        assert_eq!(Range::first_shared(&[&a, &b]).map(|version| version.to_string()).as_deref(), first);
+    fn ranges_meet_at_their_first_shared_release(
+        #[case] a: Range,
+        #[case] b: Range,
+        #[case] first: Option<&str>,
+    ) {
+        assert_eq!(
+            Range::first_shared(&[&a, &b])
+                .map(|version| version.to_string())
+                .as_deref(),
+            first
+        );
     }
 }

@@ -12,10 +12,13 @@ pub const CACHE_VARIABLE: &str = "AGY_CONFORM_CACHE";
 ///
 /// It lies outside the system's temp folder, which agy counts as part of any workspace.
 pub fn cache() -> Result<PathBuf> {
-    let chosen = std::env::var_os(CACHE_VARIABLE).filter(|path| !path.is_empty()).map(PathBuf::from);
+    let chosen = std::env::var_os(CACHE_VARIABLE)
+        .filter(|path| !path.is_empty())
+        .map(PathBuf::from);
     let path = chosen
         .or_else(|| Some(dirs::cache_dir()?.join("agy-conform")))
         .with_context(|| format!("this user has no cache folder; name one in {CACHE_VARIABLE}"))?;
-    fs_err::create_dir_all(&path).with_context(|| format!("cannot use the cache; name another in {CACHE_VARIABLE}"))?;
+    fs_err::create_dir_all(&path)
+        .with_context(|| format!("cannot use the cache; name another in {CACHE_VARIABLE}"))?;
     Ok(dunce::canonicalize(path)?)
 }

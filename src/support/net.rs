@@ -38,7 +38,10 @@ pub struct UnusableProxy {
 pub fn client(url: &Url, rules: ProxyRules) -> Result<ConfigBuilder<AgentScope>, UnusableProxy> {
     let proxy = proxy_for(url, rules, |name| std::env::var(name).ok())?;
     let user_agent = concat!("agy-conform/", env!("CARGO_PKG_VERSION"));
-    Ok(Agent::config_builder().tls_config(tls()).user_agent(user_agent).proxy(proxy))
+    Ok(Agent::config_builder()
+        .tls_config(tls())
+        .user_agent(user_agent)
+        .proxy(proxy))
 }
 
 fn tls() -> TlsConfig {
@@ -50,7 +53,8 @@ fn tls() -> TlsConfig {
         deprecated,
         reason = "ring lacks only post-quantum key exchange, and its successor takes minutes to compile"
     )]
-    let tls = tls.unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into());
+    let tls =
+        tls.unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into());
     tls.build()
 }
 
@@ -61,23 +65,38 @@ fn proxy_for(
     variable: impl Fn(&str) -> Option<String>,
 ) -> Result<Option<Proxy>, UnusableProxy> {
     let value_of = |name: &str| variable(name).filter(|value| !value.trim().is_empty());
-    let exceptions = value_of("NO_PROXY").or_else(|| value_of("no_proxy")).unwrap_or_default();
-    if is_loopback(url) || exceptions.split([',', ' ']).any(|exception| is_excepted(url, exception)) {
+    let exceptions = value_of("NO_PROXY")
+        .or_else(|| value_of("no_proxy"))
+        .unwrap_or_default();
+    if is_loopback(url)
+        || exceptions
+            .split([',', ' '])
+            .any(|exception| is_excepted(url, exception))
+    {
         return Ok(None);
     }
     let mut names = [HTTPS_VARIABLES, GENERAL_VARIABLES, HTTP_VARIABLES];
     if url.scheme() == "http" {
         names.reverse();
     }
-    let candidates = if rules == ProxyRules::Agy { &names[0] } else { names.as_flattened() };
+    let candidates = if rules == ProxyRules::Agy {
+        &names[0]
+    } else {
+        names.as_flattened()
+    };
     let mut unusable = None;
     for name in candidates {
-        let Some(value) = value_of(name) else { continue };
+        let Some(value) = value_of(name) else {
+            continue;
+        };
         match Proxy::new(value.trim()) {
             Ok(proxy) if matches!(proxy.protocol(), ProxyProtocol::Http | ProxyProtocol::Https) => {
                 return Ok(Some(proxy));
             }
-            _ => unusable.get_or_insert(UnusableProxy { variable: name, preferred: names[0][0] }),
+            _ => unusable.get_or_insert(UnusableProxy {
+                variable: name,
+                preferred: names[0][0],
+            }),
         };
     }
     unusable.map_or(Ok(None), Err)
@@ -92,7 +111,10 @@ fn is_excepted(url: &Url, exception: &str) -> bool {
     }
     let with_port = format!("{host}:{}", url.port_or_known_default().unwrap_or_default());
     let domain = exception.trim_start_matches(['*', '.']);
-    let is_within = |name: &str| name.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
+    let is_within = |name: &str| {
+        name.strip_suffix(domain)
+            .is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+    };
     !domain.is_empty() && (is_within(host.trim_matches(['[', ']'])) || is_within(&with_port))
 }
 
@@ -100,24 +122,83 @@ fn is_excepted(url: &Url, exception: &str) -> bool {
 mod tests {
     use rstest::rstest;
 
-    use super::*;
     use super::ProxyRules::{Agy, Any};
+    use super::*;
 
     #[rstest]
-    #[case("https://a.test", Any, "all_proxy=socks5://socks HTTPS_PROXY=http://secure", "secure")]
-    #[case("https://a.test", Any, "ALL_PROXY=http://all https_proxy=secure:8080", "secure")]
-    #[case("http://a.test", Any, "HTTPS_PROXY=http://secure http_proxy=http://plain", "plain")]
+    #[case(
+        "https://a.test",
+        Any,
+        "all_proxy=socks5://socks HTTPS_PROXY=http://secure",
+        "secure"
+    )]
+    #[case(
+        "https://a.test",
+        Any,
+        "ALL_PROXY=http://all https_proxy=secure:8080",
+        "secure"
+    )]
+    #[case(
+        "http://a.test",
+        Any,
+        "HTTPS_PROXY=http://secure http_proxy=http://plain",
+        "plain"
+    )]
     #[case("https://a.test", Any, "HTTPS_PROXY= ALL_PROXY=http://all", "all")]
-    #[case("https://a.test", Any, "ALL_PROXY=socks5h://me:pw@socks", "ALL_PROXY is unusable")]
-    #[case("https://a.test", Agy, "HTTPS_PROXY=socks5://socks", "HTTPS_PROXY is unusable")]
-    #[case("https://a.test", Agy, "ALL_PROXY=http://all HTTP_PROXY=http://plain", "direct")]
+    #[case(
+        "https://a.test",
+        Any,
+        "ALL_PROXY=socks5h://me:pw@socks",
+        "ALL_PROXY is unusable"
+    )]
+    #[case(
+        "https://a.test",
+        Agy,
+        "HTTPS_PROXY=socks5://socks",
+        "HTTPS_PROXY is unusable"
+    )]
+    #[case(
+        "https://a.test",
+        Agy,
+        "ALL_PROXY=http://all HTTP_PROXY=http://plain",
+        "direct"
+    )]
     #[case("http://localhost:1", Any, "ALL_PROXY=socks5://socks", "direct")]
-    #[case("https://api.a.test", Any, "HTTPS_PROXY=http://secure no_proxy=b.test,A.test", "direct")]
-    #[case("https://a.test:8443", Any, "HTTPS_PROXY=http://secure NO_PROXY=a.test:8443", "direct")]
-    #[case("https://a.test", Any, "HTTPS_PROXY=http://secure NO_PROXY=*", "direct")]
-    #[case("https://data.test", Any, "HTTPS_PROXY=http://secure NO_PROXY=a.test,", "secure")]
-    fn chooses_the_proxy(#[case] url: Url, #[case] rules: ProxyRules, #[case] variables: &str, #[case] expected: &str) {
-        let variable = |name: &str| variables.split(' ').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
+    #[case(
+        "https://api.a.test",
+        Any,
+        "HTTPS_PROXY=http://secure no_proxy=b.test,A.test",
+        "direct"
+    )]
+    #[case(
+        "https://a.test:8443",
+        Any,
+        "HTTPS_PROXY=http://secure NO_PROXY=a.test:8443",
+        "direct"
+    )]
+    #[case(
+        "https://a.test",
+        Any,
+        "HTTPS_PROXY=http://secure NO_PROXY=*",
+        "direct"
+    )]
+    #[case(
+        "https://data.test",
+        Any,
+        "HTTPS_PROXY=http://secure NO_PROXY=a.test,",
+        "secure"
+    )]
+    fn chooses_the_proxy(
+        #[case] url: Url,
+        #[case] rules: ProxyRules,
+        #[case] variables: &str,
+        #[case] expected: &str,
+    ) {
+        let variable = |name: &str| {
+            variables
+                .split(' ')
+                .find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
+        };
         let chosen = match proxy_for(&url, rules, |name| variable(name).map(String::from)) {
             Ok(Some(proxy)) => proxy.host().to_owned(),
             Ok(None) => "direct".to_owned(),

@@ -36,8 +36,15 @@ pub struct Permit<'a> {
 impl Default for Pacer {
     fn default() -> Self {
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-        let state = PacerState { permits: vec![Instant::now(); cores * 2], usual: SHORTEST * 2 };
-        Self { state: Mutex::new(state), returned: Condvar::new(), queue: Mutex::new(()) }
+        let state = PacerState {
+            permits: vec![Instant::now(); cores * 2],
+            usual: SHORTEST * 2,
+        };
+        Self {
+            state: Mutex::new(state),
+            returned: Condvar::new(),
+            queue: Mutex::new(()),
+        }
     }
 }
 
@@ -47,14 +54,30 @@ impl Pacer {
         let _turn = self.queue.lock();
         let mut state = self.state();
         loop {
-            let index = (0..state.permits.len()).min_by_key(|&index| state.permits[index]).unwrap_or(0);
+            let index = (0..state.permits.len())
+                .min_by_key(|&index| state.permits[index])
+                .unwrap_or(0);
             let since = Instant::now();
             let Some(wait) = state.permits[index].checked_duration_since(since) else {
-                let busy_for = if waits { (state.usual * 2).clamp(SHORTEST, LONGEST) } else { LONGEST };
+                let busy_for = if waits {
+                    (state.usual * 2).clamp(SHORTEST, LONGEST)
+                } else {
+                    LONGEST
+                };
                 state.permits[index] = since + busy_for.max(cpu * 3);
-                return Permit { pacer: self, index, waits, since, until: state.permits[index] };
+                return Permit {
+                    pacer: self,
+                    index,
+                    waits,
+                    since,
+                    until: state.permits[index],
+                };
             };
-            state = self.returned.wait_timeout(state, wait).unwrap_or_else(PoisonError::into_inner).0;
+            state = self
+                .returned
+                .wait_timeout(state, wait)
+                .unwrap_or_else(PoisonError::into_inner)
+                .0;
         }
     }
 

@@ -17,8 +17,7 @@ pub(crate) use add_line;
 pub fn inert(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for letter in text.chars() {
-        let is_invisible =
-            matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+        let is_invisible = matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
         if is_invisible || (letter.is_control() && !matches!(letter, '\n' | '\t')) {
             safe.extend(letter.escape_default());
         } else {
@@ -44,12 +43,18 @@ pub fn shortened(text: &str, most_bytes: usize) -> Cow<'_, str> {
 /// A command line that this system's shell reads back as the same words.
 pub fn command_line<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
     let quote = |word: &str| {
-        let is_plain =
-            |letter: char| letter.is_alphanumeric() || "-_./:=@,".contains(letter) || (cfg!(windows) && letter == '\\');
+        let is_plain = |letter: char| {
+            letter.is_alphanumeric()
+                || "-_./:=@,".contains(letter)
+                || (cfg!(windows) && letter == '\\')
+        };
         if !word.is_empty() && !word.starts_with('@') && word.chars().all(is_plain) {
             word.to_owned()
         } else {
-            format!("'{}'", word.replace('\'', if cfg!(windows) { "''" } else { r"'\''" }))
+            format!(
+                "'{}'",
+                word.replace('\'', if cfg!(windows) { "''" } else { r"'\''" })
+            )
         }
     };
     words.into_iter().map(quote).collect::<Vec<_>>().join(" ")
@@ -63,7 +68,11 @@ pub fn counted(count: usize, noun: &str) -> String {
 /// `a, b, c, d and 7 more`.
 pub fn some_of(ids: &[&str]) -> String {
     const MOST: usize = 4;
-    let rest = if ids.len() > MOST { format!(" and {} more", ids.len() - MOST) } else { String::new() };
+    let rest = if ids.len() > MOST {
+        format!(" and {} more", ids.len() - MOST)
+    } else {
+        String::new()
+    };
     one_line(&ids[..ids.len().min(MOST)].join(", ")) + &rest
 }
 
@@ -73,7 +82,10 @@ mod tests {
 
     #[test]
     fn a_terminal_obeys_nothing() {
-        assert_eq!(one_line("\x1b[2J사과\r\n\u{202e}"), r"\u{1b}[2J사과\r\n\u{202e}");
+        assert_eq!(
+            one_line("\x1b[2J사과\r\n\u{202e}"),
+            r"\u{1b}[2J사과\r\n\u{202e}"
+        );
     }
 
     #[cfg(unix)]

@@ -30,14 +30,21 @@ pub fn for_each<'a, Item: Sync, Done: Send>(
         let (sender, results) = mpsc::channel();
         for sender in std::iter::repeat_n(sender, workers.min(items.len())) {
             let worker = thread::Builder::new().spawn_scoped(scope, || take_items(sender));
-            worker.context("this machine would start no more threads; raise its limit, or lower --jobs")?;
+            worker.context(
+                "this machine would start no more threads; raise its limit, or lower --jobs",
+            )?;
         }
-        results.into_iter().try_for_each(|(index, done)| on_result(index, done))
+        results
+            .into_iter()
+            .try_for_each(|(index, done)| on_result(index, done))
     })
 }
 
 /// `items.iter().map(work)` on all cores, in the same order.
-pub fn in_parallel<'a, Item: Sync, Done: Send>(items: &'a [Item], work: impl Fn(&'a Item) -> Done + Sync) -> Vec<Done> {
+pub fn in_parallel<'a, Item: Sync, Done: Send>(
+    items: &'a [Item],
+    work: impl Fn(&'a Item) -> Done + Sync,
+) -> Vec<Done> {
     let cores = thread::available_parallelism().map_or(1, NonZero::get);
     let mut results: Vec<_> = items.iter().map(|_| None).collect();
     // Where no thread can be had, this one does what is left.
@@ -45,5 +52,9 @@ pub fn in_parallel<'a, Item: Sync, Done: Send>(items: &'a [Item], work: impl Fn(
         results[index] = Some(done);
         Ok(())
     });
-    results.into_iter().zip(items).map(|(done, item)| done.unwrap_or_else(|| work(item))).collect()
+    results
+        .into_iter()
+        .zip(items)
+        .map(|(done, item)| done.unwrap_or_else(|| work(item)))
+        .collect()
 }

@@ -25,7 +25,10 @@ pub fn protected_homes() -> Result<Vec<PathBuf>> {
     let throw_away_home = path_variable(THROW_AWAY_HOME_VARIABLE);
     let home = env::home_dir().filter(|home| Some(home) != throw_away_home.as_ref());
     let mut homes = Vec::new();
-    for home in [path_variable(launch::PROTECTED_HOME_VARIABLE), home].into_iter().flatten() {
+    for home in [path_variable(launch::PROTECTED_HOME_VARIABLE), home]
+        .into_iter()
+        .flatten()
+    {
         homes.push(std::path::absolute(home)?);
     }
     homes.dedup();
@@ -45,7 +48,8 @@ impl Environment {
     pub fn new(shim_folder: &Path, launch: &Launch) -> Result<Self> {
         let mut folders = vec![shim_folder.to_owned()];
         folders.extend(env::var_os("PATH").iter().flat_map(env::split_paths));
-        let path = env::join_paths(folders).with_context(|| format!("{} cannot be on PATH", shim_folder.display()))?;
+        let path = env::join_paths(folders)
+            .with_context(|| format!("{} cannot be on PATH", shim_folder.display()))?;
 
         let mut this = Self {
             shim_folder: shim_folder.into(),
@@ -55,12 +59,21 @@ impl Environment {
         this.set("PATH", path);
         // Some wrappers fall back to the installed agy, which would update itself.
         this.set("AGY_CLI_DISABLE_AUTO_UPDATE", "true");
-        this.changes.insert(RELEASE_VARIABLE, launch.version.clone().map(OsString::from));
-        this.changes.insert(JOURNAL_VARIABLE, launch.journal.clone().map(OsString::from));
-        this.remove([launch::VERSION_VARIABLE, launch::JOURNAL_VARIABLE, launch::WAIT_UP_TO_VARIABLE]);
+        this.changes
+            .insert(RELEASE_VARIABLE, launch.version.clone().map(OsString::from));
+        this.changes
+            .insert(JOURNAL_VARIABLE, launch.journal.clone().map(OsString::from));
+        this.remove([
+            launch::VERSION_VARIABLE,
+            launch::JOURNAL_VARIABLE,
+            launch::WAIT_UP_TO_VARIABLE,
+        ]);
         this.remove([launch::SITUATION_VARIABLE, launch::SCRIPT_VARIABLE]);
         // These two are for the other fakes that the caller may start or write.
-        this.changes.insert(launch::CALL_COUNTER_VARIABLE, launch.call_counter.clone().map(OsString::from));
+        this.changes.insert(
+            launch::CALL_COUNTER_VARIABLE,
+            launch.call_counter.clone().map(OsString::from),
+        );
         if let Some(home) = launch.protected_homes.first() {
             this.set(launch::PROTECTED_HOME_VARIABLE, home);
         }
@@ -71,7 +84,10 @@ impl Environment {
     /// and whose shell finds the shim.
     pub fn move_home(&mut self, home: &Path) -> Result<()> {
         fs_err::create_dir_all(home)?;
-        let is_users = self.protected_homes.iter().any(|protected| resolve(protected) == resolve(home));
+        let is_users = self
+            .protected_homes
+            .iter()
+            .any(|protected| resolve(protected) == resolve(home));
         if !is_users {
             if !home.join(".gemini").exists() {
                 fake_agy::leave_sign_in(home);
@@ -89,7 +105,12 @@ impl Environment {
         if cfg!(windows) {
             self.set("USERPROFILE", home);
         }
-        self.remove(["XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"]);
+        self.remove([
+            "XDG_CONFIG_HOME",
+            "XDG_DATA_HOME",
+            "XDG_STATE_HOME",
+            "XDG_CACHE_HOME",
+        ]);
         for (name, value) in crate::running::sandbox::hidden_keyring(home) {
             self.set(name, value);
         }
@@ -106,7 +127,9 @@ impl Environment {
     }
 
     pub fn changes(&self) -> impl Iterator<Item = (&str, Option<&OsStr>)> {
-        self.changes.iter().map(|(name, value)| (*name, value.as_deref()))
+        self.changes
+            .iter()
+            .map(|(name, value)| (*name, value.as_deref()))
     }
 
     /// The program is looked for on the new PATH, so that `agy` is the fake and `npm` may be `npm.cmd`.
@@ -114,7 +137,12 @@ impl Environment {
         let (program, arguments) = words.split_first().context("name the command to run")?;
         let found = which::which_in(program, self.changes["PATH"].as_ref(), env::current_dir()?)
             .ok()
-            .with_context(|| format!("{} is not an executable file, or not on PATH", program.display()))?;
+            .with_context(|| {
+                format!(
+                    "{} is not an executable file, or not on PATH",
+                    program.display()
+                )
+            })?;
         let mut command = Command::new(found);
         for (name, value) in self.changes() {
             match value {

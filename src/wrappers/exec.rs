@@ -15,9 +15,9 @@ use super::repeated_stdin::RepeatedStdin;
 pub use super::shim_pool::HomeChoice;
 use agy_common::process::Ending;
 
+use super::shim_pool::ShimPool;
 use crate::support::process;
 use crate::support::text::one_line;
-use super::shim_pool::ShimPool;
 
 pub struct Exec<'a> {
     pub command: &'a [OsString],
@@ -50,7 +50,11 @@ pub enum ExecVerdict {
 impl Exec<'_> {
     /// Runs the command on our own standard streams. Nothing of a run is left when the next begins.
     /// `on_start` is given each release and its number, from 1.
-    pub fn run(&self, own_exe: &Path, on_start: impl Fn(&Version, usize)) -> Result<Vec<Execution>> {
+    pub fn run(
+        &self,
+        own_exe: &Path,
+        on_start: impl Fn(&Version, usize),
+    ) -> Result<Vec<Execution>> {
         let mut stdin = RepeatedStdin::new(self.releases.len());
         let mut executions = Vec::new();
         for version in self.releases {
@@ -67,7 +71,10 @@ impl Exec<'_> {
 
     fn run_once(&self, own_exe: &Path, version: &Version, stdin: Stdio) -> Result<Execution> {
         let pool = ShimPool::open(own_exe)?;
-        let launch = Launch { version: Some(version.to_string()), ..self.launch.clone() };
+        let launch = Launch {
+            version: Some(version.to_string()),
+            ..self.launch.clone()
+        };
         let shim = pool.prepare(launch, self.home)?;
         let mut command = shim.command(self.command)?;
         command.stdin(stdin);
@@ -103,18 +110,27 @@ impl Execution {
             return Some("the fake was never called".into());
         }
         if let Some(call) = self.call_with(CallOutcome::NotEmulated) {
-            return Some(one_line(call.note.as_deref().unwrap_or("one was not emulated")));
+            return Some(one_line(
+                call.note.as_deref().unwrap_or("one was not emulated"),
+            ));
         }
         let has_situation = self.calls.iter().any(|call| call.situation.is_some());
         let missed_situation = has_situation && !self.calls.iter().any(|call| call.happened);
         if let Some(call) = self.call_with(CallOutcome::Refused)
             && (missed_situation || self.verdict() == ExecVerdict::Fail)
         {
-            return Some(format!("agy refused a call: {}", one_line(call.note.as_deref().unwrap_or("bad input"))));
+            return Some(format!(
+                "agy refused a call: {}",
+                one_line(call.note.as_deref().unwrap_or("bad input"))
+            ));
         }
         if !missed_situation {
             None
-        } else if self.calls.iter().all(|call| call.outcome == CallOutcome::Probe) {
+        } else if self
+            .calls
+            .iter()
+            .all(|call| call.outcome == CallOutcome::Probe)
+        {
             Some("none had a prompt, so the situation was not played".into())
         } else if self.call_with(CallOutcome::TimedOut).is_some() {
             Some("the deadline passed before the situation was played".into())

@@ -21,7 +21,10 @@ const HEADING: &str = "# Written by agy-conform, so that a login shell finds the
 pub fn write_profiles(home: &Path, shim_folder: &Path) -> Result<()> {
     let folder = quoted(shim_folder);
     for name in [".profile", ".zlogin"] {
-        write_unless_foreign(&home.join(name), &format!("export PATH={folder}:\"$PATH\"\n"))?;
+        write_unless_foreign(
+            &home.join(name),
+            &format!("export PATH={folder}:\"$PATH\"\n"),
+        )?;
     }
     write_unless_foreign(
         &home.join(".config/fish/config.fish"),
@@ -33,10 +36,16 @@ pub fn write_profiles(home: &Path, shim_folder: &Path) -> Result<()> {
 pub fn write_bash_env(shim_folder: &Path) -> Result<PathBuf> {
     let mut text = HEADING.to_owned();
     if let Some(earlier) = agy_common::launch::path_variable(BASH_ENV) {
-        text.push_str(&format!("if [ -r {0} ]; then . {0}; fi\n", quoted(&earlier)));
+        text.push_str(&format!(
+            "if [ -r {0} ]; then . {0}; fi\n",
+            quoted(&earlier)
+        ));
     }
     // Any other shell keeps its PATH, on which a test may have put a shim of its own first.
-    text.push_str(&format!("if shopt -q login_shell; then export PATH={}:\"$PATH\"; fi\n", quoted(shim_folder)));
+    text.push_str(&format!(
+        "if shopt -q login_shell; then export PATH={}:\"$PATH\"; fi\n",
+        quoted(shim_folder)
+    ));
     let path = shim_folder.join("bash-env");
     fs_err::write(&path, text)?;
     Ok(path)
@@ -46,7 +55,10 @@ fn write_unless_foreign(path: &Path, commands: &str) -> Result<()> {
     match fs_err::read(path) {
         Ok(old) if !old.starts_with(HEADING.as_bytes()) => Ok(()),
         Err(error) if error.kind() != ErrorKind::NotFound => Err(error.into()),
-        _ => Ok(write_atomically(path, format!("{HEADING}{commands}").as_bytes())?),
+        _ => Ok(write_atomically(
+            path,
+            format!("{HEADING}{commands}").as_bytes(),
+        )?),
     }
 }
 

@@ -24,9 +24,17 @@ pub fn check_outputs(outputs: &[Option<&Path>], inputs: &[PathBuf]) -> Result<()
 pub fn check_journal(journal: &Path, script: Option<&Path>) -> Result<()> {
     refuse_to_replace(journal, script)?;
     let can_be_updated = !is_stream(journal) || journal == Path::new("/dev/null");
-    ensure!(can_be_updated, "{} cannot be a journal, whose lines are updated in place; name a file", journal.display());
+    ensure!(
+        can_be_updated,
+        "{} cannot be a journal, whose lines are updated in place; name a file",
+        journal.display()
+    );
     let is_journal = agy_common::journal::read(journal).is_ok();
-    ensure!(is_journal, "{} is not a journal, and is left alone; name another file", journal.display());
+    ensure!(
+        is_journal,
+        "{} is not a journal, and is left alone; name another file",
+        journal.display()
+    );
     Ok(())
 }
 

@@ -77,7 +77,10 @@ impl Recording {
         if self.chunk_at(position).is_empty() {
             let mut buffer = vec![0; CHUNK];
             let count = stdin.read(&mut buffer)?;
-            self.0.lock().unwrap_or_else(PoisonError::into_inner).extend(&buffer[..count]);
+            self.0
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .extend(&buffer[..count]);
         }
         Ok(self.chunk_at(position))
     }
@@ -86,7 +89,11 @@ impl Recording {
 #[cfg(unix)]
 fn stdin_as_file() -> Option<File> {
     use std::os::fd::AsFd;
-    io::stdin().as_fd().try_clone_to_owned().ok().map(File::from)
+    io::stdin()
+        .as_fd()
+        .try_clone_to_owned()
+        .ok()
+        .map(File::from)
 }
 
 /// On Windows a seek in a pipe does not fail, so a file cannot be told by it.

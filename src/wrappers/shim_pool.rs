@@ -11,10 +11,10 @@ use agy_common::launch::Launch;
 use anyhow::Result;
 use tempfile::TempDir;
 
+use super::environment::{Environment, protected_homes};
 use crate::running::shim::{self, CannotHoldPrograms};
 use crate::support::folders::CACHE_VARIABLE;
 use crate::support::process::Scratch;
-use super::environment::{Environment, protected_homes};
 
 /// Dropping it ends every process that its runs left.
 pub struct ShimPool {
@@ -42,9 +42,9 @@ impl ShimPool {
         let scratch = Scratch::create(own_exe, false)?;
         match shim::copy_as_agy(own_exe, scratch.path()) {
             Ok(original) => Ok(Self { scratch, original }),
-            Err(error) if error.is::<CannotHoldPrograms>() => {
-                Err(error.context(format!("the cache cannot hold programs; name another folder in {CACHE_VARIABLE}")))
-            }
+            Err(error) if error.is::<CannotHoldPrograms>() => Err(error.context(format!(
+                "the cache cannot hold programs; name another folder in {CACHE_VARIABLE}"
+            ))),
             Err(error) => Err(error),
         }
     }
@@ -55,8 +55,13 @@ impl ShimPool {
     }
 
     pub fn prepare(&self, mut launch: Launch, home: HomeChoice) -> Result<ShimEnv<'_>> {
-        let folder = tempfile::Builder::new().prefix("run-").tempdir_in(self.folder())?;
-        let journal = launch.journal.get_or_insert(folder.path().join("journal.jsonl")).clone();
+        let folder = tempfile::Builder::new()
+            .prefix("run-")
+            .tempdir_in(self.folder())?;
+        let journal = launch
+            .journal
+            .get_or_insert(folder.path().join("journal.jsonl"))
+            .clone();
         let call_counter = folder.path().join("calls");
         fs_err::write(&call_counter, "")?;
         launch.call_counter = Some(call_counter.clone());
@@ -69,7 +74,13 @@ impl ShimPool {
             HomeChoice::ThrowAway => environment.move_home(&folder.path().join("home"))?,
             HomeChoice::Users => environment.keep_home()?,
         }
-        Ok(ShimEnv { pool: self, environment, journal, call_counter, _folder: folder })
+        Ok(ShimEnv {
+            pool: self,
+            environment,
+            journal,
+            call_counter,
+            _folder: folder,
+        })
     }
 }
 

@@ -47,7 +47,9 @@ pub fn variables() -> Vec<(&'static str, PathBuf)> {
 
 /// Windows keeps it under APPDATA, which stays as it is.
 fn python_user_base() -> Option<PathBuf> {
-    env::home_dir().filter(|_| cfg!(unix)).map(|home| home.join(".local"))
+    env::home_dir()
+        .filter(|_| cfg!(unix))
+        .map(|home| home.join(".local"))
 }
 
 fn xdg_cache() -> Option<PathBuf> {
@@ -68,5 +70,7 @@ fn xdg_state() -> Option<PathBuf> {
 
 /// Some tools follow XDG on macOS too.
 fn xdg(variable: &str, default: &str) -> Option<PathBuf> {
-    env::var_os(variable).map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(default)))
+    env::var_os(variable)
+        .map(PathBuf::from)
+        .or_else(|| Some(env::home_dir()?.join(default)))
 }

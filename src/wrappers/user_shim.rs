@@ -6,9 +6,9 @@ use agy_common::launch::{self, Launch};
 use anyhow::Result;
 use serde_json::{Map, Value, json};
 
-use crate::running::shim;
 use super::RELEASE_VARIABLE;
 use super::environment::{Environment, protected_homes};
+use crate::running::shim;
 
 pub struct UserShim {
     pub path: PathBuf,
@@ -23,7 +23,11 @@ impl UserShim {
         launch.call_counter = launch::path_variable(launch::CALL_COUNTER_VARIABLE);
         let folder = absolute(folder)?;
         let path = shim::write(own_exe, &folder, &launch)?;
-        Ok(Self { path, folder, launch })
+        Ok(Self {
+            path,
+            folder,
+            launch,
+        })
     }
 
     /// The path, the version, and the variables to set (`null`: to remove). `home` is prepared as the caller's HOME.
@@ -36,9 +40,14 @@ impl UserShim {
         for (name, value) in environment.changes() {
             // The next shim of the same test must not take this one's release for its default.
             if name != RELEASE_VARIABLE {
-                variables.insert(name.into(), json!(value.map(|value| value.to_string_lossy())));
+                variables.insert(
+                    name.into(),
+                    json!(value.map(|value| value.to_string_lossy())),
+                );
             }
         }
-        Ok(json!({"path": self.path.to_string_lossy(), "version": self.launch.version, "env": variables}))
+        Ok(
+            json!({"path": self.path.to_string_lossy(), "version": self.launch.version, "env": variables}),
+        )
     }
 }

@@ -24,14 +24,24 @@ pub struct Ran {
 impl From<Output> for Ran {
     fn from(output: Output) -> Self {
         let text = |bytes: Vec<u8>| String::from_utf8(bytes).expect("our output is UTF-8");
-        Self { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Self {
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 }
 
 impl Ran {
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
-        assert_eq!(self.code, Some(code), "\n--- stdout\n{}--- stderr\n{}", self.stdout, self.stderr);
+        assert_eq!(
+            self.code,
+            Some(code),
+            "\n--- stdout\n{}--- stderr\n{}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 
@@ -65,8 +75,12 @@ impl Ran {
 
 impl Bench {
     pub fn new() -> Self {
-        let bench =
-            Self(tempfile::Builder::new().prefix("시험 bench").tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap());
+        let bench = Self(
+            tempfile::Builder::new()
+                .prefix("시험 bench")
+                .tempdir_in(env!("CARGO_TARGET_TMPDIR"))
+                .unwrap(),
+        );
         fs::create_dir(bench.path("home")).unwrap();
         bench
     }
@@ -93,8 +107,14 @@ impl Bench {
     /// `agy-conform`, for a test that must spawn it itself.
     pub fn process(&self, args: &[&str]) -> std::process::Command {
         let mut command = std::process::Command::new(OWN_EXE);
-        command.args(args).current_dir(self.root()).env("AGY_CONFORM_CACHE", self.path("cache"));
-        command.env("HOME", self.path("home")).env("USERPROFILE", self.path("home")).env_remove("CLICOLOR_FORCE");
+        command
+            .args(args)
+            .current_dir(self.root())
+            .env("AGY_CONFORM_CACHE", self.path("cache"));
+        command
+            .env("HOME", self.path("home"))
+            .env("USERPROFILE", self.path("home"))
+            .env_remove("CLICOLOR_FORCE");
         command
     }
 
@@ -111,11 +131,13 @@ impl Bench {
     pub fn wrapper(&self, name: &str, version: &str, body: &str) -> PathBuf {
         let mut fake = self.path("wrapped/agy");
         if !fake.exists() {
-            fake = agy_conform::running::shim::copy_as_agy(OWN_EXE.as_ref(), &self.path("wrapped")).unwrap();
+            fake = agy_conform::running::shim::copy_as_agy(OWN_EXE.as_ref(), &self.path("wrapped"))
+                .unwrap();
         }
         let (fake, root) = (fake.display(), self.root().display());
-        let script =
-            format!("#!/bin/sh\nBENCH='{root}'\nfake() {{ FAKE_AGY_VERSION={version} '{fake}' \"$@\"; }}\n{body}\n");
+        let script = format!(
+            "#!/bin/sh\nBENCH='{root}'\nfake() {{ FAKE_AGY_VERSION={version} '{fake}' \"$@\"; }}\n{body}\n"
+        );
         let path = self.write(name, script);
         fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
         path
@@ -123,7 +145,9 @@ impl Bench {
 
     /// The records in a folder, oldest release first.
     pub fn records(&self, folder: &str) -> Vec<Record> {
-        let paths = fs::read_dir(self.path(folder)).unwrap().map(|entry| entry.unwrap().path());
+        let paths = fs::read_dir(self.path(folder))
+            .unwrap()
+            .map(|entry| entry.unwrap().path());
         let records = paths.filter(|path| path.extension().is_some_and(|ending| ending == "json"));
         let mut records: Vec<_> = records.map(|path| Record::read(&path).unwrap()).collect();
         records.sort_by_key(|record| record.subject.setting.clone());
@@ -132,13 +156,20 @@ impl Bench {
 
     /// Whether every sandbox has been removed.
     pub fn is_clean(&self) -> bool {
-        fs::read_dir(self.path("cache/sandboxes")).into_iter().flatten().next().is_none()
+        fs::read_dir(self.path("cache/sandboxes"))
+            .into_iter()
+            .flatten()
+            .next()
+            .is_none()
     }
 }
 
 /// A report as it reads on Linux.
 pub fn on_any_system(text: &str) -> String {
-    text.replace(&format!(", {})", agy_conform::suite::scope::System::CURRENT), ", linux)")
+    text.replace(
+        &format!(", {})", agy_conform::suite::scope::System::CURRENT),
+        ", linux)",
+    )
 }
 
 /// Waits for what the system does in its own time, such as ending a killed process.
@@ -161,7 +192,17 @@ pub fn loopback_only(install: impl FnOnce(), test: impl FnOnce()) {
     }
     install();
     let mut unshare = std::process::Command::new("unshare");
-    unshare.args(["-rn", "python3", "tests/interop/loopback_only.py"]).arg(std::env::current_exe().unwrap());
-    unshare.args(["--ignored", "--exact", std::thread::current().name().unwrap()]).env(INSIDE, "1");
-    Ran::from(unshare.output().expect("unshare is installed")).exits(0).says("1 passed");
+    unshare
+        .args(["-rn", "python3", "tests/interop/loopback_only.py"])
+        .arg(std::env::current_exe().unwrap());
+    unshare
+        .args([
+            "--ignored",
+            "--exact",
+            std::thread::current().name().unwrap(),
+        ])
+        .env(INSIDE, "1");
+    Ran::from(unshare.output().expect("unshare is installed"))
+        .exits(0)
+        .says("1 passed");
 }

@@ -26,8 +26,7 @@ while read -r line; do
     sed "s/@ID@/${id%%[!0-9]*}/g" "$(dirname "$0")/$step"
 done
 "#;
-const GREETING: &str =
-    r#"{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"odd","version":"1"}}"#;
+const GREETING: &str = r#"{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"odd","version":"1"}}"#;
 const TOOL: &str = r#"{"name":"one","inputSchema":{"type":"object"}}"#;
 
 /// The names of the tools that a client offers to the model, or `None` if it does not connect.
@@ -74,7 +73,10 @@ struct Step {
 }
 
 pub fn load() -> BTreeMap<String, OddServer> {
-    let table = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/odd_servers/servers.toml"));
+    let table = std::fs::read_to_string(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/tests/odd_servers/servers.toml"
+    ));
     toml::from_str(&table.unwrap()).unwrap()
 }
 
@@ -82,18 +84,26 @@ pub fn load() -> BTreeMap<String, OddServer> {
 pub fn offered_in(report: &Value) -> BTreeMap<String, Offered> {
     let mut offered = BTreeMap::new();
     for server in report["servers"].as_array().unwrap() {
-        let tools = (server["state"] == "connected").then(|| Vec::deserialize(&server["tools"]).unwrap());
+        let tools =
+            (server["state"] == "connected").then(|| Vec::deserialize(&server["tools"]).unwrap());
         offered.insert(server["name"].as_str().unwrap().to_owned(), tools);
     }
     offered
 }
 
 /// Fails with every server on which `offered` and the table disagree.
-pub fn assert_agrees(servers: &BTreeMap<String, OddServer>, offered: &BTreeMap<String, Offered>, client: &str) {
+pub fn assert_agrees(
+    servers: &BTreeMap<String, OddServer>,
+    offered: &BTreeMap<String, Offered>,
+    client: &str,
+) {
     let mut disagreements = Vec::new();
     for (name, server) in servers {
         if offered[name] != server.offers {
-            disagreements.push(format!("{name}: the table has {:?}, {client} {:?}", server.offers, offered[name]));
+            disagreements.push(format!(
+                "{name}: the table has {:?}, {client} {:?}",
+                server.offers, offered[name]
+            ));
         }
     }
     assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
@@ -101,7 +111,10 @@ pub fn assert_agrees(servers: &BTreeMap<String, OddServer>, offered: &BTreeMap<S
 
 /// Sets the servers up below `folder`, and gives the value of `mcpServers` that names them.
 pub fn start_all(servers: &BTreeMap<String, OddServer>, folder: &Path) -> Value {
-    servers.iter().map(|(name, server)| (name, server.start(&folder.join(name)))).collect()
+    servers
+        .iter()
+        .map(|(name, server)| (name, server.start(&folder.join(name))))
+        .collect()
 }
 
 impl OddServer {
@@ -113,11 +126,19 @@ impl OddServer {
 
     fn start(&self, folder: &Path) -> Value {
         if self.http {
-            let target = if self.to_other_origin { self.listen(String::new()) } else { String::new() };
+            let target = if self.to_other_origin {
+                self.listen(String::new())
+            } else {
+                String::new()
+            };
             return json!({ "serverUrl": self.listen(target) + "/mcp" });
         }
         std::fs::create_dir_all(folder).unwrap();
-        for (name, step) in [("discover", &self.discover), ("initialize", &self.initialize), ("list", &self.list)] {
+        for (name, step) in [
+            ("discover", &self.discover),
+            ("initialize", &self.initialize),
+            ("list", &self.list),
+        ] {
             std::fs::write(folder.join(name), self.answer(name, step)).unwrap();
         }
         std::fs::write(folder.join("server.sh"), STDIO_SERVER).unwrap();
@@ -130,7 +151,10 @@ impl OddServer {
             _ if step.result.is_some() => step.result.clone(),
             "initialize" => Some(changed(GREETING, self.greeting.as_deref().unwrap_or("{}"))),
             "list" => Some(match &self.tool {
-                Some(changes) => format!(r#"{{"tools":[{TOOL},{}]}}"#, changed(&TOOL.replace("one", "two"), changes)),
+                Some(changes) => format!(
+                    r#"{{"tools":[{TOOL},{}]}}"#,
+                    changed(&TOOL.replace("one", "two"), changes)
+                ),
                 None => format!(r#"{{"tools":[{TOOL}]}}"#),
             }),
             "discover" => None,
@@ -140,7 +164,11 @@ impl OddServer {
             Some(result) => format!(r#"{{"jsonrpc":"2.0","id":@ID@,"result":{result}}}"#),
             None => r#"{"jsonrpc":"2.0","id":@ID@,"error":{"code":-32601,"message":"method not found"}}"#.to_owned(),
         };
-        let text = step.text.as_deref().or(self.all.text.as_deref()).unwrap_or("@MESSAGE@\n");
+        let text = step
+            .text
+            .as_deref()
+            .or(self.all.text.as_deref())
+            .unwrap_or("@MESSAGE@\n");
         text.replace("@MESSAGE@", &message)
     }
 
@@ -162,7 +190,10 @@ impl OddServer {
     fn serve(&self, mut stream: TcpStream, target: &str) -> io::Result<()> {
         let (head, body) = read_request(&stream)?;
         if let Some(status) = self.redirect.filter(|_| head.contains(" /mcp ")) {
-            return write!(stream, "HTTP/1.1 {status} X\r\nlocation: {target}/moved\r\nconnection: close\r\n\r\n");
+            return write!(
+                stream,
+                "HTTP/1.1 {status} X\r\nlocation: {target}/moved\r\nconnection: close\r\n\r\n"
+            );
         }
         let (name, step, usual_status) = match body["method"].as_str() {
             Some("server/discover") => ("discover", &self.discover, 200),
@@ -174,8 +205,15 @@ impl OddServer {
             _ => ("other", &Step::default(), 202),
         };
         if !step.hangs {
-            write!(stream, "HTTP/1.1 {} X\r\nconnection: close\r\n", step.status.unwrap_or(usual_status))?;
-            let content_type = step.content_type.as_deref().or(self.all.content_type.as_deref());
+            write!(
+                stream,
+                "HTTP/1.1 {} X\r\nconnection: close\r\n",
+                step.status.unwrap_or(usual_status)
+            )?;
+            let content_type = step
+                .content_type
+                .as_deref()
+                .or(self.all.content_type.as_deref());
             let headers = [
                 ("content-type", content_type.or(Some("application/json"))),
                 ("mcp-session-id", step.session.as_deref()),
@@ -185,7 +223,12 @@ impl OddServer {
                     write!(stream, "{header}: {value}\r\n")?;
                 }
             }
-            write!(stream, "\r\n{}", self.answer(name, step).replace("@ID@", &body["id"].to_string()))?;
+            write!(
+                stream,
+                "\r\n{}",
+                self.answer(name, step)
+                    .replace("@ID@", &body["id"].to_string())
+            )?;
         }
         if step.hangs || step.stays {
             io::copy(&mut stream, &mut io::sink())?;
@@ -200,7 +243,9 @@ pub fn read_request(stream: &TcpStream) -> io::Result<(String, Value)> {
     let mut head = String::new();
     while !head.ends_with("\r\n\r\n") && reader.read_line(&mut head)? > 0 {}
     let head = head.to_lowercase();
-    let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+    let length = head
+        .lines()
+        .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
     let mut body = vec![0; length.unwrap_or(0)];
     reader.read_exact(&mut body)?;
     Ok((head, serde_json::from_slice(&body).unwrap_or_default()))

@@ -18,9 +18,12 @@ const MOST_LINKS: usize = 40;
 
 /// Reads a text file of at most `limit` bytes: UTF-8, or UTF-16 with a byte order mark.
 pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
-    let invalid = |why: String| io::Error::new(ErrorKind::InvalidData, format!("{} {why}", path.display()));
+    let invalid =
+        |why: String| io::Error::new(ErrorKind::InvalidData, format!("{} {why}", path.display()));
     let mut bytes = Vec::new();
-    fs_err::File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
+    fs_err::File::open(path)?
+        .take(limit + 1)
+        .read_to_end(&mut bytes)?;
     if bytes.len() as u64 > limit {
         return Err(invalid(format!("is over the limit of {} MiB", limit >> 20)));
     }
@@ -41,7 +44,12 @@ pub fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
             replace(&target, content)
         }
     });
-    written.map_err(|error| io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display())))
+    written.map_err(|error| {
+        io::Error::new(
+            error.kind(),
+            format!("cannot write {}: {error}", path.display()),
+        )
+    })
 }
 
 /// Whether `path` is a device, a pipe, a socket, or a name for an open descriptor such as `/dev/stdout`.
@@ -53,7 +61,10 @@ pub fn is_stream(path: &Path) -> bool {
 /// Fails if writing `output` would replace one of `inputs`, under whatever name.
 ///
 /// An input need not exist yet, so a command's other outputs can be among them.
-pub fn refuse_to_replace(output: &Path, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> io::Result<()> {
+pub fn refuse_to_replace(
+    output: &Path,
+    inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> io::Result<()> {
     if is_stream(output) {
         return Ok(());
     }
@@ -82,7 +93,9 @@ fn resolve_within(path: &Path, links_left: usize) -> PathBuf {
     if let Ok(existing) = dunce::canonicalize(&path) {
         return existing;
     }
-    let Some(parent) = path.parent() else { return path };
+    let Some(parent) = path.parent() else {
+        return path;
+    };
     let mut resolved = resolve_within(parent, links_left);
     let Some(name) = path.file_name() else {
         // The path ends in `..`.

@@ -38,9 +38,20 @@ mod unix {
         symlink(".", path("here")).unwrap();
         symlink("new", path("dangling")).unwrap();
 
-        for (first, second) in [("hard", "input"), ("soft", "input"), ("here/new", "new"), ("dangling", "new")] {
-            assert!(refuse_to_replace(&path(first), [path(second)]).is_err(), "{first}");
-            assert!(refuse_to_replace(&path(second), [path(first)]).is_err(), "{first}");
+        for (first, second) in [
+            ("hard", "input"),
+            ("soft", "input"),
+            ("here/new", "new"),
+            ("dangling", "new"),
+        ] {
+            assert!(
+                refuse_to_replace(&path(first), [path(second)]).is_err(),
+                "{first}"
+            );
+            assert!(
+                refuse_to_replace(&path(second), [path(first)]).is_err(),
+                "{first}"
+            );
         }
         refuse_to_replace(Path::new("/dev/stdout"), ["/dev/stdout"]).unwrap();
     }
@@ -53,7 +64,10 @@ mod unix {
         for content in ["first", "second"] {
             write_atomically(&link, content.as_bytes()).unwrap();
             assert!(link.is_symlink());
-            assert_eq!(fs::read_to_string(folder.path().join("target")).unwrap(), content);
+            assert_eq!(
+                fs::read_to_string(folder.path().join("target")).unwrap(),
+                content
+            );
         }
 
         let circle = folder.path().join("circle");
@@ -81,8 +95,10 @@ mod unix {
     fn an_open_pipe_or_socket_is_written_to() {
         let (pipe_reader, pipe_writer) = io::pipe().unwrap();
         let (socket_reader, socket_writer) = UnixStream::pair().unwrap();
-        let pairs: [(OwnedFd, OwnedFd); 2] =
-            [(pipe_reader.into(), pipe_writer.into()), (socket_reader.into(), socket_writer.into())];
+        let pairs: [(OwnedFd, OwnedFd); 2] = [
+            (pipe_reader.into(), pipe_writer.into()),
+            (socket_reader.into(), socket_writer.into()),
+        ];
         for (reader, writer) in pairs {
             write_atomically(&name_of(&writer), b"text").unwrap();
             drop(writer);
@@ -106,7 +122,10 @@ mod unix {
         let listener = UnixListener::bind(&socket).unwrap();
         write_atomically(&socket, b"text").unwrap();
         assert!(socket.metadata().unwrap().file_type().is_socket());
-        assert_eq!(io::read_to_string(listener.accept().unwrap().0).unwrap(), "text");
+        assert_eq!(
+            io::read_to_string(listener.accept().unwrap().0).unwrap(),
+            "text"
+        );
     }
 
     /// Nothing is written here: a fault would cost the machine its `/dev/null`.

@@ -42,14 +42,16 @@ struct Descriptor {
 impl Descriptor {
     fn is_ours(&self) -> bool {
         self.folder == Path::new("/dev/fd")
-            || std::fs::canonicalize("/proc/self").is_ok_and(|process| self.folder.starts_with(process))
+            || std::fs::canonicalize("/proc/self")
+                .is_ok_and(|process| self.folder.starts_with(process))
     }
 }
 
 fn descriptor(path: &Path) -> Option<Descriptor> {
     let number = path.file_name()?.to_str()?.parse().ok()?;
     let folder = path.parent()?.canonicalize().ok()?;
-    let lists_descriptors = folder == Path::new("/dev/fd") || (folder.starts_with("/proc") && folder.ends_with("fd"));
+    let lists_descriptors =
+        folder == Path::new("/dev/fd") || (folder.starts_with("/proc") && folder.ends_with("fd"));
     lists_descriptors.then_some(Descriptor { folder, number })
 }
 

@@ -6,7 +6,9 @@ use std::path::{Component, Path, Prefix};
 
 /// `path` is absolute, so `NUL` and `CON` have become `\\.\NUL` and `\\.\CON`.
 pub fn is_stream(path: &Path) -> bool {
-    let Some(Component::Prefix(prefix)) = path.components().next() else { return false };
+    let Some(Component::Prefix(prefix)) = path.components().next() else {
+        return false;
+    };
     match prefix.kind() {
         // `\\.\C:\notes.txt` is a file.
         Prefix::DeviceNS(device) => !device.to_string_lossy().ends_with(':'),

@@ -20,10 +20,18 @@ pub fn write(folder: &Path, client: &Client) -> io::Result<()> {
     fs_err::create_dir_all(folder)?;
     for tool in &client.tools {
         let description = tool.description.as_deref().unwrap_or_default();
-        let text = json!({ "name": tool.name, "description": description, "parameters": tool.schema }).to_string();
-        write_atomically(&folder.join(format!("{}.json", file_name(&tool.name))), text.as_bytes())?;
+        let text =
+            json!({ "name": tool.name, "description": description, "parameters": tool.schema })
+                .to_string();
+        write_atomically(
+            &folder.join(format!("{}.json", file_name(&tool.name))),
+            text.as_bytes(),
+        )?;
     }
-    client.instructions.iter().try_for_each(|text| write_atomically(&folder.join("instructions.md"), text.as_bytes()))
+    client
+        .instructions
+        .iter()
+        .try_for_each(|text| write_atomically(&folder.join("instructions.md"), text.as_bytes()))
 }
 
 /// Names come from servers and from shared files, so none may lead out of the folder.

@@ -24,12 +24,18 @@ pub fn global_file(gemini_dir: &Path) -> PathBuf {
 
 /// The files of `workspace`, and of its parents up to the root of its repository, nearest first.
 pub fn workspace_files(workspace: &Path) -> Vec<PathBuf> {
-    workspace_candidates(workspace).into_iter().filter(|file| file.is_file()).collect()
+    workspace_candidates(workspace)
+        .into_iter()
+        .filter(|file| file.is_file())
+        .collect()
 }
 
 /// Where [`workspace_files`] looks.
 pub fn workspace_candidates(workspace: &Path) -> Vec<PathBuf> {
-    roots::workspace_roots(workspace).iter().map(|root| root.join(FILE_NAME)).collect()
+    roots::workspace_roots(workspace)
+        .iter()
+        .map(|root| root.join(FILE_NAME))
+        .collect()
 }
 
 /// What a release takes beyond plain JSON.
@@ -121,14 +127,17 @@ impl Server {
 
     /// The address of a server that is reached over HTTP.
     pub fn address(&self) -> Option<&str> {
-        let address = [&self.server_url, &self.url].into_iter().find(|address| !address.is_empty())?;
+        let address = [&self.server_url, &self.url]
+            .into_iter()
+            .find(|address| !address.is_empty())?;
         self.command.is_empty().then_some(address)
     }
 
     /// Whether the tool passes both `enabledTools` and `disabledTools`.
     pub fn offers(&self, tool: &str) -> bool {
         let among = |names: &[String]| names.iter().any(|name| name == tool);
-        (self.enabled_tools.is_empty() || among(&self.enabled_tools)) && !among(&self.disabled_tools)
+        (self.enabled_tools.is_empty() || among(&self.enabled_tools))
+            && !among(&self.disabled_tools)
     }
 
     pub fn is_eager(&self, tool: &str) -> bool {
@@ -138,7 +147,11 @@ impl Server {
     /// How long to wait: a positive `timeoutSeconds` replaces `default`, and a negative one lifts the limit.
     pub fn limit(&self, default: Duration) -> Option<Duration> {
         let seconds = u32::try_from(self.timeout_seconds).ok()?;
-        Some(if seconds == 0 { default } else { Duration::from_secs(seconds.into()) })
+        Some(if seconds == 0 {
+            default
+        } else {
+            Duration::from_secs(seconds.into())
+        })
     }
 }
 
@@ -148,7 +161,10 @@ pub fn open(path: &Path, syntax: Syntax) -> Result<ConfigFile, FileError> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
         read => read?,
     };
-    parse(&text, syntax).map_err(|cause| FileError::Unparsable { path: path.into(), cause })
+    parse(&text, syntax).map_err(|cause| FileError::Unparsable {
+        path: path.into(),
+        cause,
+    })
 }
 
 pub fn parse(text: &str, syntax: Syntax) -> Result<ConfigFile, ContentError> {
@@ -170,7 +186,10 @@ pub fn parse(text: &str, syntax: Syntax) -> Result<ConfigFile, ContentError> {
     };
     // agy creates the global file with no bytes in it.
     let root = CstRootNode::parse(if text.trim().is_empty() { "{}\n" } else { text }, &options)?;
-    Ok(ConfigFile { entries: entries(&root)?, root })
+    Ok(ConfigFile {
+        entries: entries(&root)?,
+        root,
+    })
 }
 
 fn entries(root: &CstRootNode) -> Result<Vec<ServerEntry>, ContentError> {
@@ -184,6 +203,10 @@ fn entries(root: &CstRootNode) -> Result<Vec<ServerEntry>, ContentError> {
     };
     Ok(servers
         .into_iter()
-        .map(|(name, written)| ServerEntry { name, server: Server::read(&written), written })
+        .map(|(name, written)| ServerEntry {
+            name,
+            server: Server::read(&written),
+            written,
+        })
         .collect())
 }

@@ -53,7 +53,9 @@ pub enum ClientError {
     TooLarge,
     #[error("the answer is not JSON-RPC")]
     NotJsonRpc,
-    #[error("the answer is not JSON-RPC: its Content-Type must be application/json or text/event-stream")]
+    #[error(
+        "the answer is not JSON-RPC: its Content-Type must be application/json or text/event-stream"
+    )]
     ContentType,
     #[error("the stream of events holds a line without a colon")]
     MalformedEvent,
@@ -62,7 +64,10 @@ pub enum ClientError {
     #[error("the server redirects in a loop, or to no valid address")]
     BadRedirect,
     #[error("{path} must be {expected}")]
-    WrongType { path: String, expected: &'static str },
+    WrongType {
+        path: String,
+        expected: &'static str,
+    },
     #[error("unsupported protocol version \"{0}\"")]
     UnsupportedVersion(String),
     #[error("the list never ends")]
@@ -72,7 +77,13 @@ pub enum ClientError {
 impl ClientError {
     /// Whether the server only turned this request down, and may take another.
     pub fn is_refusal(&self) -> bool {
-        matches!(self, Self::Refused { .. } | Self::Status(_) | Self::UnauthorizedElsewhere(_) | Self::NoAnswer)
+        matches!(
+            self,
+            Self::Refused { .. }
+                | Self::Status(_)
+                | Self::UnauthorizedElsewhere(_)
+                | Self::NoAnswer
+        )
     }
 
     /// Whether this machine lacked a thread or a process, which says nothing about the server.
@@ -107,13 +118,21 @@ pub struct ConnectError {
 
 impl ConnectError {
     pub(super) fn during(request: &'static str) -> impl Fn(ClientError) -> Self {
-        move |cause| Self { request: Some(request), ..cause.into() }
+        move |cause| Self {
+            request: Some(request),
+            ..cause.into()
+        }
     }
 }
 
 impl From<ClientError> for ConnectError {
     fn from(cause: ClientError) -> Self {
-        Self { request: None, cause, exit: None, stderr: String::new() }
+        Self {
+            request: None,
+            cause,
+            exit: None,
+            stderr: String::new(),
+        }
     }
 }
 

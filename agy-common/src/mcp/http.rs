@@ -13,7 +13,9 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 use ureq::Body;
-use ureq::http::{HeaderMap, HeaderName, HeaderValue, Method, Request, Response, StatusCode, header};
+use ureq::http::{
+    HeaderMap, HeaderName, HeaderValue, Method, Request, Response, StatusCode, header,
+};
 use url::{Origin, Url};
 
 use super::error::ClientError;
@@ -65,15 +67,26 @@ impl HttpTransport {
         agent_for: AgentFor,
         events: SyncSender<Event>,
     ) -> Result<Self, ClientError> {
-        let url = Url::parse(address).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url = Url::parse(address)
+            .ok()
+            .filter(|url| matches!(url.scheme(), "http" | "https"));
         let url = url.ok_or(ClientError::InvalidAddress)?;
         let mut configured_headers = HeaderMap::new();
         for (name, value) in headers {
             let name = HeaderName::try_from(name).map_err(|_| ClientError::InvalidHeader)?;
             configured_headers.insert(name, value.parse().map_err(|_| ClientError::InvalidHeader)?);
         }
-        let endpoint = Endpoint { agent_for, url, configured_headers, session: OnceLock::new() };
-        Ok(Self { endpoint: Arc::new(endpoint), events, protocol: None })
+        let endpoint = Endpoint {
+            agent_for,
+            url,
+            configured_headers,
+            session: OnceLock::new(),
+        };
+        Ok(Self {
+            endpoint: Arc::new(endpoint),
+            events,
+            protocol: None,
+        })
     }
 
     pub fn agree_on(&mut self, protocol: &'static str) {
@@ -81,13 +94,21 @@ impl HttpTransport {
     }
 
     /// Posts a request. Its answer, or the lack of one, arrives as an event.
-    pub fn request(&self, request: &Value, is_stateless: bool, wait: Wait) -> Result<(), ClientError> {
+    pub fn request(
+        &self,
+        request: &Value,
+        is_stateless: bool,
+        wait: Wait,
+    ) -> Result<(), ClientError> {
         let post = self.post(request, is_stateless, wait);
         let request = request.clone();
         let endpoint = Arc::clone(&self.endpoint);
         let events = self.events.clone();
         transport::spawn(move || {
-            if let Err(error) = endpoint.exchange(post).and_then(|response| relay(response, &request, &events)) {
+            if let Err(error) = endpoint
+                .exchange(post)
+                .and_then(|response| relay(response, &request, &events))
+            {
                 // The client may have stopped listening.
                 let _ = events.send(Event::RequestFailed(request["id"].clone(), error));
             }
@@ -95,14 +116,22 @@ impl HttpTransport {
     }
 
     /// Posts a message that has no answer, and waits until it is taken, since separate posts could overtake each other.
-    pub fn notify(&self, message: &Value, is_stateless: bool, wait: Wait) -> Result<(), ClientError> {
-        self.exchange_and_wait(self.post(message, is_stateless, wait), wait, |response| require_success(&response))
+    pub fn notify(
+        &self,
+        message: &Value,
+        is_stateless: bool,
+        wait: Wait,
+    ) -> Result<(), ClientError> {
+        self.exchange_and_wait(self.post(message, is_stateless, wait), wait, |response| {
+            require_success(&response)
+        })
     }
 
     /// agy goes on only once this is answered. A server need not offer the stream, and we do not listen to it.
     pub fn ask_for_stream(&self, wait: Wait) -> Result<(), ClientError> {
         let mut get = self.outgoing(Method::GET, wait.deadline);
-        get.headers.insert(header::ACCEPT, HeaderValue::from_static(EVENT_STREAM));
+        get.headers
+            .insert(header::ACCEPT, HeaderValue::from_static(EVENT_STREAM));
         self.exchange_and_wait(get, wait, |response| {
             if has_type(&response, EVENT_STREAM) && response.status().is_server_error() {
                 return Err(ClientError::Status(response.status()));
@@ -114,11 +143,16 @@ impl HttpTransport {
     /// agy asks every server how to sign in to it. Any answer will do, but agy waits for one.
     pub fn ask_for_sign_in_metadata(&self, wait: Wait) -> Result<(), ClientError> {
         let mut get = self.outgoing(Method::GET, wait.deadline);
-        get.url.set_path(&format!("/.well-known/oauth-protected-resource{}", self.endpoint.url.path()));
+        get.url.set_path(&format!(
+            "/.well-known/oauth-protected-resource{}",
+            self.endpoint.url.path()
+        ));
         get.url.set_query(None);
         let asked = self.exchange_and_wait(get, wait, |response| {
             require_success(&response)?;
-            match IgnoredAny::deserialize(&mut serde_json::Deserializer::from_reader(reader(response))) {
+            match IgnoredAny::deserialize(&mut serde_json::Deserializer::from_reader(reader(
+                response,
+            ))) {
                 Err(error) if error.is_io() => Err(network_error(std::io::Error::from(error))),
                 _ => Ok(()),
             }
@@ -144,11 +178,21 @@ impl HttpTransport {
     fn post(&self, message: &Value, is_stateless: bool, wait: Wait) -> Outgoing {
         let mut post = self.outgoing(Method::POST, wait.deadline);
         post.body = message.to_string();
-        post.headers.insert(header::CONTENT_TYPE, HeaderValue::from_static(JSON));
-        post.headers.insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+        post.headers
+            .insert(header::CONTENT_TYPE, HeaderValue::from_static(JSON));
+        post.headers.insert(
+            header::ACCEPT,
+            HeaderValue::from_static("application/json, text/event-stream"),
+        );
         if is_stateless {
-            post.headers.insert(PROTOCOL_HEADER, HeaderValue::from_static(STATELESS_PROTOCOL));
-            for (name, value) in [("mcp-method", &message["method"]), ("mcp-name", &message["params"]["name"])] {
+            post.headers.insert(
+                PROTOCOL_HEADER,
+                HeaderValue::from_static(STATELESS_PROTOCOL),
+            );
+            for (name, value) in [
+                ("mcp-method", &message["method"]),
+                ("mcp-name", &message["params"]["name"]),
+            ] {
                 if let Some(value) = value.as_str().and_then(|value| value.parse().ok()) {
                     post.headers.insert(name, value);
                 }
@@ -162,14 +206,22 @@ impl HttpTransport {
         if let Some(protocol) = self.protocol {
             headers.insert(PROTOCOL_HEADER, HeaderValue::from_static(protocol));
         }
-        Outgoing { method, url: self.endpoint.url.clone(), headers, body: String::new(), deadline }
+        Outgoing {
+            method,
+            url: self.endpoint.url.clone(),
+            headers,
+            body: String::new(),
+            deadline,
+        }
     }
 }
 
 impl Drop for HttpTransport {
     fn drop(&mut self) {
         if self.endpoint.session.get().is_some() {
-            let _ = self.endpoint.exchange(self.outgoing(Method::DELETE, Some(Instant::now() + CLOSE_LIMIT)));
+            let _ = self
+                .endpoint
+                .exchange(self.outgoing(Method::DELETE, Some(Instant::now() + CLOSE_LIMIT)));
         }
     }
 }
@@ -187,9 +239,13 @@ impl Endpoint {
                 }
                 _ => return self.accept(response, outgoing.url.origin()),
             }
-            let location = response.headers().get(header::LOCATION).and_then(|location| location.to_str().ok());
-            outgoing.url =
-                location.and_then(|location| outgoing.url.join(location).ok()).ok_or(ClientError::BadRedirect)?;
+            let location = response
+                .headers()
+                .get(header::LOCATION)
+                .and_then(|location| location.to_str().ok());
+            outgoing.url = location
+                .and_then(|location| outgoing.url.join(location).ok())
+                .ok_or(ClientError::BadRedirect)?;
         }
         Err(ClientError::BadRedirect)
     }
@@ -199,27 +255,57 @@ impl Endpoint {
         if outgoing.url.origin() == self.url.origin() {
             headers.extend(self.configured_headers.clone());
         }
-        if let Some(session) = self.session.get().filter(|session| session.origin == outgoing.url.origin()) {
+        if let Some(session) = self
+            .session
+            .get()
+            .filter(|session| session.origin == outgoing.url.origin())
+        {
             headers.insert(SESSION_HEADER, session.id.clone());
         }
-        let agent = (self.agent_for)(&outgoing.url).map_err(|error| ClientError::Network(error.to_string()))?;
-        let request = Request::builder().method(&outgoing.method).uri(outgoing.url.as_str());
-        let mut request = request.body(outgoing.body.as_str()).map_err(|_| ClientError::InvalidAddress)?;
+        let agent = (self.agent_for)(&outgoing.url)
+            .map_err(|error| ClientError::Network(error.to_string()))?;
+        let request = Request::builder()
+            .method(&outgoing.method)
+            .uri(outgoing.url.as_str());
+        let mut request = request
+            .body(outgoing.body.as_str())
+            .map_err(|_| ClientError::InvalidAddress)?;
         *request.headers_mut() = headers;
-        let time_left = outgoing.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-        let request = agent.configure_request(request).http_status_as_error(false).max_redirects(0);
-        agent.run(request.timeout_global(time_left).build()).map_err(network_error)
+        let time_left = outgoing
+            .deadline
+            .map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        let request = agent
+            .configure_request(request)
+            .http_status_as_error(false)
+            .max_redirects(0);
+        agent
+            .run(request.timeout_global(time_left).build())
+            .map_err(network_error)
     }
 
     /// Takes the last response of an exchange, which came from `origin`.
-    fn accept(&self, response: Response<Body>, origin: Origin) -> Result<Response<Body>, ClientError> {
+    fn accept(
+        &self,
+        response: Response<Body>,
+        origin: Origin,
+    ) -> Result<Response<Body>, ClientError> {
         let status = response.status();
         let lacked_headers = origin != self.url.origin() && !self.configured_headers.is_empty();
         if lacked_headers && matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) {
             return Err(ClientError::UnauthorizedElsewhere(status));
         }
-        if let Some(id) = response.headers().get(SESSION_HEADER).filter(|_| status.is_success())
-            && self.session.get_or_init(|| HttpSession { id: id.clone(), origin }).id != id
+        if let Some(id) = response
+            .headers()
+            .get(SESSION_HEADER)
+            .filter(|_| status.is_success())
+            && self
+                .session
+                .get_or_init(|| HttpSession {
+                    id: id.clone(),
+                    origin,
+                })
+                .id
+                != id
         {
             return Err(ClientError::SessionChanged);
         }
@@ -235,11 +321,18 @@ fn network_error(error: impl Into<ureq::Error>) -> ClientError {
 }
 
 fn require_success(response: &Response<Body>) -> Result<(), ClientError> {
-    if response.status().is_success() { Ok(()) } else { Err(ClientError::Status(response.status())) }
+    if response.status().is_success() {
+        Ok(())
+    } else {
+        Err(ClientError::Status(response.status()))
+    }
 }
 
 fn has_type(response: &Response<Body>, wanted: &str) -> bool {
-    response.body().mime_type().is_some_and(|found| found.trim().eq_ignore_ascii_case(wanted))
+    response
+        .body()
+        .mime_type()
+        .is_some_and(|found| found.trim().eq_ignore_ascii_case(wanted))
 }
 
 fn reader(response: Response<Body>) -> impl BufRead {
@@ -247,7 +340,11 @@ fn reader(response: Response<Body>) -> impl BufRead {
 }
 
 /// Passes the response's messages on, up to the answer to `request`.
-fn relay(response: Response<Body>, request: &Value, events: &SyncSender<Event>) -> Result<(), ClientError> {
+fn relay(
+    response: Response<Body>,
+    request: &Value,
+    events: &SyncSender<Event>,
+) -> Result<(), ClientError> {
     require_success(&response)?;
     let is_stream = has_type(&response, EVENT_STREAM);
     if !is_stream && !has_type(&response, JSON) {
@@ -257,7 +354,11 @@ fn relay(response: Response<Body>, request: &Value, events: &SyncSender<Event>) 
     if !is_stream {
         let mut data = Vec::new();
         body.read_to_end(&mut data).map_err(network_error)?;
-        return if pass_on(&data, request, events)? { Ok(()) } else { Err(ClientError::NoAnswer) };
+        return if pass_on(&data, request, events)? {
+            Ok(())
+        } else {
+            Err(ClientError::NoAnswer)
+        };
     }
     while let Some(data) = next_message_event(&mut body)? {
         if pass_on(&data, request, events)? {
@@ -269,9 +370,13 @@ fn relay(response: Response<Body>, request: &Value, events: &SyncSender<Event>) 
 
 /// Hands a message to the client, and says whether it answers `request`.
 fn pass_on(data: &[u8], request: &Value, events: &SyncSender<Event>) -> Result<bool, ClientError> {
-    let message = message::first_value(data).filter(message::is_valid).ok_or(ClientError::NotJsonRpc)?;
+    let message = message::first_value(data)
+        .filter(message::is_valid)
+        .ok_or(ClientError::NotJsonRpc)?;
     let is_answer = message::answers(&message, request);
-    events.send(Event::Message(message)).map_err(|_| ClientError::Stopped)?;
+    events
+        .send(Event::Message(message))
+        .map_err(|_| ClientError::Stopped)?;
     Ok(is_answer)
 }
 

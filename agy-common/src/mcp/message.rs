@@ -24,9 +24,17 @@ pub enum Shape {
 use Shape::{Boolean, Integer, List, Object, Text};
 
 const ANY_OBJECT: Shape = Object(&[]);
-const ICONS: Shape = List(&Object(&[("src", Text), ("mimeType", Text), ("sizes", List(&Text)), ("theme", Text)]));
+const ICONS: Shape = List(&Object(&[
+    ("src", Text),
+    ("mimeType", Text),
+    ("sizes", List(&Text)),
+    ("theme", Text),
+]));
 const CAPABILITY: Shape = Object(&[("listChanged", Boolean)]);
-const ENVELOPE: Shape = Object(&[("method", Text), ("error", Object(&[("code", Integer), ("message", Text)]))]);
+const ENVELOPE: Shape = Object(&[
+    ("method", Text),
+    ("error", Object(&[("code", Integer), ("message", Text)])),
+]);
 
 /// The result of `initialize` and of `server/discover`.
 pub const GREETING: Shape = Object(&[
@@ -35,7 +43,13 @@ pub const GREETING: Shape = Object(&[
     ("instructions", Text),
     (
         "serverInfo",
-        Object(&[("name", Text), ("title", Text), ("version", Text), ("websiteUrl", Text), ("icons", ICONS)]),
+        Object(&[
+            ("name", Text),
+            ("title", Text),
+            ("version", Text),
+            ("websiteUrl", Text),
+            ("icons", ICONS),
+        ]),
     ),
     (
         "capabilities",
@@ -45,7 +59,10 @@ pub const GREETING: Shape = Object(&[
             ("extensions", ANY_OBJECT),
             ("logging", ANY_OBJECT),
             ("prompts", CAPABILITY),
-            ("resources", Object(&[("listChanged", Boolean), ("subscribe", Boolean)])),
+            (
+                "resources",
+                Object(&[("listChanged", Boolean), ("subscribe", Boolean)]),
+            ),
             ("tools", CAPABILITY),
         ]),
     ),
@@ -67,7 +84,11 @@ const TOOL: Shape = Object(&[
     ("annotations", ANNOTATIONS),
 ]);
 /// The result of `tools/list`.
-pub const TOOL_PAGE: Shape = Object(&[("_meta", ANY_OBJECT), ("nextCursor", Text), ("tools", List(&TOOL))]);
+pub const TOOL_PAGE: Shape = Object(&[
+    ("_meta", ANY_OBJECT),
+    ("nextCursor", Text),
+    ("tools", List(&TOOL)),
+]);
 
 impl Shape {
     /// `path` names `value` in the error.
@@ -85,7 +106,12 @@ impl Shape {
                     shape.check(&value[name], &format!("{path}.{name}"))?;
                 }
             }
-            _ => return Err(ClientError::WrongType { path: path.into(), expected: self.name() }),
+            _ => {
+                return Err(ClientError::WrongType {
+                    path: path.into(),
+                    expected: self.name(),
+                });
+            }
         }
         Ok(())
     }
@@ -108,7 +134,8 @@ pub fn first_value(bytes: &[u8]) -> Option<Value> {
 }
 
 pub fn is_valid(message: &Value) -> bool {
-    let is_addressed = message["method"].is_string() || message["id"].is_number() || message["id"].is_string();
+    let is_addressed =
+        message["method"].is_string() || message["id"].is_number() || message["id"].is_string();
     message["jsonrpc"] == "2.0" && is_addressed && ENVELOPE.check(message, "").is_ok()
 }
 
@@ -124,5 +151,8 @@ pub fn result(mut response: Value) -> Result<Value, ClientError> {
         return Ok(response["result"].take());
     }
     let message = error["message"].as_str().unwrap_or("error").to_owned();
-    Err(ClientError::Refused { message, code: error["code"].as_i64().unwrap_or_default() })
+    Err(ClientError::Refused {
+        message,
+        code: error["code"].as_i64().unwrap_or_default(),
+    })
 }

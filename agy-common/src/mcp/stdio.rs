@@ -41,7 +41,11 @@ pub struct StdioTransport {
 }
 
 impl StdioTransport {
-    pub fn start(server: &Server, options: &ConnectOptions, events: SyncSender<Event>) -> Result<Self, ClientError> {
+    pub fn start(
+        server: &Server,
+        options: &ConnectOptions,
+        events: SyncSender<Event>,
+    ) -> Result<Self, ClientError> {
         let mut child = start_process(server, options)?;
         let mut stdin = child.stdin.take().expect("it is a pipe");
         let stdout = child.stdout.take().expect("it is a pipe");
@@ -51,7 +55,11 @@ impl StdioTransport {
         // Made before the threads, so that the server is ended if one of them is refused.
         let started = Self {
             // Windows has no tree for a child that has already exited, which its closed output reports better.
-            tree: if options.outlives_client { None } else { ProcessTree::of(&child).ok() },
+            tree: if options.outlives_client {
+                None
+            } else {
+                ProcessTree::of(&child).ok()
+            },
             _registration: options.on_start.map(|on_start| on_start(&child)),
             child,
             input: Some(input),
@@ -59,7 +67,13 @@ impl StdioTransport {
             stderr: Arc::default(),
             stderr_ended,
         };
-        transport::spawn(move || drop(lines.iter().try_for_each(|line| stdin.write_all(line.as_bytes()))))?;
+        transport::spawn(move || {
+            drop(
+                lines
+                    .iter()
+                    .try_for_each(|line| stdin.write_all(line.as_bytes())),
+            )
+        })?;
         transport::spawn(move || drop(events.send(Event::ConnectionLost(relay(stdout, &events)))))?;
         let tail = Arc::clone(&started.stderr);
         transport::spawn(move || {
@@ -85,7 +99,9 @@ impl StdioTransport {
         let since = self.close_input();
         loop {
             match self.child.try_wait() {
-                Ok(None) if since.elapsed() < GRACE => thread::sleep(since.elapsed() / 8 + Duration::from_micros(100)),
+                Ok(None) if since.elapsed() < GRACE => {
+                    thread::sleep(since.elapsed() / 8 + Duration::from_micros(100))
+                }
                 status => return status.ok().flatten(),
             }
         }
@@ -128,8 +144,14 @@ fn start_process(server: &Server, options: &ConnectOptions) -> Result<Child, Cli
     let program = which::which_in(&server.command, std::env::var_os("PATH"), &folder)
         .map_err(|_| ClientError::NoProgram(server.command.clone()))?;
     let mut command = Command::new(program);
-    command.args(&server.args).envs(&server.env).current_dir(folder);
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .args(&server.args)
+        .envs(&server.env)
+        .current_dir(folder);
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     let started = if options.outlives_client {
         process::spawn_holding_output(&mut command)
     } else {
@@ -151,7 +173,11 @@ fn relay(stdout: impl Read, events: &SyncSender<Event>) -> ClientError {
             return ClientError::StrayOutput;
         }
         // As agy does, this looks only at what has already arrived.
-        if stdout.buffer().first().is_some_and(|next| !b"\r\n".contains(next)) {
+        if stdout
+            .buffer()
+            .first()
+            .is_some_and(|next| !b"\r\n".contains(next))
+        {
             return ClientError::TrailingOutput;
         }
         for message in messages {
@@ -163,7 +189,10 @@ fn relay(stdout: impl Read, events: &SyncSender<Event>) -> ClientError {
 
 /// Reads one JSON value, over however many lines, and nothing after it.
 fn next_value(stdout: &mut impl BufRead) -> Result<Value, ClientError> {
-    let mut recorder = CopyingReader { source: stdout.take(SIZE_LIMIT), bytes: Vec::new() };
+    let mut recorder = CopyingReader {
+        source: stdout.take(SIZE_LIMIT),
+        bytes: Vec::new(),
+    };
     match IgnoredAny::deserialize(&mut serde_json::Deserializer::from_reader(&mut recorder)) {
         Ok(_) => message::first_value(&recorder.bytes).ok_or(ClientError::StrayOutput),
         Err(_) if recorder.source.limit() == 0 => Err(ClientError::TooLarge),

@@ -17,7 +17,9 @@ pub struct McpTool {
 pub enum ToolDefect {
     #[error("its name may hold only ASCII letters, digits, _ and -")]
     NameCharacters,
-    #[error("its name, with mcp_ and the server's before it, is longer than {NAME_LIMIT} characters")]
+    #[error(
+        "its name, with mcp_ and the server's before it, is longer than {NAME_LIMIT} characters"
+    )]
     NameLength,
     #[error("it has no inputSchema")]
     NoSchema,
@@ -42,7 +44,11 @@ impl McpTool {
 
     /// Why agy does not offer this tool to the model.
     pub fn defect(&self, server: &str) -> Option<ToolDefect> {
-        if !self.name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte)) {
+        if !self
+            .name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+        {
             Some(ToolDefect::NameCharacters)
         } else if self.full_name(server).len() > NAME_LIMIT {
             Some(ToolDefect::NameLength)

@@ -53,7 +53,10 @@ pub struct Wait<'a> {
 
 impl<'a> Wait<'a> {
     pub fn new(limit: Option<Duration>, stop: ShouldStop<'a>) -> Self {
-        Self { deadline: limit.and_then(|limit| Instant::now().checked_add(limit)), stop }
+        Self {
+            deadline: limit.and_then(|limit| Instant::now().checked_add(limit)),
+            stop,
+        }
     }
 
     pub fn receive<T>(self, receiver: &Receiver<T>) -> Result<T, ClientError> {
@@ -61,7 +64,10 @@ impl<'a> Wait<'a> {
             if (self.stop)() {
                 return Err(ClientError::Stopped);
             }
-            if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            if self
+                .deadline
+                .is_some_and(|deadline| Instant::now() >= deadline)
+            {
                 return Err(ClientError::TimedOut);
             }
             match receiver.recv_timeout(STOP_POLL) {
@@ -75,5 +81,8 @@ impl<'a> Wait<'a> {
 
 /// Starts a thread that nobody joins.
 pub fn spawn(work: impl FnOnce() + Send + 'static) -> Result<(), ClientError> {
-    thread::Builder::new().spawn(work).map(drop).map_err(ClientError::NoThread)
+    thread::Builder::new()
+        .spawn(work)
+        .map(drop)
+        .map_err(ClientError::NoThread)
 }

@@ -26,7 +26,11 @@ pub enum Ending {
 
 impl Ending {
     pub fn exit_code(self) -> Option<i32> {
-        if let Self::Exit(code) = self { Some(code) } else { None }
+        if let Self::Exit(code) = self {
+            Some(code)
+        } else {
+            None
+        }
     }
 }
 

@@ -48,7 +48,9 @@ impl ProcessTree {
 
     /// Has Windows end the tree when its handle closes, as it does if we are killed.
     pub fn end_with_us(&self) -> io::Result<()> {
-        Ok(self.0.set_extended_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close())?)
+        Ok(self
+            .0
+            .set_extended_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close())?)
     }
 
     pub fn kill(self) {

@@ -10,7 +10,10 @@ pub enum ScriptError {
     #[error("{} is empty; a script needs `model` or a [[step]]", .0.display())]
     Empty(PathBuf),
     #[error("{}: {}", .path.display(), .mistake.to_string().trim_end())]
-    Invalid { path: PathBuf, mistake: Box<ScriptMistake> },
+    Invalid {
+        path: PathBuf,
+        mistake: Box<ScriptMistake>,
+    },
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -53,9 +56,19 @@ pub struct UnknownName {
 
 impl UnknownName {
     /// Suggests the nearest of the `known` names.
-    pub(super) fn new<'a>(kind: &'static str, name: &str, known: impl Iterator<Item = &'a str>) -> Self {
+    pub(super) fn new<'a>(
+        kind: &'static str,
+        name: &str,
+        known: impl Iterator<Item = &'a str>,
+    ) -> Self {
         let nearest = crate::spelling::nearest(name, known);
-        let hint = nearest.map(|known| format!("; the nearest is {known:?}")).unwrap_or_default();
-        Self { kind, name: name.into(), hint }
+        let hint = nearest
+            .map(|known| format!("; the nearest is {known:?}"))
+            .unwrap_or_default();
+        Self {
+            kind,
+            name: name.into(),
+            hint,
+        }
     }
 }

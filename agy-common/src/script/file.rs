@@ -76,10 +76,14 @@ impl Script {
         if text.trim().is_empty() {
             return Err(ScriptError::Empty(path.into()));
         }
-        let is_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+        let is_json = path
+            .extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
         let folder = std::path::absolute(path)?.with_file_name("");
-        Self::parse(&text, is_json, &folder)
-            .map_err(|mistake| ScriptError::Invalid { path: path.into(), mistake: Box::new(mistake) })
+        Self::parse(&text, is_json, &folder).map_err(|mistake| ScriptError::Invalid {
+            path: path.into(),
+            mistake: Box::new(mistake),
+        })
     }
 
     /// The paths of gates and records start at `folder`.
@@ -96,7 +100,8 @@ impl Script {
             if let Some(earlier) = takes_all {
                 return Err(ScriptMistake::Unreachable { number, earlier });
             }
-            step.prepare(folder).map_err(|mistake| ScriptMistake::InStep { number, mistake })?;
+            step.prepare(folder)
+                .map_err(|mistake| ScriptMistake::InStep { number, mistake })?;
             takes_all = (step.takes_any_prompt() && step.times.is_none()).then_some(number);
         }
         let mut hasher = DefaultHasher::new();
@@ -110,12 +115,22 @@ impl ScriptStep {
     fn prepare(&mut self, folder: &Path) -> Result<(), StepMistake> {
         self.pattern = self.prompt_matches.as_deref().map(Regex::new).transpose()?;
         self.gate = self.gate.take().map(|gate| folder.join(gate));
-        let is_raw = self.stdout.is_some() || self.stdout_hex.is_some() || self.stderr.is_some() || self.exit.is_some();
-        let has_turn = !self.model.is_empty() || self.fault.is_some_and(|fault| fault != Fault::SplitUtf8);
+        let is_raw = self.stdout.is_some()
+            || self.stdout_hex.is_some()
+            || self.stderr.is_some()
+            || self.exit.is_some();
+        let has_turn =
+            !self.model.is_empty() || self.fault.is_some_and(|fault| fault != Fault::SplitUtf8);
         let mistakes = [
             (self.times == Some(0), "`times` must be at least 1"),
-            (self.stdout.is_some() && self.stdout_hex.is_some(), "give `stdout` or `stdout_hex`, not both"),
-            (is_raw && self.replay.is_some(), "`replay` does not go with `stdout`, `stderr` or `exit`"),
+            (
+                self.stdout.is_some() && self.stdout_hex.is_some(),
+                "give `stdout` or `stdout_hex`, not both",
+            ),
+            (
+                is_raw && self.replay.is_some(),
+                "`replay` does not go with `stdout`, `stderr` or `exit`",
+            ),
             (
                 (is_raw || self.replay.is_some()) && has_turn,
                 "raw output and `replay` do not go with `model` or `fault`",
@@ -124,7 +139,10 @@ impl ScriptStep {
                 self.expire_deadline && !self.model.iter().any(|reply| reply.action().hangs()),
                 "`expire_deadline` needs a reply that hangs",
             ),
-            (self.mcp_tools.keys().any(|name| !name.contains('/')), "name each of `mcp_tools` as \"server/tool\""),
+            (
+                self.mcp_tools.keys().any(|name| !name.contains('/')),
+                "name each of `mcp_tools` as \"server/tool\"",
+            ),
         ];
         if let Some((_, why)) = mistakes.into_iter().find(|(made, _)| *made) {
             return Err(StepMistake::Keys(why));
@@ -136,7 +154,11 @@ impl ScriptStep {
                 Some(digits) => hex::decode(digits.split_whitespace().collect::<String>())?,
                 None => self.stdout.take().unwrap_or_default().into_bytes(),
             };
-            self.playback = Some(Playback::raw(stdout, self.stderr.take().unwrap_or_default(), self.exit.unwrap_or(0)));
+            self.playback = Some(Playback::raw(
+                stdout,
+                self.stderr.take().unwrap_or_default(),
+                self.exit.unwrap_or(0),
+            ));
         }
         Ok(())
     }
@@ -146,8 +168,13 @@ impl ScriptStep {
     }
 
     pub fn matches(&self, prompt: &str) -> bool {
-        self.prompt.as_ref().is_none_or(|part| prompt.contains(part))
-            && self.pattern.as_ref().is_none_or(|pattern| pattern.is_match(prompt))
+        self.prompt
+            .as_ref()
+            .is_none_or(|part| prompt.contains(part))
+            && self
+                .pattern
+                .as_ref()
+                .is_none_or(|pattern| pattern.is_match(prompt))
     }
 
     /// Whether it stands in for the whole process, `init` event included.

@@ -43,24 +43,49 @@ impl Recorded {
     pub fn load(&self, folder: &Path) -> Result<Playback, StepMistake> {
         let path = folder.join(&self.record);
         let id = &self.scenario;
-        let wrong = |why: String| StepMistake::Record { path: path.clone(), why };
+        let wrong = |why: String| StepMistake::Record {
+            path: path.clone(),
+            why,
+        };
         let text = files::read_text(&path, RECORD_LIMIT)?;
-        let record: Value = serde_json::from_str(&text).map_err(|error| wrong(error.to_string()))?;
-        let scenarios = record["scenarios"].as_object().ok_or_else(|| wrong("not a record".into()))?;
-        let scenario =
-            scenarios.get(id).ok_or_else(|| wrong(UnknownName::new("scenario", id, scenarios.keys().map(String::as_str)).to_string()))?;
+        let record: Value =
+            serde_json::from_str(&text).map_err(|error| wrong(error.to_string()))?;
+        let scenarios = record["scenarios"]
+            .as_object()
+            .ok_or_else(|| wrong("not a record".into()))?;
+        let scenario = scenarios.get(id).ok_or_else(|| {
+            wrong(
+                UnknownName::new("scenario", id, scenarios.keys().map(String::as_str)).to_string(),
+            )
+        })?;
         let runs = scenario["runs"].as_array().map_or(&[][..], Vec::as_slice);
         let run = runs.get(self.invocation.unwrap_or(runs.len()).wrapping_sub(1));
-        let run =
-            run.ok_or_else(|| wrong(format!("{id} has {} recorded invocation(s), counted from 1", runs.len())))?;
-        let Observed { ending, stdout, stderr } =
-            Observed::deserialize(&run["observed"]).map_err(|error| wrong(format!("{id}: {error}")))?;
-        Ok(Playback { streams: [stdout.into(), stderr.into()], ending, has_placeholders: true })
+        let run = run.ok_or_else(|| {
+            wrong(format!(
+                "{id} has {} recorded invocation(s), counted from 1",
+                runs.len()
+            ))
+        })?;
+        let Observed {
+            ending,
+            stdout,
+            stderr,
+        } = Observed::deserialize(&run["observed"])
+            .map_err(|error| wrong(format!("{id}: {error}")))?;
+        Ok(Playback {
+            streams: [stdout.into(), stderr.into()],
+            ending,
+            has_placeholders: true,
+        })
     }
 }
 
 impl Playback {
     pub(super) fn raw(stdout: Vec<u8>, stderr: String, exit: u8) -> Self {
-        Self { streams: [stdout, stderr.into()], ending: Ending::Exit(exit.into()), has_placeholders: false }
+        Self {
+            streams: [stdout, stderr.into()],
+            ending: Ending::Exit(exit.into()),
+            has_placeholders: false,
+        }
     }
 }

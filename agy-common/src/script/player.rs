@@ -38,7 +38,10 @@ impl Response {
             "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": finish_reason}],
             "usageMetadata": {"promptTokenCount": 11, "candidatesTokenCount": 7, "totalTokenCount": 18},
         });
-        Self::Stream { events: vec![event], end: StreamEnd::Complete }
+        Self::Stream {
+            events: vec![event],
+            end: StreamEnd::Complete,
+        }
     }
 
     /// A whole answer.
@@ -47,8 +50,16 @@ impl Response {
     }
 
     fn unfinished(text: &str, end: StreamEnd) -> Self {
-        let event = json!({"candidates": [{"content": {"role": "model", "parts": [{"text": text}]}}]});
-        Self::Stream { events: if text.is_empty() { Vec::new() } else { vec![event] }, end }
+        let event =
+            json!({"candidates": [{"content": {"role": "model", "parts": [{"text": text}]}}]});
+        Self::Stream {
+            events: if text.is_empty() {
+                Vec::new()
+            } else {
+                vec![event]
+            },
+            end,
+        }
     }
 }
 
@@ -86,20 +97,30 @@ struct Cursor {
 
 impl Player {
     pub fn new(mut replies: Vec<Reply>, workspace: PathBuf) -> Self {
-        let can_end = |reply: &Reply| !reply.action().calls_a_tool() || matches!(reply.action(), Action::Finish(_));
+        let can_end = |reply: &Reply| {
+            !reply.action().calls_a_tool() || matches!(reply.action(), Action::Finish(_))
+        };
         if !replies.last().is_some_and(can_end) {
             replies.push(Reply::say("Done."));
         }
-        Self { replies, workspace, cursors: HashMap::new() }
+        Self {
+            replies,
+            workspace,
+            cursors: HashMap::new(),
+        }
     }
 
     /// Whether this is a step of the agent's turn, and not a title, a search or a safety review.
     pub fn is_main(request: &Value) -> bool {
         let system = request["systemInstruction"]["parts"].to_string();
         let reviews_a_call = || texts(request).any(|text| text.contains("<PENDING_TOOL_CALL>"));
-        let only_searches = request["tools"].as_array().is_some_and(|tools| !tools.is_empty());
+        let only_searches = request["tools"]
+            .as_array()
+            .is_some_and(|tools| !tools.is_empty());
         let is_agent = declarations(request).next().is_some()
-            || !(only_searches || system.contains("conversation title generator") || reviews_a_call());
+            || !(only_searches
+                || system.contains("conversation title generator")
+                || reviews_a_call());
         is_agent && prompts(request).next().is_some()
     }
 
@@ -122,12 +143,21 @@ impl Player {
         let conversation = conversation_key(request);
         let index = match self.cursors.get(conversation) {
             None => 0,
-            Some(cursor) if cursor.history_length == history_length && !self.replies[cursor.reply].action().fails() => {
+            Some(cursor)
+                if cursor.history_length == history_length
+                    && !self.replies[cursor.reply].action().fails() =>
+            {
                 cursor.reply
             }
             Some(cursor) => (cursor.reply + 1).min(self.replies.len() - 1),
         };
-        self.cursors.insert(conversation.into(), Cursor { history_length, reply: index });
+        self.cursors.insert(
+            conversation.into(),
+            Cursor {
+                history_length,
+                reply: index,
+            },
+        );
         self.perform(self.replies[index].action(), request)
     }
 
@@ -136,34 +166,75 @@ impl Player {
         let call = |spellings: &[(&str, Value)]| call_declared(request, spellings);
         match action {
             Action::Say { text, then: None } => Response::text(text),
-            Action::Say { text, then: Some(Then::Hang) } => Response::unfinished(text, StreamEnd::Stalled),
-            Action::Say { text, then: Some(Then::Break) } => Response::unfinished(text, StreamEnd::Broken),
-            Action::Say { text, then: Some(Then::Safety) } => Response::part(json!({"text": text}), "SAFETY"),
-            Action::Say { text, then: Some(Then::MaxTokens) } => Response::part(json!({"text": text}), "MAX_TOKENS"),
-            Action::Echo(Echo::Prompt) => Response::text(prompts(request).next_back().unwrap_or_default()),
-            Action::Echo(Echo::Prompts) => Response::text(&prompts(request).collect::<Vec<_>>().join("\n")),
-            Action::Echo(Echo::Result) => Response::text(latest_result(request).unwrap_or("No tool result.")),
-            Action::Run { command, background } => {
+            Action::Say {
+                text,
+                then: Some(Then::Hang),
+            } => Response::unfinished(text, StreamEnd::Stalled),
+            Action::Say {
+                text,
+                then: Some(Then::Break),
+            } => Response::unfinished(text, StreamEnd::Broken),
+            Action::Say {
+                text,
+                then: Some(Then::Safety),
+            } => Response::part(json!({"text": text}), "SAFETY"),
+            Action::Say {
+                text,
+                then: Some(Then::MaxTokens),
+            } => Response::part(json!({"text": text}), "MAX_TOKENS"),
+            Action::Echo(Echo::Prompt) => {
+                Response::text(prompts(request).next_back().unwrap_or_default())
+            }
+            Action::Echo(Echo::Prompts) => {
+                Response::text(&prompts(request).collect::<Vec<_>>().join("\n"))
+            }
+            Action::Echo(Echo::Result) => {
+                Response::text(latest_result(request).unwrap_or("No tool result."))
+            }
+            Action::Run {
+                command,
+                background,
+            } => {
                 let wait = if *background { 500 } else { 10_000 };
                 let folder = self.workspace.to_string_lossy();
-                call(&[("run_command", json!({"CommandLine": command, "Cwd": folder, "WaitMsBeforeAsync": wait}))])
+                call(&[(
+                    "run_command",
+                    json!({"CommandLine": command, "Cwd": folder, "WaitMsBeforeAsync": wait}),
+                )])
             }
             Action::Read { path } => call(&[
                 ("read_file", json!({"Path": located(path)})),
                 ("view_file", json!({"AbsolutePath": located(path)})),
             ]),
             Action::Write { path, content } => call(&[
-                ("write_file", json!({"Path": located(path), "Content": content, "Overwrite": true})),
-                ("write_to_file", json!({"TargetFile": located(path), "CodeContent": content, "Overwrite": true})),
+                (
+                    "write_file",
+                    json!({"Path": located(path), "Content": content, "Overwrite": true}),
+                ),
+                (
+                    "write_to_file",
+                    json!({"TargetFile": located(path), "CodeContent": content, "Overwrite": true}),
+                ),
             ]),
             Action::Fetch { url } => call(&[("read_url_content", json!({"Url": url}))]),
-            Action::Mcp { server, tool, arguments } => call(&[
-                (&format!("mcp_{server}_{tool}"), Value::Object(arguments.clone())),
-                ("call_mcp_tool", json!({"ServerName": server, "ToolName": tool, "Arguments": arguments})),
+            Action::Mcp {
+                server,
+                tool,
+                arguments,
+            } => call(&[
+                (
+                    &format!("mcp_{server}_{tool}"),
+                    Value::Object(arguments.clone()),
+                ),
+                (
+                    "call_mcp_tool",
+                    json!({"ServerName": server, "ToolName": tool, "Arguments": arguments}),
+                ),
             ]),
-            Action::Ask { question } => {
-                call(&[("ask_question", json!({"questions": [{"question": question, "options": ["Yes", "No"]}]}))])
-            }
+            Action::Ask { question } => call(&[(
+                "ask_question",
+                json!({"questions": [{"question": question, "options": ["Yes", "No"]}]}),
+            )]),
             Action::Call { name, arguments } => function_call(name, arguments.clone()),
             Action::Finish(object) => finish(request, object.clone()),
             Action::Fail(error) => Response::Error(error.clone()),
@@ -174,14 +245,19 @@ impl Player {
 
 /// What tells a request's conversation from others: the id in its system prompt, or else its first prompt.
 fn conversation_key(request: &Value) -> &str {
-    let system_texts = items(&request["systemInstruction"]["parts"]).filter_map(|part| part["text"].as_str());
-    let id = system_texts.flat_map(str::lines).find_map(|line| Some(line.split_once("Conversation ID:")?.1));
+    let system_texts =
+        items(&request["systemInstruction"]["parts"]).filter_map(|part| part["text"].as_str());
+    let id = system_texts
+        .flat_map(str::lines)
+        .find_map(|line| Some(line.split_once("Conversation ID:")?.1));
     id.or_else(|| prompts(request).next()).unwrap_or_default()
 }
 
 /// The two fields that agy adds to a caller's schema, with what a model writes in them.
-pub const FINISH_NOTES: [(&str, &str); 2] =
-    [("toolAction", "Completing task"), ("toolSummary", "Task completion")];
+pub const FINISH_NOTES: [(&str, &str); 2] = [
+    ("toolAction", "Completing task"),
+    ("toolSummary", "Task completion"),
+];
 
 /// The object goes out as written, so that a script can break the caller's schema.
 pub fn finish(request: &Value, mut object: Map<String, Value>) -> Response {
@@ -196,7 +272,9 @@ pub fn finish(request: &Value, mut object: Map<String, Value>) -> Response {
 
 /// Calls the first spelling that the request declares, or else the last, with the declared fields.
 fn call_declared(request: &Value, spellings: &[(&str, Value)]) -> Response {
-    let declared = spellings.iter().find(|(name, _)| parameters(request, name).is_some());
+    let declared = spellings
+        .iter()
+        .find(|(name, _)| parameters(request, name).is_some());
     let (name, arguments) = declared.unwrap_or(&spellings[spellings.len() - 1]);
     let mut arguments = arguments.as_object().cloned().unwrap_or_default();
     let schema = parameters(request, name).unwrap_or(&Value::Null);
@@ -204,7 +282,10 @@ fn call_declared(request: &Value, spellings: &[(&str, Value)]) -> Response {
         arguments.retain(|key, _| fields.contains_key(key));
     }
     for key in required(schema) {
-        let kind = schema["properties"][key]["type"].as_str().unwrap_or_default().to_ascii_lowercase();
+        let kind = schema["properties"][key]["type"]
+            .as_str()
+            .unwrap_or_default()
+            .to_ascii_lowercase();
         arguments.entry(key).or_insert(match kind.as_str() {
             "integer" | "number" => json!(1),
             "boolean" => json!(false),
@@ -217,7 +298,10 @@ fn call_declared(request: &Value, spellings: &[(&str, Value)]) -> Response {
 }
 
 fn function_call(name: &str, arguments: Map<String, Value>) -> Response {
-    Response::part(json!({"functionCall": {"name": name, "args": arguments}}), "STOP")
+    Response::part(
+        json!({"functionCall": {"name": name, "args": arguments}}),
+        "STOP",
+    )
 }
 
 fn items(value: &Value) -> impl DoubleEndedIterator<Item = &Value> {
@@ -231,7 +315,10 @@ fn declarations(request: &Value) -> impl Iterator<Item = &Value> {
 /// The schema of a declared tool, in either spelling.
 pub fn parameters<'a>(request: &'a Value, name: &str) -> Option<&'a Value> {
     let tool = declarations(request).find(|tool| tool["name"] == name)?;
-    Some(tool.get("parametersJsonSchema").unwrap_or(&tool["parameters"]))
+    Some(
+        tool.get("parametersJsonSchema")
+            .unwrap_or(&tool["parameters"]),
+    )
 }
 
 fn required(schema: &Value) -> impl Iterator<Item = &str> {
@@ -248,12 +335,23 @@ fn texts(request: &Value) -> impl DoubleEndedIterator<Item = &str> {
 
 /// The user's prompts, oldest first. Notices travel as user text too, but without the wrapping.
 pub fn prompts(request: &Value) -> impl DoubleEndedIterator<Item = &str> {
-    texts(request).filter_map(|text| Some(text.split_once("<USER_REQUEST>\n")?.1.rsplit_once("\n</USER_REQUEST>")?.0))
+    texts(request).filter_map(|text| {
+        Some(
+            text.split_once("<USER_REQUEST>\n")?
+                .1
+                .rsplit_once("\n</USER_REQUEST>")?
+                .0,
+        )
+    })
 }
 
 fn latest_result(request: &Value) -> Option<&str> {
-    let response = &parts(request).filter_map(|part| part.get("functionResponse")).next_back()?["response"];
+    let response = &parts(request)
+        .filter_map(|part| part.get("functionResponse"))
+        .next_back()?["response"];
     let text = response["output"].as_str().or(response["error"].as_str())?;
-    let untimed = text.split_once("Completed At: ").and_then(|(_, rest)| rest.split_once('\n'));
+    let untimed = text
+        .split_once("Completed At: ")
+        .and_then(|(_, rest)| rest.split_once('\n'));
     Some(untimed.map_or(text, |(_, rest)| rest).trim()).filter(|text| !text.is_empty())
 }

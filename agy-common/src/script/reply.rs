@@ -19,27 +19,61 @@ impl Reply {
 
     pub fn say(text: impl Into<String>) -> Self {
         let text = text.into();
-        let written = Box::new(WrittenReply { say: Some(text.clone()), ..WrittenReply::default() });
-        Self { action: Action::Say { text, then: None }, written }
+        let written = Box::new(WrittenReply {
+            say: Some(text.clone()),
+            ..WrittenReply::default()
+        });
+        Self {
+            action: Action::Say { text, then: None },
+            written,
+        }
     }
 
     pub fn finish(object: Map<String, Value>) -> Self {
-        let written = Box::new(WrittenReply { finish: Some(object.clone()), ..WrittenReply::default() });
-        Self { action: Action::Finish(object), written }
+        let written = Box::new(WrittenReply {
+            finish: Some(object.clone()),
+            ..WrittenReply::default()
+        });
+        Self {
+            action: Action::Finish(object),
+            written,
+        }
     }
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Action {
-    Say { text: String, then: Option<Then> },
+    Say {
+        text: String,
+        then: Option<Then>,
+    },
     Echo(Echo),
-    Run { command: String, background: bool },
-    Read { path: String },
-    Write { path: String, content: String },
-    Fetch { url: String },
-    Mcp { server: String, tool: String, arguments: Map<String, Value> },
-    Ask { question: String },
-    Call { name: String, arguments: Map<String, Value> },
+    Run {
+        command: String,
+        background: bool,
+    },
+    Read {
+        path: String,
+    },
+    Write {
+        path: String,
+        content: String,
+    },
+    Fetch {
+        url: String,
+    },
+    Mcp {
+        server: String,
+        tool: String,
+        arguments: Map<String, Value>,
+    },
+    Ask {
+        question: String,
+    },
+    Call {
+        name: String,
+        arguments: Map<String, Value>,
+    },
     Finish(Map<String, Value>),
     Fail(ApiError),
     Hang,
@@ -57,11 +91,21 @@ impl Action {
 
     /// Whether the reply never ends.
     pub fn hangs(&self) -> bool {
-        matches!(self, Self::Hang | Self::Say { then: Some(Then::Hang), .. })
+        matches!(
+            self,
+            Self::Hang
+                | Self::Say {
+                    then: Some(Then::Hang),
+                    ..
+                }
+        )
     }
 
     pub fn calls_a_tool(&self) -> bool {
-        !matches!(self, Self::Say { .. } | Self::Echo(_) | Self::Fail(_) | Self::Hang)
+        !matches!(
+            self,
+            Self::Say { .. } | Self::Echo(_) | Self::Fail(_) | Self::Hang
+        )
     }
 }
 
@@ -177,7 +221,9 @@ pub enum InvalidReply {
     McpName,
     #[error("error code {0} is not an HTTP error; use 400 to 599")]
     ErrorCode(u16),
-    #[error("a reply needs one of say, echo, run, read, write, fetch, mcp, ask, call, finish, error and hang = true")]
+    #[error(
+        "a reply needs one of say, echo, run, read, write, fetch, mcp, ask, call, finish, error and hang = true"
+    )]
     NoAction,
     #[error("`{0}` does not go with the rest of this reply; a reply does one thing")]
     StrayKey(String),
@@ -194,25 +240,41 @@ impl TryFrom<WrittenReply> for Reply {
             if text.len().saturating_mul(times) > TEXT_LIMIT {
                 return Err(InvalidReply::TooLong);
             }
-            Action::Say { text: text.repeat(times), then: keys.then.take() }
+            Action::Say {
+                text: text.repeat(times),
+                then: keys.then.take(),
+            }
         } else if let Some(part) = keys.echo.take() {
             Action::Echo(part)
         } else if let Some(command) = keys.run.take() {
-            Action::Run { command, background: keys.background.take().unwrap_or(false) }
+            Action::Run {
+                command,
+                background: keys.background.take().unwrap_or(false),
+            }
         } else if let Some(path) = keys.read.take() {
             Action::Read { path }
         } else if let Some(path) = keys.write.take() {
-            Action::Write { path, content: keys.content.take().ok_or(InvalidReply::NoContent)? }
+            Action::Write {
+                path,
+                content: keys.content.take().ok_or(InvalidReply::NoContent)?,
+            }
         } else if let Some(url) = keys.fetch.take() {
             Action::Fetch { url }
         } else if let Some(name) = keys.mcp.take() {
             let (server, tool) = name.split_once('/').ok_or(InvalidReply::McpName)?;
             let arguments = keys.arguments.take().unwrap_or_default();
-            Action::Mcp { server: server.into(), tool: tool.into(), arguments }
+            Action::Mcp {
+                server: server.into(),
+                tool: tool.into(),
+                arguments,
+            }
         } else if let Some(question) = keys.ask.take() {
             Action::Ask { question }
         } else if let Some(name) = keys.call.take() {
-            Action::Call { name, arguments: keys.arguments.take().unwrap_or_default() }
+            Action::Call {
+                name,
+                arguments: keys.arguments.take().unwrap_or_default(),
+            }
         } else if let Some(object) = keys.finish.take() {
             Action::Finish(object)
         } else if let Some(error) = keys.error.take() {
@@ -228,7 +290,10 @@ impl TryFrom<WrittenReply> for Reply {
         let left = serde_json::to_value(&keys).unwrap_or_default();
         match left.as_object().and_then(|left| left.keys().next()) {
             Some(key) => Err(InvalidReply::StrayKey(key.clone())),
-            None => Ok(Self { action, written: Box::new(written) }),
+            None => Ok(Self {
+                action,
+                written: Box::new(written),
+            }),
         }
     }
 }

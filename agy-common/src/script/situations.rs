@@ -57,7 +57,13 @@ pub fn situations() -> &'static [Situation] {
 /// The situation of this name. The error suggests the nearest one.
 pub fn situation(name: &str) -> Result<&'static Situation, UnknownName> {
     let found = situations().iter().find(|situation| situation.name == name);
-    found.ok_or_else(|| UnknownName::new("situation", name, situations().iter().map(|situation| situation.name)))
+    found.ok_or_else(|| {
+        UnknownName::new(
+            "situation",
+            name,
+            situations().iter().map(|situation| situation.name),
+        )
+    })
 }
 
 impl Situation {

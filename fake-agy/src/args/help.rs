@@ -6,8 +6,15 @@ use crate::release::Release;
 
 fn columns(rows: impl Iterator<Item = (String, &'static str)>) -> String {
     let rows: Vec<_> = rows.collect();
-    let width = rows.iter().map(|(name, _)| name.len()).max().unwrap_or_default();
-    rows.iter().map(|(name, words)| format!("  {name:width$}  {words}")).collect::<Vec<_>>().join("\n")
+    let width = rows
+        .iter()
+        .map(|(name, _)| name.len())
+        .max()
+        .unwrap_or_default();
+    rows.iter()
+        .map(|(name, words)| format!("  {name:width$}  {words}"))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 pub fn root(program: &str, release: Release) -> String {
@@ -15,8 +22,12 @@ pub fn root(program: &str, release: Release) -> String {
     let flags = columns(table::listed_flags(release).map(|(name, words)| (dashed(name), words)))
         .replace("{efforts}", &table::efforts(release).join("|"))
         .replace("{modes}", &table::modes(release).join(", "))
-        .replace("{timeout}", &duration::format(table::default_timeout(release)));
-    let subcommands = columns(table::subcommands(release).map(|(name, words)| (name.into(), words)));
+        .replace(
+            "{timeout}",
+            &duration::format(table::default_timeout(release)),
+        );
+    let subcommands =
+        columns(table::subcommands(release).map(|(name, words)| (name.into(), words)));
     format!("Usage of {program}:\n{flags}\n\nAvailable subcommands:\n{subcommands}")
 }
 
@@ -33,8 +44,16 @@ pub fn subcommand(program: &str, name: &str, release: Release) -> Option<String>
             ("help", "Print this text"),
         ];
         let verbs = columns(verbs.into_iter().map(|(verb, words)| (verb.into(), words)));
-        return Some(format!("Usage: {program} plugin <command> [arguments]\n\nCommands:\n{verbs}"));
+        return Some(format!(
+            "Usage: {program} plugin <command> [arguments]\n\nCommands:\n{verbs}"
+        ));
     }
-    let flags = columns(["-h", "--help"].into_iter().map(|flag| (flag.into(), "Print this text")));
-    Some(format!("Usage: {program} {name} [flags]\n\n{words}\n\nFlags:\n{flags}"))
+    let flags = columns(
+        ["-h", "--help"]
+            .into_iter()
+            .map(|flag| (flag.into(), "Print this text")),
+    );
+    Some(format!(
+        "Usage: {program} {name} [flags]\n\n{words}\n\nFlags:\n{flags}"
+    ))
 }

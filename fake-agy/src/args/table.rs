@@ -45,48 +45,98 @@ const FLAGS: &[(&str, Kind, Option<Behaviour>, &str)] = &[
 ];
 
 const SUBCOMMANDS: &[(&str, Option<Behaviour>, &str)] = &[
-    ("acp", Some(RemoteAgentAndAcp), "Speak the Agent Client Protocol on stdio"),
+    (
+        "acp",
+        Some(RemoteAgentAndAcp),
+        "Speak the Agent Client Protocol on stdio",
+    ),
     ("agent", None, "Print the agents"),
     ("agents", None, "Print the agents"),
     ("changelog", None, "Print what each release changed"),
     ("help", None, "Explain a subcommand"),
     ("install", None, "Set up the shell and its PATH"),
-    ("mcp", Some(McpSubcommand), "Edit the list of MCP servers (add, remove, list, enable, disable)"),
-    ("mic-serve", Some(MicServe), "Lend the microphone to another host"),
+    (
+        "mcp",
+        Some(McpSubcommand),
+        "Edit the list of MCP servers (add, remove, list, enable, disable)",
+    ),
+    (
+        "mic-serve",
+        Some(MicServe),
+        "Lend the microphone to another host",
+    ),
     ("models", None, "Print the models"),
-    ("plugin", None, "Work with plugins (install, uninstall, list, enable, disable)"),
+    (
+        "plugin",
+        None,
+        "Work with plugins (install, uninstall, list, enable, disable)",
+    ),
     ("plugins", None, "Same as plugin"),
-    ("remote-control", Some(RemoteControl), "Work with the remote-control daemon (start, status, stop)"),
+    (
+        "remote-control",
+        Some(RemoteControl),
+        "Work with the remote-control daemon (start, status, stop)",
+    ),
     ("update", None, "Fetch the newest release"),
 ];
 
 pub fn kind(name: &str, release: Release) -> Option<Kind> {
-    FLAGS.iter().find(|flag| flag.0 == name && release.offers(flag.2)).map(|flag| flag.1)
+    FLAGS
+        .iter()
+        .find(|flag| flag.0 == name && release.offers(flag.2))
+        .map(|flag| flag.1)
 }
 
 /// The name and description of each flag that the help lists.
 pub fn listed_flags(release: Release) -> impl Iterator<Item = (&'static str, &'static str)> {
-    FLAGS.iter().filter(move |flag| !flag.3.is_empty() && release.offers(flag.2)).map(|flag| (flag.0, flag.3))
+    FLAGS
+        .iter()
+        .filter(move |flag| !flag.3.is_empty() && release.offers(flag.2))
+        .map(|flag| (flag.0, flag.3))
 }
 
 pub fn subcommands(release: Release) -> impl Iterator<Item = (&'static str, &'static str)> {
-    SUBCOMMANDS.iter().filter(move |command| release.offers(command.1)).map(|command| (command.0, command.2))
+    SUBCOMMANDS
+        .iter()
+        .filter(move |command| release.offers(command.1))
+        .map(|command| (command.0, command.2))
 }
 
 fn offered(values: &[(&'static str, Option<Behaviour>)], release: Release) -> Vec<&'static str> {
-    values.iter().filter(|value| release.offers(value.1)).map(|value| value.0).collect()
+    values
+        .iter()
+        .filter(|value| release.offers(value.1))
+        .map(|value| value.0)
+        .collect()
 }
 
 /// The names that `--effort` takes, lowest first.
 pub fn efforts(release: Release) -> Vec<&'static str> {
-    let all = [("low", None), ("medium", None), ("high", None), ("xhigh", Some(EffortXhigh)), ("max", Some(EffortMax))];
+    let all = [
+        ("low", None),
+        ("medium", None),
+        ("high", None),
+        ("xhigh", Some(EffortXhigh)),
+        ("max", Some(EffortMax)),
+    ];
     offered(&all, release)
 }
 
 pub fn modes(release: Release) -> Vec<&'static str> {
-    offered(&[("accept-edits", None), ("auto", Some(AutoMode)), ("plan", None)], release)
+    offered(
+        &[
+            ("accept-edits", None),
+            ("auto", Some(AutoMode)),
+            ("plan", None),
+        ],
+        release,
+    )
 }
 
 pub fn default_timeout(release: Release) -> Duration {
-    Duration::from_secs(if release.has(NoDefaultTimeout) { 0 } else { 300 })
+    Duration::from_secs(if release.has(NoDefaultTimeout) {
+        0
+    } else {
+        300
+    })
 }

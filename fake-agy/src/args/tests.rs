@@ -20,7 +20,9 @@ fn parsed(version: &str, argv: &[&str]) -> Result<Parsed, Refusal> {
 #[case("latest", &["-c", "-p", "models"], "models")]
 #[case("1.1.17", &["--print", "--sandbox", "stray"], "--sandbox")]
 fn reads_the_prompt(#[case] version: &str, #[case] argv: &[&str], #[case] prompt: &str) {
-    let Ok(Parsed::Print(args)) = parsed(version, argv) else { panic!("{argv:?} starts no session") };
+    let Ok(Parsed::Print(args)) = parsed(version, argv) else {
+        panic!("{argv:?} starts no session")
+    };
     assert_eq!(args.prompt.as_deref(), Some(prompt));
 }
 
@@ -37,14 +39,26 @@ fn reads_the_prompt(#[case] version: &str, #[case] argv: &[&str], #[case] prompt
 #[case(&["-p=--version"], r#"Error: -p took "--version" as its prompt, so the intended prompt was left as an argument and ignored."#)]
 fn refuses_in_agys_words(#[case] argv: &[&str], #[case] first_line: &str) {
     let refusal = parsed("latest", argv).unwrap_err();
-    assert_eq!((refusal.exit, refusal.message.lines().next()), (2, Some(first_line)));
+    assert_eq!(
+        (refusal.exit, refusal.message.lines().next()),
+        (2, Some(first_line))
+    );
 }
 
 #[test]
 fn help_and_version_win_anywhere_but_after_a_subcommand() {
-    assert_eq!(parsed("latest", &["--bogus", "--", "--help"]), Ok(Parsed::Help));
-    assert_eq!(parsed("latest", &["stray", "--version"]), Ok(Parsed::Version));
-    assert!(matches!(parsed("latest", &["models", "--help"]), Ok(Parsed::Subcommand { .. })));
+    assert_eq!(
+        parsed("latest", &["--bogus", "--", "--help"]),
+        Ok(Parsed::Help)
+    );
+    assert_eq!(
+        parsed("latest", &["stray", "--version"]),
+        Ok(Parsed::Version)
+    );
+    assert!(matches!(
+        parsed("latest", &["models", "--help"]),
+        Ok(Parsed::Subcommand { .. })
+    ));
 }
 
 const WORDS: &[&str] = &[

@@ -16,7 +16,10 @@ use crate::{faults, fronts};
 
 pub fn run() -> u8 {
     faults::hold_pipe_if_asked();
-    let argv: Vec<String> = env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect();
+    let argv: Vec<String> = env::args_os()
+        .skip(1)
+        .map(|arg| arg.to_string_lossy().into_owned())
+        .collect();
     let mut journal = Recorder::default();
     let exit = match dispatch(&argv, &mut journal) {
         Ok(exit) => exit,
@@ -31,7 +34,9 @@ fn dispatch(argv: &[String], journal: &mut Recorder) -> Result<u8, Refusal> {
     match args::parse(argv, &emulation.program, emulation.release)? {
         Parsed::Help => note(&help::root(&emulation.program, emulation.release)),
         Parsed::Version => print(format!("{}\n", emulation.release).as_bytes()),
-        Parsed::Subcommand { args, name, rest } => subcommand::run(&emulation, &args, &name, &rest, journal)?,
+        Parsed::Subcommand { args, name, rest } => {
+            subcommand::run(&emulation, &args, &name, &rest, journal)?
+        }
         Parsed::Print(args) => return fronts::print::run(&emulation, &args, journal),
     }
     Ok(0)

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 
 use agy_common::files;
 
+use super::store;
 use crate::go;
 use crate::home::{self, Home};
-use super::store;
 
 /// Makes `id` the latest conversation of `cwd`.
 pub fn mark(home: &Home, cwd: &Path, id: &str) -> io::Result<()> {
@@ -17,12 +17,17 @@ pub fn mark(home: &Home, cwd: &Path, id: &str) -> io::Result<()> {
     let lock = home::append_to(&path.with_extension("lock"))?;
     lock.lock()?;
     let mut latest = read(home);
-    let is_known = latest.insert(cwd.to_string_lossy().into(), id.into()).is_some();
+    let is_known = latest
+        .insert(cwd.to_string_lossy().into(), id.into())
+        .is_some();
     let text = go::json::line(&latest);
     if is_known && path.metadata()?.len() == text.len() as u64 {
         // Only one id changes, in one write. Replacing the file would make ext4 flush it, which takes as long
         // as all the rest of a turn.
-        File::options().write(true).open(path)?.write_all(text.as_bytes())
+        File::options()
+            .write(true)
+            .open(path)?
+            .write_all(text.as_bytes())
     } else {
         files::write_atomically(&path, text.as_bytes())
     }
@@ -36,11 +41,17 @@ pub fn find(home: &Home, cwd: &Path, relatives: bool) -> Option<String> {
         let is_own = folder == cwd;
         let is_relative = relatives && (folder.starts_with(cwd) || cwd.starts_with(folder));
         if (is_own || is_relative) && store::exists(home, &id) {
-            let modified = store::path(home, &id).metadata().and_then(|file| file.modified()).ok();
+            let modified = store::path(home, &id)
+                .metadata()
+                .and_then(|file| file.modified())
+                .ok();
             candidates.push(((is_own, modified), id));
         }
     }
-    candidates.into_iter().max_by_key(|(rank, _)| *rank).map(|(_, id)| id)
+    candidates
+        .into_iter()
+        .max_by_key(|(rank, _)| *rank)
+        .map(|(_, id)| id)
 }
 
 fn path(home: &Home) -> PathBuf {

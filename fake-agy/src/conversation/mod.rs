@@ -20,7 +20,10 @@ use std::io;
 use std::path::PathBuf;
 
 pub use request::ModelRequest;
-pub use step::{CallKind, CallResult, CallStep, Content, FunctionCall, FunctionResponse, ModelReply, Output, Step};
+pub use step::{
+    CallKind, CallResult, CallStep, Content, FunctionCall, FunctionResponse, ModelReply, Output,
+    Step,
+};
 pub use store::{Totals, exists};
 pub use transcript::with_times;
 pub use usage::Usage;
@@ -51,14 +54,27 @@ impl Conversation {
         let id = id.unwrap_or_else(stamp::uuid);
         let store = Store::open(home, &id)?;
         let stored = store.read()?;
-        let folder = home.app_data.join("brain").join(&id).join(".system_generated");
+        let folder = home
+            .app_data
+            .join("brain")
+            .join(&id)
+            .join(".system_generated");
         let transcript = Transcript::open(&folder)?;
         let mut request = ModelRequest::new();
         for step in &stored.steps {
             request.add(step);
         }
         let saved = stored.steps.len();
-        Ok(Self { id, totals: stored.totals, folder, request, log: stored.steps, saved, store, transcript })
+        Ok(Self {
+            id,
+            totals: stored.totals,
+            folder,
+            request,
+            log: stored.steps,
+            saved,
+            store,
+            transcript,
+        })
     }
 
     pub fn is_empty(&self) -> bool {

@@ -16,7 +16,11 @@ pub struct ModelRequest {
 
 impl ModelRequest {
     pub(super) fn new() -> Self {
-        Self { body: json!({"contents": []}), responses: Vec::new(), call_count: 0 }
+        Self {
+            body: json!({"contents": []}),
+            responses: Vec::new(),
+            call_count: 0,
+        }
     }
 
     pub fn body(&self) -> &Value {
@@ -25,8 +29,10 @@ impl ModelRequest {
 
     pub fn instruct(&mut self, system_prompt: &str, thinking_budget: i32) {
         let thinking = json!({"includeThoughts": true, "thinkingBudget": thinking_budget});
-        self.body["generationConfig"] = json!({"maxOutputTokens": 65535, "thinkingConfig": thinking});
-        self.body["systemInstruction"] = json!({"role": "user", "parts": [{"text": system_prompt}]});
+        self.body["generationConfig"] =
+            json!({"maxOutputTokens": 65535, "thinkingConfig": thinking});
+        self.body["systemInstruction"] =
+            json!({"role": "user", "parts": [{"text": system_prompt}]});
     }
 
     pub fn offer_tools(&mut self, declarations: Vec<Value>) {
@@ -36,7 +42,12 @@ impl ModelRequest {
 
     pub(super) fn add(&mut self, step: &Step) {
         match &step.content {
-            Content::Prompt(text) | Content::Notice(text) | Content::Error { complaint: Some(text), .. } => {
+            Content::Prompt(text)
+            | Content::Notice(text)
+            | Content::Error {
+                complaint: Some(text),
+                ..
+            } => {
                 self.push("user", vec![json!({"text": text})]);
             }
             Content::Reply(reply) if reply.is_usable => self.add_reply(reply),
@@ -51,7 +62,9 @@ impl ModelRequest {
             parts.push(json!({"text": reply.text}));
         }
         for call in &reply.calls {
-            parts.push(json!({"functionCall": {"id": call.id, "name": call.name, "args": call.arguments}}));
+            parts.push(
+                json!({"functionCall": {"id": call.id, "name": call.name, "args": call.arguments}}),
+            );
         }
         self.push("model", parts);
         self.responses.clear();
@@ -59,8 +72,12 @@ impl ModelRequest {
     }
 
     fn add_response(&mut self, call: &CallStep) {
-        let Some(response) = &call.response else { return };
-        self.responses.push(json!({"functionResponse": {"id": call.id, "name": call.name, "response": response}}));
+        let Some(response) = &call.response else {
+            return;
+        };
+        self.responses.push(
+            json!({"functionResponse": {"id": call.id, "name": call.name, "response": response}}),
+        );
         if self.responses.len() == self.call_count {
             let responses = std::mem::take(&mut self.responses);
             self.push("model", responses);

@@ -100,7 +100,10 @@ impl Step {
     pub fn state(&self) -> &'static str {
         match &self.content {
             _ if self.is_active => "ACTIVE",
-            Content::Call(CallStep { result: Some(CallResult::Failed(_)), .. }) => "ERROR",
+            Content::Call(CallStep {
+                result: Some(CallResult::Failed(_)),
+                ..
+            }) => "ERROR",
             _ => "DONE",
         }
     }
@@ -108,10 +111,16 @@ impl Step {
 
 impl Output {
     pub fn for_both(text: String) -> Self {
-        Self { for_front: text.clone(), for_model: text }
+        Self {
+            for_front: text.clone(),
+            for_model: text,
+        }
     }
 
     pub fn for_model_only(text: &str) -> Self {
-        Self { for_front: String::new(), for_model: text.into() }
+        Self {
+            for_front: String::new(),
+            for_model: text.into(),
+        }
     }
 }

@@ -45,7 +45,9 @@ impl Store {
         let mut whole = Stored::default();
         for line in io::read_to_string(&self.0)?.lines() {
             // Another process may be half-way through the last line.
-            let Ok(save) = serde_json::from_str::<Stored>(line) else { continue };
+            let Ok(save) = serde_json::from_str::<Stored>(line) else {
+                continue;
+            };
             whole.steps.extend(save.steps);
             whole.totals = save.totals;
         }
@@ -69,5 +71,7 @@ pub fn exists(home: &Home, id: &str) -> bool {
 }
 
 pub(super) fn path(home: &Home, id: &str) -> PathBuf {
-    home.app_data.join("conversations").join(format!("{id}.jsonl"))
+    home.app_data
+        .join("conversations")
+        .join(format!("{id}.jsonl"))
 }

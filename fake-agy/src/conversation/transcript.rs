@@ -27,7 +27,10 @@ impl Transcript {
 
 /// A tool's result under the two lines that agy puts on top of it.
 pub fn with_times(created: &str, text: &str) -> String {
-    format!("Created At: {created}\nCompleted At: {}\n{text}", stamp::rfc3339())
+    format!(
+        "Created At: {created}\nCompleted At: {}\n{text}",
+        stamp::rfc3339()
+    )
 }
 
 /// `None` for a step that agy leaves out.
@@ -47,12 +50,19 @@ fn line(step: &Step) -> Option<Value> {
         Content::Reply(reply) => with_reply(head("MODEL", "PLANNER_RESPONSE"), reply),
         Content::Notice(text) => with_content(head("SYSTEM", "SYSTEM_MESSAGE"), text),
         Content::Error { text, .. } => with_content(head("SYSTEM", "ERROR_MESSAGE"), text),
-        Content::Call(CallStep { kind: CallKind::Tool, result: Some(result), .. }) => {
+        Content::Call(CallStep {
+            kind: CallKind::Tool,
+            result: Some(result),
+            ..
+        }) => {
             let text = match result {
                 CallResult::Done(output) => &output.for_model,
                 CallResult::Failed(error) => error,
             };
-            with_content(head("MODEL", "GENERIC"), &with_times(&stamp::rfc3339(), text))
+            with_content(
+                head("MODEL", "GENERIC"),
+                &with_times(&stamp::rfc3339(), text),
+            )
         }
         Content::Call(_) | Content::Checkpoint => return None,
     })
@@ -73,6 +83,9 @@ fn with_reply(mut line: Value, reply: &ModelReply) -> Value {
 
 /// Each argument is JSON inside a string.
 fn tool_call(call: &FunctionCall) -> Value {
-    let arguments = call.arguments.iter().map(|(key, value)| (key, value.to_string()));
+    let arguments = call
+        .arguments
+        .iter()
+        .map(|(key, value)| (key, value.to_string()));
     json!({"name": call.name, "args": go::json::sorted(arguments.collect())})
 }

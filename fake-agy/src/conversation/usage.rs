@@ -17,13 +17,24 @@ pub struct Usage {
 impl Usage {
     /// From Gemini's `usageMetadata`. Thinking counts as output, and cache reads count apart.
     pub fn from_metadata(metadata: &Value) -> Self {
-        let count = |key: &str| metadata[key].as_u64().unwrap_or_default().min(u32::MAX.into());
+        let count = |key: &str| {
+            metadata[key]
+                .as_u64()
+                .unwrap_or_default()
+                .min(u32::MAX.into())
+        };
         let cache_read_tokens = count("cachedContentTokenCount");
         let thinking_tokens = count("thoughtsTokenCount");
         let input_tokens = count("promptTokenCount").saturating_sub(cache_read_tokens);
         let output_tokens = count("candidatesTokenCount") + thinking_tokens;
         let total_tokens = input_tokens + output_tokens;
-        Self { input_tokens, output_tokens, thinking_tokens, cache_read_tokens, total_tokens }
+        Self {
+            input_tokens,
+            output_tokens,
+            thinking_tokens,
+            cache_read_tokens,
+            total_tokens,
+        }
     }
 }
 

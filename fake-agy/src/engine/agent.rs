@@ -31,15 +31,26 @@ pub struct Agent {
 }
 
 impl Agent {
-    pub fn new(mut conversation: Conversation, toolbox: Toolbox, policy: Policy, thinking_budget: i32) -> Self {
-        let roots: Vec<_> = policy.workspaces.iter().map(|root| root.to_string_lossy()).collect();
+    pub fn new(
+        mut conversation: Conversation,
+        toolbox: Toolbox,
+        policy: Policy,
+        thinking_budget: i32,
+    ) -> Self {
+        let roots: Vec<_> = policy
+            .workspaces
+            .iter()
+            .map(|root| root.to_string_lossy())
+            .collect();
         let system_prompt = format!(
             "You are a coding agent.\nActive Workspaces:\n{}\nCommand Working Directory: {}\nConversation ID: {}",
             roots.join("\n"),
             toolbox.folder.display(),
             conversation.id
         );
-        conversation.request.instruct(&system_prompt, thinking_budget);
+        conversation
+            .request
+            .instruct(&system_prompt, thinking_budget);
         Self {
             is_newly_resumed: !conversation.is_empty(),
             background: Background::new(toolbox.release),

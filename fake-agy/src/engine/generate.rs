@@ -24,7 +24,11 @@ impl Arriving {
     /// Adds one `GenerateContentResponse`.
     fn add(&mut self, event: &Value) {
         let candidate = &event["candidates"][0];
-        for part in candidate["content"]["parts"].as_array().into_iter().flatten() {
+        for part in candidate["content"]["parts"]
+            .as_array()
+            .into_iter()
+            .flatten()
+        {
             if let Some(call) = part.get("functionCall") {
                 self.reply.calls.push(FunctionCall {
                     id: call["id"].as_str().map_or_else(stamp::uuid, String::from),
@@ -32,7 +36,9 @@ impl Arriving {
                     arguments: call["args"].as_object().cloned().unwrap_or_default(),
                 });
             } else if part["thought"] != true {
-                self.reply.text.push_str(part["text"].as_str().unwrap_or_default());
+                self.reply
+                    .text
+                    .push_str(part["text"].as_str().unwrap_or_default());
             }
         }
         if let Some(metadata) = event.get("usageMetadata") {
@@ -72,9 +78,17 @@ impl Turn<'_> {
                 Err(Stop::ModelFailed(error)) => error,
                 other => return other,
             };
-            let Some(wait) = error.retry_wait(attempt, self.release) else { return Err(self.give_up(error)) };
+            let Some(wait) = error.retry_wait(attempt, self.release) else {
+                return Err(self.give_up(error));
+            };
             let complaint = error.complaint(self.release).map(String::from);
-            self.add_step(Content::Error { text: error.text(self.release), complaint }, Some(0.0))?;
+            self.add_step(
+                Content::Error {
+                    text: error.text(self.release),
+                    complaint,
+                },
+                Some(0.0),
+            )?;
             if let Some(text) = error.after_recovery(attempt, self.release) {
                 self.outcome.recovered_error = Some(text);
             }
@@ -87,7 +101,13 @@ impl Turn<'_> {
     pub(super) fn give_up(&mut self, error: ModelError) -> Stop {
         let text = error.text(self.release);
         self.agent.conversation.totals.last_error.clone_from(&text);
-        match self.add_step(Content::Error { text, complaint: None }, None) {
+        match self.add_step(
+            Content::Error {
+                text,
+                complaint: None,
+            },
+            None,
+        ) {
             Ok(()) => Stop::ModelFailed(error),
             Err(not_recorded) => not_recorded.into(),
         }
@@ -95,7 +115,10 @@ impl Turn<'_> {
 
     fn attempt(&mut self) -> Result<Vec<FunctionCall>, Stop> {
         self.waiter.check()?;
-        let mut exchange = self.services.model.ask(self.agent.conversation.request.body(), &self.waiter)?;
+        let mut exchange = self
+            .services
+            .model
+            .ask(self.agent.conversation.request.body(), &self.waiter)?;
         let since = self.services.clock.seconds();
         let mut arriving = Arriving::default();
         let mut open = None;
@@ -109,9 +132,15 @@ impl Turn<'_> {
             if arriving.is_empty() {
                 continue;
             }
-            let step = *open.get_or_insert_with(|| OpenStep { since, ..self.open_step() });
+            let step = *open.get_or_insert_with(|| OpenStep {
+                since,
+                ..self.open_step()
+            });
             if arriving.finish_reason.is_none() && !arriving.new_text().is_empty() {
-                self.show_progress(&step.active(Content::Reply(ModelReply::default())), arriving.new_text());
+                self.show_progress(
+                    &step.active(Content::Reply(ModelReply::default())),
+                    arriving.new_text(),
+                );
                 arriving.shown = arriving.reply.text.len();
             }
         };
@@ -134,7 +163,11 @@ impl Turn<'_> {
         }
         // An accepted `finish` doubles as the answer's text, notes and all.
         let toolbox = &self.agent.toolbox;
-        if let Some(finish) = reply.calls.iter().find(|call| matches!(toolbox.handed_in(call), Some(Ok(_)))) {
+        if let Some(finish) = reply
+            .calls
+            .iter()
+            .find(|call| matches!(toolbox.handed_in(call), Some(Ok(_))))
+        {
             new_text += &go::json::line(&go::json::sorted(finish.arguments.clone().into()));
         }
         self.agent.conversation.totals.usage += reply.usage;

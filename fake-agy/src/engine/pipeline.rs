@@ -40,8 +40,13 @@ impl Turn<'_> {
         if let Some(stop) = first_stop {
             return Err(stop);
         }
-        let is_over = self.outcome.structured_output.is_some() || self.failed_finishes > FINISH_RETRIES;
-        Ok(if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        let is_over =
+            self.outcome.structured_output.is_some() || self.failed_finishes > FINISH_RETRIES;
+        Ok(if is_over {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        })
     }
 
     /// An error ends the turn at once. A `Stop` that is no error ends it after the reply's other calls.
@@ -82,7 +87,11 @@ impl Turn<'_> {
         if let Some(open) = open {
             self.show_progress(&open.active(Content::Call(step.clone())), "");
         }
-        Pending { step, open, created: stamp::rfc3339() }
+        Pending {
+            step,
+            open,
+            created: stamp::rfc3339(),
+        }
     }
 
     fn tool_run<'a>(&'a self, valid: &'a ValidCall, pending: &Pending) -> ToolRun<'a> {
@@ -93,7 +102,9 @@ impl Turn<'_> {
             home: &self.agent.toolbox.home,
             folder: &self.agent.toolbox.folder,
             conversation,
-            step_index: pending.open.map_or(conversation.totals.steps, |open| open.index),
+            step_index: pending
+                .open
+                .map_or(conversation.totals.steps, |open| open.index),
             servers: self.services.servers,
             waiter: &self.waiter,
         }
@@ -134,10 +145,16 @@ impl Turn<'_> {
     /// Answers the model now, and leaves the step open until the command ends.
     fn leave_running(&mut self, pending: Pending, command: RunningCommand) -> io::Result<()> {
         let open = pending.open.unwrap_or_else(|| self.open_step());
-        let response = FunctionResponse::Output(with_times(&pending.created, &command.background_notice()));
-        let answered = CallStep { response: Some(response), ..pending.step.clone() };
+        let response =
+            FunctionResponse::Output(with_times(&pending.created, &command.background_notice()));
+        let answered = CallStep {
+            response: Some(response),
+            ..pending.step.clone()
+        };
         self.agent.background.add_task(open, pending.step, command);
-        self.agent.conversation.record(open.active(Content::Call(answered)))?;
+        self.agent
+            .conversation
+            .record(open.active(Content::Call(answered)))?;
         Ok(())
     }
 
@@ -148,25 +165,43 @@ impl Turn<'_> {
 
     fn fail(&mut self, pending: Pending, error: String) -> io::Result<Option<Stop>> {
         self.end_with_error(pending, &error)?;
-        Ok(self.release.has(Behaviour::ToolErrorsAreFatal).then_some(Stop::ToolFailed(error)))
+        Ok(self
+            .release
+            .has(Behaviour::ToolErrorsAreFatal)
+            .then_some(Stop::ToolFailed(error)))
     }
 
     /// Ends a call that the front did not approve.
-    fn refuse(&mut self, pending: Pending, valid: &ValidCall, request: &Request) -> io::Result<Stop> {
-        let denied =
-            DeniedAction { action: request.action.name(), display_name: (valid.tool.display_name)(self.release) };
+    fn refuse(
+        &mut self,
+        pending: Pending,
+        valid: &ValidCall,
+        request: &Request,
+    ) -> io::Result<Stop> {
+        let denied = DeniedAction {
+            action: request.action.name(),
+            display_name: (valid.tool.display_name)(self.release),
+        };
         if !self.outcome.denied.contains(&denied) {
             self.outcome.denied.push(denied);
         }
         let error = request.refusal();
         let is_command = request.action == Action::Command;
         if is_command && self.release.has(Behaviour::RefusedCommandLooksDone) {
-            self.end_call(pending, CallResult::Done(Output::default()), FunctionResponse::Error(error.clone()))?;
+            self.end_call(
+                pending,
+                CallResult::Done(Output::default()),
+                FunctionResponse::Error(error.clone()),
+            )?;
         } else {
             self.end_with_error(pending, &error)?;
         }
         let is_fatal = !is_command && self.release.has(Behaviour::ToolErrorsAreFatal);
-        Ok(if is_fatal { Stop::ToolFailed(error) } else { Stop::Denied(request.action) })
+        Ok(if is_fatal {
+            Stop::ToolFailed(error)
+        } else {
+            Stop::Denied(request.action)
+        })
     }
 
     /// Hands an invalid call back to the model, where the release does that.
@@ -182,15 +217,31 @@ impl Turn<'_> {
             _ => return Err(self.give_up(ModelError::NoToolCall)),
         };
         let pending = self.begin_call(call, CallKind::Tool);
-        Ok(self.end_with_error(pending, &format!("invalid arguments for tool {}: {why}", call.name))?)
+        Ok(self.end_with_error(
+            pending,
+            &format!("invalid arguments for tool {}: {why}", call.name),
+        )?)
     }
 
     fn end_with_error(&mut self, pending: Pending, error: &str) -> io::Result<()> {
-        self.end_call(pending, CallResult::Failed(error.into()), FunctionResponse::Error(error.into()))
+        self.end_call(
+            pending,
+            CallResult::Failed(error.into()),
+            FunctionResponse::Error(error.into()),
+        )
     }
 
-    fn end_call(&mut self, pending: Pending, result: CallResult, response: FunctionResponse) -> io::Result<()> {
-        let content = Content::Call(CallStep { result: Some(result), response: Some(response), ..pending.step });
+    fn end_call(
+        &mut self,
+        pending: Pending,
+        result: CallResult,
+        response: FunctionResponse,
+    ) -> io::Result<()> {
+        let content = Content::Call(CallStep {
+            result: Some(result),
+            response: Some(response),
+            ..pending.step
+        });
         match pending.open {
             Some(open) => {
                 let step = self.close_step(open, content);

@@ -19,7 +19,12 @@ pub(super) struct OpenStep {
 
 impl OpenStep {
     pub fn active(self, content: Content) -> Step {
-        Step { index: self.index, is_active: true, duration: None, content }
+        Step {
+            index: self.index,
+            is_active: true,
+            duration: None,
+            content,
+        }
     }
 }
 
@@ -34,7 +39,11 @@ pub(super) struct Feed<'a> {
 
 impl<'a> Feed<'a> {
     pub fn new(front: &'a mut dyn Front) -> Self {
-        Self { front, response: String::new(), held: Vec::new() }
+        Self {
+            front,
+            response: String::new(),
+            held: Vec::new(),
+        }
     }
 
     pub fn show(&mut self, step: &Step, new_text: &str) {
@@ -60,31 +69,49 @@ impl<'a> Feed<'a> {
 
 impl Turn<'_> {
     pub(super) fn open_step(&mut self) -> OpenStep {
-        OpenStep { index: self.agent.conversation.take_index(), since: self.services.clock.seconds() }
+        OpenStep {
+            index: self.agent.conversation.take_index(),
+            since: self.services.clock.seconds(),
+        }
     }
 
     /// Shows a step that is under way, without recording it.
     pub(super) fn show_progress(&mut self, step: &Step, new_text: &str) {
-        self.feed.show_in_order(step, new_text, self.agent.background.has_tasks());
+        self.feed
+            .show_in_order(step, new_text, self.agent.background.has_tasks());
     }
 
     /// The step as it ends now.
     pub(super) fn close_step(&mut self, open: OpenStep, content: Content) -> Step {
         self.extend_duration();
         let duration = elapsed(open.since, self.services.clock.seconds());
-        Step { index: open.index, is_active: false, duration: Some(duration), content }
+        Step {
+            index: open.index,
+            is_active: false,
+            duration: Some(duration),
+            content,
+        }
     }
 
     pub(super) fn record_and_show(&mut self, step: Step, new_text: &str) -> io::Result<()> {
         let step = self.agent.conversation.record(step)?;
-        self.feed.show_in_order(step, new_text, self.agent.background.has_tasks());
+        self.feed
+            .show_in_order(step, new_text, self.agent.background.has_tasks());
         Ok(())
     }
 
     /// Adds a step that has ended already, and leaves the conversation's duration as it is.
     pub(super) fn add_step(&mut self, content: Content, duration: Option<f64>) -> io::Result<()> {
         let index = self.agent.conversation.take_index();
-        self.record_and_show(Step { index, is_active: false, duration, content }, "")
+        self.record_and_show(
+            Step {
+                index,
+                is_active: false,
+                duration,
+                content,
+            },
+            "",
+        )
     }
 
     pub(super) fn add_instant_step(&mut self, content: Content) -> io::Result<()> {
@@ -93,7 +120,9 @@ impl Turn<'_> {
 
     /// Tells the model something in agy's name.
     pub(super) fn notify(&mut self, message: &str) -> io::Result<()> {
-        self.add_instant_step(Content::Notice(format!("<SYSTEM_MESSAGE>\n{message}\n</SYSTEM_MESSAGE>")))
+        self.add_instant_step(Content::Notice(format!(
+            "<SYSTEM_MESSAGE>\n{message}\n</SYSTEM_MESSAGE>"
+        )))
     }
 
     /// The conversation's duration runs to its latest step that took time.

@@ -40,7 +40,11 @@ pub struct KilledTask {
 
 impl Background {
     pub fn new(release: Release) -> Self {
-        Self { release, tasks: Vec::new(), daemons: Vec::new() }
+        Self {
+            release,
+            tasks: Vec::new(),
+            daemons: Vec::new(),
+        }
     }
 
     pub fn has_tasks(&self) -> bool {
@@ -48,7 +52,11 @@ impl Background {
     }
 
     pub fn add_task(&mut self, open: OpenStep, call: CallStep, command: RunningCommand) {
-        self.tasks.push(Task { open, call, command });
+        self.tasks.push(Task {
+            open,
+            call,
+            command,
+        });
     }
 
     pub fn add_daemon(&mut self, command: RunningCommand) {
@@ -75,7 +83,10 @@ impl Background {
 
     /// The position and exit code of a task that has ended.
     fn poll(&self) -> Option<(usize, i32)> {
-        self.tasks.iter().enumerate().find_map(|(position, task)| Some((position, task.command.poll()?)))
+        self.tasks
+            .iter()
+            .enumerate()
+            .find_map(|(position, task)| Some((position, task.command.poll()?)))
     }
 }
 
@@ -96,7 +107,11 @@ impl Turn<'_> {
         let background = &self.agent.background;
         if background.has_tasks() && self.release.has(Behaviour::AwaitsTasks) {
             self.feed.front.show_waiting(background.tasks.len());
-            let limit = if self.release.has(Behaviour::AwaitsTasksToDeadline) { None } else { Some(GRACE) };
+            let limit = if self.release.has(Behaviour::AwaitsTasksToDeadline) {
+                None
+            } else {
+                Some(GRACE)
+            };
             match self.waiter.wait(limit, || background.poll()) {
                 Ok(Some((position, code))) => return self.end_task(position, code).map(|()| true),
                 Ok(None) => {}
@@ -110,10 +125,20 @@ impl Turn<'_> {
     }
 
     fn end_task(&mut self, position: usize, code: i32) -> Result<(), Stop> {
-        let Task { open, call, command } = self.agent.background.tasks.remove(position);
+        let Task {
+            open,
+            call,
+            command,
+        } = self.agent.background.tasks.remove(position);
         let output = command.output(code, self.release);
         let notice = format!("{} has ended.\n{}", command.id, output.for_model);
-        let step = self.close_step(open, Content::Call(CallStep { result: Some(CallResult::Done(output)), ..call }));
+        let step = self.close_step(
+            open,
+            Content::Call(CallStep {
+                result: Some(CallResult::Done(output)),
+                ..call
+            }),
+        );
         // It goes ahead of the steps that were held back behind it.
         self.feed.show(self.agent.conversation.record(step)?, "");
         if !self.agent.background.has_tasks() {

@@ -25,7 +25,9 @@ struct TestFront {
 
 impl Front for TestFront {
     fn cancellation(&mut self) -> Cancellation {
-        self.cancellation.insert(Cancellation::for_this_thread()).clone()
+        self.cancellation
+            .insert(Cancellation::for_this_thread())
+            .clone()
     }
 
     fn show(&mut self, step: &Step, _: &str) {
@@ -53,19 +55,34 @@ struct Fixture {
 impl Fixture {
     fn playing(replies: Value) -> Self {
         let root = TempDir::new().unwrap();
-        let model = ScriptedModel::new(serde_json::from_value(replies).unwrap(), root.path().into());
-        Self { root, clock: Clock::new(false), model, hub: Hub::default() }
+        let model =
+            ScriptedModel::new(serde_json::from_value(replies).unwrap(), root.path().into());
+        Self {
+            root,
+            clock: Clock::new(false),
+            model,
+            hub: Hub::default(),
+        }
     }
 
     fn agent(&self, resumed: Option<String>) -> Agent {
         let home = Home::locate(self.root.path().join("gemini"), "");
         let conversation = Conversation::open(&home, resumed).unwrap();
-        let toolbox = Toolbox { release: Release::default(), home, folder: self.root.path().into(), schema: None };
+        let toolbox = Toolbox {
+            release: Release::default(),
+            home,
+            folder: self.root.path().into(),
+            schema: None,
+        };
         Agent::new(conversation, toolbox, Policy::default(), 0)
     }
 
     fn turn(&self, agent: &mut Agent, front: &mut TestFront) -> TurnOutcome {
-        let services = Services { clock: &self.clock, model: &self.model, servers: McpServers::of(&self.hub) };
+        let services = Services {
+            clock: &self.clock,
+            model: &self.model,
+            servers: McpServers::of(&self.hub),
+        };
         agent.run_turn("hi", None, services, front)
     }
 }
@@ -74,20 +91,32 @@ impl Fixture {
 fn the_front_decides_what_the_rules_leave_open(#[values(true, false)] approves: bool) {
     let fixture = Fixture::playing(json!([{"write": "a.txt", "content": "made"}]));
     let file = fixture.root.path().join("a.txt");
-    let mut front = TestFront { approves, ..TestFront::default() };
+    let mut front = TestFront {
+        approves,
+        ..TestFront::default()
+    };
     let outcome = fixture.turn(&mut fixture.agent(None), &mut front);
     assert_eq!(front.asked, [Request::write_file(&file)]);
     assert_eq!(file.exists(), approves);
-    assert_eq!(matches!(outcome.stop, Some(Stop::Denied(Action::WriteFile))), !approves);
+    assert_eq!(
+        matches!(outcome.stop, Some(Stop::Denied(Action::WriteFile))),
+        !approves
+    );
 }
 
 #[test]
 fn a_cancellation_ends_one_turn_only() {
     let fixture = Fixture::playing(json!([{"say": "Well", "then": "hang"}, {"say": "Again"}]));
     let mut agent = fixture.agent(None);
-    let mut front = TestFront { cancels_at_text: true, ..TestFront::default() };
+    let mut front = TestFront {
+        cancels_at_text: true,
+        ..TestFront::default()
+    };
     let cancelled = fixture.turn(&mut agent, &mut front);
-    assert!(matches!(cancelled.stop, Some(Stop::Aborted(Abort::Cancelled))), "{cancelled:?}");
+    assert!(
+        matches!(cancelled.stop, Some(Stop::Aborted(Abort::Cancelled))),
+        "{cancelled:?}"
+    );
 
     front.cancels_at_text = false;
     let next = fixture.turn(&mut agent, &mut front);
@@ -99,7 +128,11 @@ fn a_cancellation_ends_one_turn_only() {
 fn agents_on_one_model_keep_their_own_place_in_its_script() {
     let fixture = Fixture::playing(json!([{"say": "1"}, {"say": "2"}, {"say": "3"}]));
     let mut agents = [fixture.agent(None), fixture.agent(None)];
-    let answers = [0, 0, 1, 0, 1].map(|which| fixture.turn(&mut agents[which], &mut TestFront::default()).response);
+    let answers = [0, 0, 1, 0, 1].map(|which| {
+        fixture
+            .turn(&mut agents[which], &mut TestFront::default())
+            .response
+    });
     assert_eq!(answers, ["1\n", "2\n", "1\n", "3\n", "2\n"]);
 }
 
@@ -114,7 +147,13 @@ fn the_stored_log_gives_the_same_request_again() {
         {"echo": "result"},
     ]));
     let mut first = fixture.agent(None);
-    let outcome = fixture.turn(&mut first, &mut TestFront { approves: true, ..TestFront::default() });
+    let outcome = fixture.turn(
+        &mut first,
+        &mut TestFront {
+            approves: true,
+            ..TestFront::default()
+        },
+    );
     assert_eq!(outcome.response, "Cut\n사과\n");
 
     let resumed = fixture.agent(Some(first.conversation().id.clone()));

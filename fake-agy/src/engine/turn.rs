@@ -51,7 +51,11 @@ impl<'a> Turn<'a> {
             self.feed.show_held();
         }
         let saved = self.agent.conversation.save().map_err(Stop::from);
-        TurnOutcome { response: self.feed.response, stop: worked.and(saved).err(), ..self.outcome }
+        TurnOutcome {
+            response: self.feed.response,
+            stop: worked.and(saved).err(),
+            ..self.outcome
+        }
     }
 
     fn begin(&mut self, prompt: &str) -> Result<(), Stop> {
@@ -78,7 +82,11 @@ impl<'a> Turn<'a> {
 
     /// Asks the model and runs its calls, until nothing is left to do.
     fn work(&mut self) -> Result<(), Stop> {
-        let mut reminders_left = if self.insists_on_finish() { REMINDERS } else { 0 };
+        let mut reminders_left = if self.insists_on_finish() {
+            REMINDERS
+        } else {
+            0
+        };
         loop {
             let calls = self.generate()?;
             if !calls.is_empty() {
@@ -98,7 +106,8 @@ impl<'a> Turn<'a> {
 
     fn insists_on_finish(&self) -> bool {
         let is_first = self.agent.conversation.totals.turns == 1;
-        self.agent.toolbox.schema.is_some() && (is_first || self.release.has(Behaviour::SchemaOnLaterTurns))
+        self.agent.toolbox.schema.is_some()
+            && (is_first || self.release.has(Behaviour::SchemaOnLaterTurns))
     }
 }
 

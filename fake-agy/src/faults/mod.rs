@@ -9,5 +9,7 @@ mod process;
 mod writer;
 
 pub use model::model_for;
-pub use process::{after_last_result, crash, hold_pipe_if_asked, ignore_signals, replace_process, write_files};
+pub use process::{
+    after_last_result, crash, hold_pipe_if_asked, ignore_signals, replace_process, write_files,
+};
 pub use writer::writer;

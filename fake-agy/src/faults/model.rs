@@ -30,7 +30,11 @@ impl Model for FaultyModel {
             waiter.check()?;
         }
         let exchange = self.inner.ask(request, waiter)?;
-        Ok(if self.expires_deadline { exchange.expiring() } else { exchange })
+        Ok(if self.expires_deadline {
+            exchange.expiring()
+        } else {
+            exchange
+        })
     }
 
     fn passes_auto_review(&self) -> bool {
@@ -71,5 +75,10 @@ pub fn model_for(
     } else {
         Box::new(ScriptedModel::new(replies, setup.cwd.clone()))
     };
-    FaultyModel { inner, gate: Cell::new(step.gate.clone()), expires_deadline, auto_refuses: step.auto_refuses }
+    FaultyModel {
+        inner,
+        gate: Cell::new(step.gate.clone()),
+        expires_deadline,
+        auto_refuses: step.auto_refuses,
+    }
 }

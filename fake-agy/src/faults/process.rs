@@ -4,17 +4,17 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{env, io};
 
+use agy_common::files;
 use agy_common::journal::CallOutcome;
 use agy_common::process::Ending;
 use agy_common::script::{Fault, ScriptStep};
-use agy_common::files;
 
+use super::writer::writer;
 use crate::clock::{self, Waiter};
 use crate::journal::Recorder;
 use crate::refusal::Refusal;
 use crate::setup::Setup;
 use crate::{home, sys};
-use super::writer::writer;
 
 /// Marks the child that keeps the caller's pipes open.
 const HOLDER_VARIABLE: &str = "FAKE_AGY_HOLD_PIPE";
@@ -36,7 +36,10 @@ pub fn write_files(step: &ScriptStep, setup: &Setup) -> Result<(), Refusal> {
     for (path, content) in &step.files {
         let path = setup.cwd.join(path);
         if setup.home.protects(&path) {
-            return Err(Refusal::not_emulated(format!("access to a real agy's {}", path.display())));
+            return Err(Refusal::not_emulated(format!(
+                "access to a real agy's {}",
+                path.display()
+            )));
         }
         files::write_atomically(&path, content.as_bytes())?;
     }
@@ -50,10 +53,20 @@ pub fn replace_process(
     waiter: &Waiter,
     journal: &mut Recorder,
 ) -> Result<u8, Refusal> {
-    journal.reach(if step.playback.is_some() { CallOutcome::PlayedBack } else { CallOutcome::Hung });
+    journal.reach(if step.playback.is_some() {
+        CallOutcome::PlayedBack
+    } else {
+        CallOutcome::Hung
+    });
     write_files(step, setup)?;
-    let Some(playback) = &step.playback else { hang(waiter) };
-    if step.gate.as_ref().is_some_and(|gate| waiter.await_file(gate).is_err()) {
+    let Some(playback) = &step.playback else {
+        hang(waiter)
+    };
+    if step
+        .gate
+        .as_ref()
+        .is_some_and(|gate| waiter.await_file(gate).is_err())
+    {
         hang(waiter);
     }
     let folders = [
@@ -96,7 +109,12 @@ pub fn after_last_result(fault: Option<Fault>, waiter: &Waiter) -> io::Result<()
         Some(Fault::HangAfterResult) => hang(waiter),
         Some(Fault::ChildHoldsPipe) => {
             let mut holder = Command::new(env::current_exe()?);
-            holder.env(HOLDER_VARIABLE, "1").current_dir(env::temp_dir()).stdin(Stdio::null()).spawn().map(drop)
+            holder
+                .env(HOLDER_VARIABLE, "1")
+                .current_dir(env::temp_dir())
+                .stdin(Stdio::null())
+                .spawn()
+                .map(drop)
         }
         _ => Ok(()),
     }

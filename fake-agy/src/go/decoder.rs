@@ -47,7 +47,10 @@ impl<R: BufRead> Iterator for Decoder<R> {
 
 impl<R: BufRead> Decoder<R> {
     pub fn new(input: R) -> Self {
-        Self { input, text: Vec::new() }
+        Self {
+            input,
+            text: Vec::new(),
+        }
     }
 
     fn peek(&mut self) -> Option<u8> {
@@ -62,7 +65,11 @@ impl<R: BufRead> Decoder<R> {
     }
 
     fn require(&mut self, wanted: impl Fn(u8) -> bool, context: &str) -> Scan {
-        if self.accept(wanted) { Ok(()) } else { Err(self.unexpected(context)) }
+        if self.accept(wanted) {
+            Ok(())
+        } else {
+            Err(self.unexpected(context))
+        }
     }
 
     fn skip_space(&mut self) -> Option<u8> {
@@ -72,7 +79,9 @@ impl<R: BufRead> Decoder<R> {
 
     fn unexpected(&mut self, context: &str) -> String {
         let rest = self.input.fill_buf().unwrap_or_default();
-        let Some(chunk) = rest[..rest.len().min(4)].utf8_chunks().next() else { return CUT_SHORT.into() };
+        let Some(chunk) = rest[..rest.len().min(4)].utf8_chunks().next() else {
+            return CUT_SHORT.into();
+        };
         let shown = match chunk.valid().chars().next() {
             Some(character) => super::escape(character, '\''),
             None => format!("\\x{:02x}", rest[0]),
@@ -86,13 +95,29 @@ impl<R: BufRead> Decoder<R> {
         if rest.is_empty() {
             return CUT_SHORT.into();
         }
-        let escape: Vec<u8> = self.text[start..].iter().chain(rest).take(length).copied().collect();
-        if escape.iter().all(|byte| byte.is_ascii_graphic() && *byte != b'`') {
-            return format!("invalid escape sequence `{}` in string", String::from_utf8_lossy(&escape));
+        let escape: Vec<u8> = self.text[start..]
+            .iter()
+            .chain(rest)
+            .take(length)
+            .copied()
+            .collect();
+        if escape
+            .iter()
+            .all(|byte| byte.is_ascii_graphic() && *byte != b'`')
+        {
+            return format!(
+                "invalid escape sequence `{}` in string",
+                String::from_utf8_lossy(&escape)
+            );
         }
         let mut quoted = String::new();
         for chunk in escape.utf8_chunks() {
-            quoted.extend(chunk.valid().chars().map(|character| super::escape(character, '"')));
+            quoted.extend(
+                chunk
+                    .valid()
+                    .chars()
+                    .map(|character| super::escape(character, '"')),
+            );
             quoted.extend(chunk.invalid().iter().map(|byte| format!("\\x{byte:02x}")));
         }
         format!("invalid escape sequence \"{quoted}\" in string")
@@ -101,7 +126,9 @@ impl<R: BufRead> Decoder<R> {
     fn value(&mut self, depth: usize) -> Scan {
         match self.skip_space() {
             Some(b'{' | b'[') if depth == DEPTH_LIMIT => Err("exceeded max depth".into()),
-            Some(b'{') => self.sequence(b'}', "after object key:value pair", |this| this.member(depth + 1)),
+            Some(b'{') => self.sequence(b'}', "after object key:value pair", |this| {
+                this.member(depth + 1)
+            }),
             Some(b'[') => self.sequence(b']', "after array element", |this| this.value(depth + 1)),
             Some(b'"') => self.string("looking for beginning of value"),
             Some(b'-' | b'0'..=b'9') => self.number(),
@@ -147,7 +174,11 @@ impl<R: BufRead> Decoder<R> {
                 }
                 if self.text[at].eq_ignore_ascii_case(&b'd') && self.text[at + 1] >= b'8' {
                     let leads = self.text[at + 1].to_ascii_lowercase() <= b'b';
-                    if leads || surrogates.pop_if(|last| *last == (at.wrapping_sub(6), true)).is_none() {
+                    if leads
+                        || surrogates
+                            .pop_if(|last| *last == (at.wrapping_sub(6), true))
+                            .is_none()
+                    {
                         surrogates.push((at, leads));
                     }
                 }
@@ -185,7 +216,10 @@ impl<R: BufRead> Decoder<R> {
 
     fn literal(&mut self, word: &str) -> Scan {
         word.bytes().try_for_each(|letter| {
-            self.require(|byte| byte == letter, &format!("in literal {word} (expecting '{}')", char::from(letter)))
+            self.require(
+                |byte| byte == letter,
+                &format!("in literal {word} (expecting '{}')", char::from(letter)),
+            )
         })
     }
 }

@@ -44,15 +44,27 @@ pub fn parse(text: &str) -> Result<Duration, DurationError> {
             "m" => 60 * SECOND,
             "h" => 3600 * SECOND,
             "" => return Err(DurationError::MissingUnit(text.into())),
-            unit => return Err(DurationError::UnknownUnit { unit: unit.into(), text: text.into() }),
+            unit => {
+                return Err(DurationError::UnknownUnit {
+                    unit: unit.into(),
+                    text: text.into(),
+                });
+            }
         };
-        let part = fraction.bytes().rev().fold(0, |sum, digit| (sum + u128::from(digit - b'0') * unit) / 10);
+        let part = fraction
+            .bytes()
+            .rev()
+            .fold(0, |sum, digit| (sum + u128::from(digit - b'0') * unit) / 10);
         nanos += u128::from(whole) * unit + part;
         if nanos > i64::MAX as u128 + u128::from(negative) {
             return Err(invalid());
         }
         if rest.is_empty() {
-            return Ok(if negative { Duration::ZERO } else { Duration::from_nanos(nanos as u64) });
+            return Ok(if negative {
+                Duration::ZERO
+            } else {
+                Duration::from_nanos(nanos as u64)
+            });
         }
     }
 }
@@ -67,7 +79,12 @@ fn take_while<'a>(rest: &mut &'a str, wanted: impl Fn(char) -> bool) -> &'a str 
 pub fn format(duration: Duration) -> String {
     let decimal = |nanos: u128, digits: u32| {
         let unit = 10u128.pow(digits);
-        let text = format!("{}.{:0width$}", nanos / unit, nanos % unit, width = digits as usize);
+        let text = format!(
+            "{}.{:0width$}",
+            nanos / unit,
+            nanos % unit,
+            width = digits as usize
+        );
         text.trim_end_matches('0').trim_end_matches('.').to_owned()
     };
     let nanos = duration.as_nanos();

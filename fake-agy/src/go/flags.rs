@@ -30,7 +30,11 @@ pub enum FlagError {
     #[error("invalid boolean value {} for -{name}: parse error", quote(.value))]
     NotABoolean { name: String, value: String },
     #[error("invalid value {} for flag -{name}: {why}", quote(.value))]
-    InvalidValue { name: String, value: String, why: String },
+    InvalidValue {
+        name: String,
+        value: String,
+        why: String,
+    },
 }
 
 /// Reads flags up to the first other argument or `--`, and returns them with the rest.
@@ -39,7 +43,10 @@ pub fn parse(
     kind_of: impl Fn(&str) -> Option<Kind>,
 ) -> Result<(Vec<Given<'_>>, &[String]), FlagError> {
     let mut given = Vec::new();
-    while let Some((arg, rest)) = args.split_first().filter(|(arg, _)| arg.len() > 1 && arg.starts_with('-')) {
+    while let Some((arg, rest)) = args
+        .split_first()
+        .filter(|(arg, _)| arg.len() > 1 && arg.starts_with('-'))
+    {
         args = rest;
         if arg == "--" {
             break;
@@ -48,7 +55,9 @@ pub fn parse(
         if arg[dashes..].starts_with(['-', '=']) {
             return Err(FlagError::Syntax(arg.clone()));
         }
-        let (mut spelling, mut value) = arg.split_once('=').map_or((&**arg, None), |(name, value)| (name, Some(value)));
+        let (mut spelling, mut value) = arg
+            .split_once('=')
+            .map_or((&**arg, None), |(name, value)| (name, Some(value)));
         // A short flag's value may be attached: `-phello`.
         let is_short = dashes == 1 && arg.get(1..2).and_then(&kind_of) == Some(Kind::Text);
         if is_short && kind_of(&spelling[dashes..]).is_none() {
@@ -58,25 +67,43 @@ pub fn parse(
         let name = &spelling[dashes..];
         let kind = kind_of(name).ok_or_else(|| FlagError::Undefined(name.into()))?;
         if value.is_none() && kind != Kind::Switch {
-            let (next, rest) = args.split_first().ok_or_else(|| FlagError::NoValue(name.into()))?;
+            let (next, rest) = args
+                .split_first()
+                .ok_or_else(|| FlagError::NoValue(name.into()))?;
             value = Some(next.as_str());
             args = rest;
         }
-        given.push(Given { spelling, name, value: checked(kind, name, value.unwrap_or("true"))? });
+        given.push(Given {
+            spelling,
+            name,
+            value: checked(kind, name, value.unwrap_or("true"))?,
+        });
     }
     Ok((given, args))
 }
 
 fn checked<'a>(kind: Kind, name: &str, value: &'a str) -> Result<&'a str, FlagError> {
-    let invalid = |why: String| FlagError::InvalidValue { name: name.into(), value: value.into(), why };
+    let invalid = |why: String| FlagError::InvalidValue {
+        name: name.into(),
+        value: value.into(),
+        why,
+    };
     match kind {
         Kind::Switch => match value {
             "1" | "t" | "T" | "true" | "TRUE" | "True" => Ok("true"),
             "0" | "f" | "F" | "false" | "FALSE" | "False" => Ok("false"),
-            _ => Err(FlagError::NotABoolean { name: name.into(), value: value.into() }),
+            _ => Err(FlagError::NotABoolean {
+                name: name.into(),
+                value: value.into(),
+            }),
         },
         Kind::Text => Ok(value),
-        Kind::Integer => value.parse::<i64>().map(|_| value).map_err(|_| invalid("parse error".into())),
-        Kind::Duration => duration::parse(value).map(|_| value).map_err(|error| invalid(error.to_string())),
+        Kind::Integer => value
+            .parse::<i64>()
+            .map(|_| value)
+            .map_err(|_| invalid("parse error".into())),
+        Kind::Duration => duration::parse(value)
+            .map(|_| value)
+            .map_err(|error| invalid(error.to_string())),
     }
 }

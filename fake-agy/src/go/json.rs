@@ -9,7 +9,11 @@ use serde_json::ser::{Formatter, Serializer};
 struct Go;
 
 impl Formatter for Go {
-    fn write_string_fragment<W: Write + ?Sized>(&mut self, out: &mut W, text: &str) -> io::Result<()> {
+    fn write_string_fragment<W: Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
         let mut written = 0;
         for (at, character) in text.char_indices() {
             if matches!(character, '<' | '>' | '&' | '\u{2028}' | '\u{2029}') {
@@ -22,7 +26,9 @@ impl Formatter for Go {
 
     fn write_f64<W: Write + ?Sized>(&mut self, out: &mut W, number: f64) -> io::Result<()> {
         match number.abs() {
-            size if size >= 1e21 => out.write_all(format!("{number:e}").replace('e', "e+").as_bytes()),
+            size if size >= 1e21 => {
+                out.write_all(format!("{number:e}").replace('e', "e+").as_bytes())
+            }
             size if size != 0.0 && size < 1e-6 => write!(out, "{number:e}"),
             _ => write!(out, "{number}"),
         }
@@ -32,7 +38,9 @@ impl Formatter for Go {
 /// One compact value, with `<`, `>` and `&` escaped and whole floats written without a fraction.
 pub fn to_string(value: &impl Serialize) -> String {
     let mut bytes = Vec::new();
-    value.serialize(&mut Serializer::with_formatter(&mut bytes, Go)).expect("every key is a string");
+    value
+        .serialize(&mut Serializer::with_formatter(&mut bytes, Go))
+        .expect("every key is a string");
     String::from_utf8(bytes).expect("JSON is UTF-8")
 }
 

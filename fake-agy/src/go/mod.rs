@@ -11,7 +11,12 @@ use std::io;
 
 /// A string as Go's `%q` writes it.
 pub fn quote(text: &str) -> String {
-    format!("\"{}\"", text.chars().map(|character| escape(character, '"')).collect::<String>())
+    format!(
+        "\"{}\"",
+        text.chars()
+            .map(|character| escape(character, '"'))
+            .collect::<String>()
+    )
 }
 
 fn escape(character: char, delimiter: char) -> String {
@@ -36,5 +41,9 @@ fn escape(character: char, delimiter: char) -> String {
 pub fn reason(error: &io::Error) -> String {
     let text = error.to_string();
     let text = text.split(" (os error").next().unwrap_or_default();
-    if cfg!(windows) { text.into() } else { text.to_lowercase() }
+    if cfg!(windows) {
+        text.into()
+    } else {
+        text.to_lowercase()
+    }
 }

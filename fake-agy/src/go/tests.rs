@@ -9,7 +9,12 @@ use super::{decoder, duration, json};
 
 /// The same cases on every run.
 pub fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(79), failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(79),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
 #[rstest]
@@ -25,7 +30,9 @@ pub fn seeded(cases: u32) -> ProptestConfig {
 #[case("2d", Err(r#"time: unknown unit "d" in duration "2d""#))]
 #[case("2562048h", Err(r#"time: invalid duration "2562048h""#))]
 fn durations(#[case] text: &str, #[case] expected: Result<&str, &str>) {
-    let written = duration::parse(text).map(duration::format).map_err(|error| error.to_string());
+    let written = duration::parse(text)
+        .map(duration::format)
+        .map_err(|error| error.to_string());
     assert_eq!(written.as_deref().map_err(String::as_str), expected);
 }
 
@@ -37,11 +44,23 @@ fn encodes_as_go_does(#[case] value: Value, #[case] expected: &str) {
 }
 
 #[rstest]
-#[case("\u{feff}{}", r"invalid character '\ufeff' looking for beginning of value")]
-#[case("{type:1}", "invalid character 't' looking for beginning of object key string")]
-#[case("{'a':1}", r"invalid character '\'' looking for beginning of object key string")]
+#[case(
+    "\u{feff}{}",
+    r"invalid character '\ufeff' looking for beginning of value"
+)]
+#[case(
+    "{type:1}",
+    "invalid character 't' looking for beginning of object key string"
+)]
+#[case(
+    "{'a':1}",
+    r"invalid character '\'' looking for beginning of object key string"
+)]
 #[case(r#"{"a" 1}"#, "invalid character '1' after object key")]
-#[case(r#"{"a":1 "b"}"#, r#"invalid character '"' after object key:value pair"#)]
+#[case(
+    r#"{"a":1 "b"}"#,
+    r#"invalid character '"' after object key:value pair"#
+)]
 #[case("[1,]", "invalid character ']' looking for beginning of value")]
 #[case("\"a\nb\"", r"invalid character '\n' in string")]
 #[case(r#""C:\Users""#, r"invalid escape sequence `\U` in string")]
@@ -60,7 +79,10 @@ fn syntax_errors(#[case] text: &str, #[case] expected: &str) {
 
 #[test]
 fn half_a_surrogate_pair_is_a_replacement_character() {
-    assert_eq!(decoder::parse(br#""\ud83c\udf4e \ud83c \udf4e""#), Ok(json!("🍎 \u{fffd} \u{fffd}")));
+    assert_eq!(
+        decoder::parse(br#""\ud83c\udf4e \ud83c \udf4e""#),
+        Ok(json!("🍎 \u{fffd} \u{fffd}"))
+    );
 }
 
 proptest! {

@@ -16,7 +16,10 @@ impl Log {
         if !flag.is_empty() {
             return Self(append_to(Path::new(flag)).ok());
         }
-        let path = home.app_data.join("log").join(stamp::time("cli-%Y%m%d_%H%M%S.log"));
+        let path = home
+            .app_data
+            .join("log")
+            .join(stamp::time("cli-%Y%m%d_%H%M%S.log"));
         let file = append_to(&path).ok();
         let latest = home.app_data.join("cli.log");
         if std::fs::read_link(&latest).ok().as_ref() != Some(&path) {
@@ -31,15 +34,24 @@ impl Log {
     }
 
     pub fn signed_in(&self) {
-        self.info("server_oauth.go:217", "OAuth: authenticated successfully as user@example.com");
+        self.info(
+            "server_oauth.go:217",
+            "OAuth: authenticated successfully as user@example.com",
+        );
     }
 
     pub fn conversation(&self, id: &str, is_new: bool) {
         if is_new {
-            self.info("conversation_manager.go:373", "Starting new conversation (agent=false)");
+            self.info(
+                "conversation_manager.go:373",
+                "Starting new conversation (agent=false)",
+            );
             self.info("server.go:997", &format!("Created conversation {id}"));
         } else {
-            self.info("printmode.go:130", &format!("Print mode: resuming conversation {id}"));
+            self.info(
+                "printmode.go:130",
+                &format!("Print mode: resuming conversation {id}"),
+            );
         }
     }
 
@@ -48,7 +60,11 @@ impl Log {
     }
 
     fn write(&self, level: char, place: &str, message: &str) {
-        let line = format!("{level}{} {} {place}] {message}\n", stamp::time("%m%d %H:%M:%S%.6f"), std::process::id());
+        let line = format!(
+            "{level}{} {} {place}] {message}\n",
+            stamp::time("%m%d %H:%M:%S%.6f"),
+            std::process::id()
+        );
         if let Some(mut file) = self.0.as_ref() {
             let _ = file.write_all(line.as_bytes());
         }

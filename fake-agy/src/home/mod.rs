@@ -35,7 +35,10 @@ struct ProtectedFolder {
 
 impl ProtectedFolder {
     fn of(home: &Path) -> Self {
-        Self { real: resolve(&home.join(".gemini")), stand_in: home.join(".fake-agy") }
+        Self {
+            real: resolve(&home.join(".gemini")),
+            stand_in: home.join(".fake-agy"),
+        }
     }
 }
 
@@ -45,24 +48,39 @@ impl Home {
         let gemini_flag = gemini_flag.as_ref();
         let mut real_homes = crate::shim::protected_homes();
         real_homes.extend(sys::true_home());
-        let protected: Vec<_> = real_homes.iter().map(|home| ProtectedFolder::of(home)).collect();
+        let protected: Vec<_> = real_homes
+            .iter()
+            .map(|home| ProtectedFolder::of(home))
+            .collect();
 
         let gemini = if gemini_flag.as_os_str().is_empty() {
-            let home = user_home().or(real_homes.first().cloned()).unwrap_or_else(env::temp_dir);
+            let home = user_home()
+                .or(real_homes.first().cloned())
+                .unwrap_or_else(env::temp_dir);
             home.join(".gemini")
         } else {
             gemini_flag.into()
         };
         let gemini = avoid(&protected, gemini);
-        let app_data_name = if app_data_flag.is_empty() { "antigravity-cli" } else { app_data_flag };
+        let app_data_name = if app_data_flag.is_empty() {
+            "antigravity-cli"
+        } else {
+            app_data_flag
+        };
         let app_data = avoid(&protected, gemini.join(app_data_name));
-        Self { gemini, app_data, protected }
+        Self {
+            gemini,
+            app_data,
+            protected,
+        }
     }
 
     /// Whether a path belongs to a real agy.
     pub fn protects(&self, path: &Path) -> bool {
         let resolved = resolve(path);
-        self.protected.iter().any(|folder| resolved.starts_with(&folder.real))
+        self.protected
+            .iter()
+            .any(|folder| resolved.starts_with(&folder.real))
     }
 }
 
@@ -88,6 +106,13 @@ pub fn file_uri(path: &Path) -> String {
 
 /// Opens a file to add to its end, and makes it and its folders if need be.
 pub fn append_to(path: &Path) -> io::Result<File> {
-    let open = || fs_err::OpenOptions::new().read(true).append(true).create(true).open(path).map(File::from);
+    let open = || {
+        fs_err::OpenOptions::new()
+            .read(true)
+            .append(true)
+            .create(true)
+            .open(path)
+            .map(File::from)
+    };
     open().or_else(|_| fs_err::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| open()))
 }

@@ -37,7 +37,10 @@ struct Part {
 
 impl Part {
     fn new(text: &str) -> Self {
-        Self { text: text.into(), ..Self::default() }
+        Self {
+            text: text.into(),
+            ..Self::default()
+        }
     }
 
     /// Spaces cover whatever the old text had beyond the new.
@@ -120,13 +123,20 @@ impl Line {
     }
 
     fn parts(&mut self) -> [&mut Part; 4] {
-        [&mut self.head, &mut self.stdin, &mut self.prompts, &mut self.earlier_outcomes]
+        [
+            &mut self.head,
+            &mut self.stdin,
+            &mut self.prompts,
+            &mut self.earlier_outcomes,
+        ]
     }
 
     fn set_head(&mut self, call: &Call) -> io::Result<()> {
         let mut fields = serde_json::to_value(call)?;
         if let Some(fields) = fields.as_object_mut() {
-            fields.retain(|name, _| !matches!(name.as_str(), "stdin" | "prompts" | "earlier_outcomes"));
+            fields.retain(|name, _| {
+                !matches!(name.as_str(), "stdin" | "prompts" | "earlier_outcomes")
+            });
         }
         let mut text = json(&fields);
         text.pop();
@@ -143,7 +153,10 @@ impl Line {
         if tail != opening {
             file.read_to_end(&mut tail)?;
         }
-        let Some(distance) = tail.windows(opening.len()).position(|bytes| bytes == opening) else {
+        let Some(distance) = tail
+            .windows(opening.len())
+            .position(|bytes| bytes == opening)
+        else {
             return Ok(false);
         };
         self.offset += distance as u64;
@@ -166,7 +179,11 @@ impl Line {
         let mut text = Vec::new();
         for part in self.parts() {
             let length = part.text.len();
-            part.room = if line_length < LONG_LINE { length } else { length * 2 };
+            part.room = if line_length < LONG_LINE {
+                length
+            } else {
+                length * 2
+            };
             part.saved = length;
             text.extend(&part.text);
             text.resize(text.len() + part.room - length, b' ');

@@ -11,8 +11,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use agy_common::journal::{Call, CallOutcome};
 use agy_common::script::Situation;
 
-use crate::stamp;
 use super::line::Line;
+use crate::stamp;
 
 const STDIN_LIMIT: usize = 1 << 20;
 
@@ -44,8 +44,15 @@ impl StdinCopy {
     /// The text that is new. Until `is_final`, a character that a read has cut in two waits for its other half.
     fn take(&mut self, is_final: bool) -> Option<String> {
         let unsaved = self.unsaved.as_mut()?;
-        let cut_character = unsaved.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len());
-        let end = if is_final { unsaved.len() } else { unsaved.len() - cut_character };
+        let cut_character = unsaved
+            .utf8_chunks()
+            .last()
+            .map_or(0, |chunk| chunk.invalid().len());
+        let end = if is_final {
+            unsaved.len()
+        } else {
+            unsaved.len() - cut_character
+        };
         Some(String::from_utf8_lossy(unsaved.drain(..end).as_slice()).into_owned())
     }
 }
@@ -67,12 +74,21 @@ impl Read for Stdin {
 impl Recorder {
     pub fn start(path: &Path, args: &[String]) -> io::Result<Self> {
         fs_err::create_dir_all(path.with_file_name(""))?;
-        let file = fs_err::OpenOptions::new().read(true).write(true).create(true).truncate(false).open(path)?;
+        let file = fs_err::OpenOptions::new()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(path)?;
         let call = Call {
             id: stamp::uuid(),
             pid: std::process::id(),
             args: args.to_vec(),
-            cwd: std::env::current_dir().unwrap_or_default().to_string_lossy().as_ref().into(),
+            cwd: std::env::current_dir()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .as_ref()
+                .into(),
             terminal: io::stdin().is_terminal(),
             ..Call::default()
         };
@@ -84,7 +100,11 @@ impl Recorder {
         }
         let line = Line::append(&file, &call)?;
         unlock(&file);
-        Ok(Self { call, journal: Some(Journal { file, line }), ..Self::default() })
+        Ok(Self {
+            call,
+            journal: Some(Journal { file, line }),
+            ..Self::default()
+        })
     }
 
     pub fn expect(&mut self, situation: &Situation) {
@@ -105,7 +125,9 @@ impl Recorder {
 
     /// Notes a turn's prompt, which leaves the outcome of an earlier turn standing.
     pub fn hear(&mut self, prompt: &str) {
-        let Some(journal) = &mut self.journal else { return };
+        let Some(journal) = &mut self.journal else {
+            return;
+        };
         if self.has_heard_prompt {
             journal.line.push_earlier_outcome(self.call.outcome);
         }
@@ -123,9 +145,16 @@ impl Recorder {
     }
 
     fn save(&mut self) {
-        let Some(Journal { file, line }) = &mut self.journal else { return };
+        let Some(Journal { file, line }) = &mut self.journal else {
+            return;
+        };
         let has_exited = self.call.exit.is_some();
-        if let Some(text) = self.stdin.lock().unwrap_or_else(PoisonError::into_inner).take(has_exited) {
+        if let Some(text) = self
+            .stdin
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .take(has_exited)
+        {
             line.push_stdin(&text);
         }
         let saved = file.lock().and_then(|()| line.save(file, &self.call));

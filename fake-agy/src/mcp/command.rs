@@ -53,7 +53,10 @@ enum CommandError {
     #[error("flag {0} must come before the server name")]
     LateFlag(String),
     #[error("{kind} server type does not accept {what}")]
-    NotAccepted { kind: &'static str, what: &'static str },
+    NotAccepted {
+        kind: &'static str,
+        what: &'static str,
+    },
     #[error("invalid server type {0:?} (want stdio or http)")]
     UnknownType(String),
     #[error("{flag} takes a name, then '{separator}', then a value")]
@@ -69,14 +72,23 @@ enum CommandError {
 }
 
 /// Runs `agy mcp ARGUMENTS`. Gives standard output for exit code 0, or standard error for 1.
-pub fn command(arguments: &[String], gemini_dir: &Path, release: Release) -> Result<String, String> {
-    let file = GlobalFile { path: &config::global_file(gemini_dir), syntax: super::syntax_of(release) };
+pub fn command(
+    arguments: &[String],
+    gemini_dir: &Path,
+    release: Release,
+) -> Result<String, String> {
+    let file = GlobalFile {
+        path: &config::global_file(gemini_dir),
+        syntax: super::syntax_of(release),
+    };
     let words: Vec<_> = arguments.iter().map(String::as_str).collect();
     let done = match words[..] {
         [] | ["help" | "-h" | "-help" | "--help", ..] => Ok(HELP.into()),
         ["add", ..] => add(&arguments[1..], &file),
         ["list", "-h" | "--help"] => Ok("Usage: agy mcp list\n".into()),
-        [verb @ ("enable" | "disable" | "remove"), "-h" | "--help"] => Ok(format!("Usage: agy mcp {verb} <name>\n")),
+        [verb @ ("enable" | "disable" | "remove"), "-h" | "--help"] => {
+            Ok(format!("Usage: agy mcp {verb} <name>\n"))
+        }
         ["list"] => file.list(),
         ["enable", name] => file.change(name, "Enabled", |entry| set_disabled(entry, false)),
         ["disable", name] => file.change(name, "Disabled", |entry| set_disabled(entry, true)),
@@ -85,7 +97,9 @@ pub fn command(arguments: &[String], gemini_dir: &Path, release: Release) -> Res
             Ok(())
         }),
         ["list", ..] => Err(CommandError::Usage("list".into())),
-        [verb @ ("enable" | "disable" | "remove"), ..] => Err(CommandError::Usage(format!("{verb} <name>"))),
+        [verb @ ("enable" | "disable" | "remove"), ..] => {
+            Err(CommandError::Usage(format!("{verb} <name>")))
+        }
         [other, ..] => Err(CommandError::UnknownSubcommand(other.into())),
     };
     done.map_err(|error| match error {
@@ -108,13 +122,25 @@ fn add(arguments: &[String], file: &GlobalFile) -> Result<String, CommandError> 
     };
     let (given, operands) = flags::parse(arguments, kind_of).map_err(CommandError::Flags)?;
     let values = |names: [&str; 2]| -> Vec<_> {
-        given.iter().filter(|flag| names.contains(&flag.name)).map(|flag| flag.value).collect()
+        given
+            .iter()
+            .filter(|flag| names.contains(&flag.name))
+            .map(|flag| flag.value)
+            .collect()
     };
     if !values(["h", "help"]).is_empty() {
         return Ok(ADD_HELP.into());
     }
-    let flags = AddFlags { env: values(["e", "env"]), headers: values(["H", "header"]), kind: values(["t", "type"]) };
-    save(&flags, &operands.iter().map(String::as_str).collect::<Vec<_>>(), file)
+    let flags = AddFlags {
+        env: values(["e", "env"]),
+        headers: values(["H", "header"]),
+        kind: values(["t", "type"]),
+    };
+    save(
+        &flags,
+        &operands.iter().map(String::as_str).collect::<Vec<_>>(),
+        file,
+    )
 }
 
 fn save(flags: &AddFlags, operands: &[&str], file: &GlobalFile) -> Result<String, CommandError> {
@@ -122,22 +148,49 @@ fn save(flags: &AddFlags, operands: &[&str], file: &GlobalFile) -> Result<String
         [name, "--", target, ref args @ ..] => (name, target, args),
         [_, flag, ..] if flag.starts_with('-') => return Err(CommandError::LateFlag(flag.into())),
         [name, target, ref args @ ..] if !name.is_empty() => (name, target, args),
-        _ => return Err(CommandError::Usage("add [flags] <name> <commandOrUrl> [args...]".into())),
+        _ => {
+            return Err(CommandError::Usage(
+                "add [flags] <name> <commandOrUrl> [args...]".into(),
+            ));
+        }
     };
     let is_url = target.starts_with("http://") || target.starts_with("https://");
-    let kind = flags.kind.last().copied().unwrap_or(if is_url { "http" } else { "stdio" });
+    let kind = flags
+        .kind
+        .last()
+        .copied()
+        .unwrap_or(if is_url { "http" } else { "stdio" });
     let keys = match kind {
         "http" if !args.is_empty() => {
-            return Err(CommandError::NotAccepted { kind: "http", what: "command arguments" });
+            return Err(CommandError::NotAccepted {
+                kind: "http",
+                what: "command arguments",
+            });
         }
-        "http" if !flags.env.is_empty() => return Err(CommandError::NotAccepted { kind: "http", what: "--env" }),
-        "http" => vec![("serverUrl", Some(target.into())), ("headers", pairs(&flags.headers, ':', "--header")?)],
+        "http" if !flags.env.is_empty() => {
+            return Err(CommandError::NotAccepted {
+                kind: "http",
+                what: "--env",
+            });
+        }
+        "http" => vec![
+            ("serverUrl", Some(target.into())),
+            ("headers", pairs(&flags.headers, ':', "--header")?),
+        ],
         "stdio" if !flags.headers.is_empty() => {
-            return Err(CommandError::NotAccepted { kind: "stdio", what: "--header" });
+            return Err(CommandError::NotAccepted {
+                kind: "stdio",
+                what: "--header",
+            });
         }
         "stdio" => {
-            let args = (!args.is_empty()).then(|| CstInputValue::Array(args.iter().map(|&arg| arg.into()).collect()));
-            vec![("command", Some(target.into())), ("args", args), ("env", pairs(&flags.env, '=', "--env")?)]
+            let args = (!args.is_empty())
+                .then(|| CstInputValue::Array(args.iter().map(|&arg| arg.into()).collect()));
+            vec![
+                ("command", Some(target.into())),
+                ("args", args),
+                ("env", pairs(&flags.env, '=', "--env")?),
+            ]
         }
         other => return Err(CommandError::UnknownType(other.into())),
     };
@@ -158,19 +211,35 @@ fn save(flags: &AddFlags, operands: &[&str], file: &GlobalFile) -> Result<String
 }
 
 /// The object for a repeated flag, unless it was never given.
-fn pairs(given: &[&str], separator: char, flag: &'static str) -> Result<Option<CstInputValue>, CommandError> {
+fn pairs(
+    given: &[&str],
+    separator: char,
+    flag: &'static str,
+) -> Result<Option<CstInputValue>, CommandError> {
     let mut object: Vec<(String, CstInputValue)> = Vec::new();
     for pair in given {
-        let split = pair.split_once(separator).filter(|(key, _)| !key.trim().is_empty());
+        let split = pair
+            .split_once(separator)
+            .filter(|(key, _)| !key.trim().is_empty());
         let (key, value) = split.ok_or(CommandError::NotAPair { flag, separator })?;
         object.retain(|(earlier, _)| earlier != key.trim());
-        object.push((key.trim().into(), if separator == ':' { value.trim() } else { value }.into()));
+        object.push((
+            key.trim().into(),
+            if separator == ':' {
+                value.trim()
+            } else {
+                value
+            }
+            .into(),
+        ));
     }
     Ok((!object.is_empty()).then_some(CstInputValue::Object(object)))
 }
 
 fn set_disabled(entry: CstObjectProp, disabled: bool) -> Result<(), CommandError> {
-    let entry = entry.object_value().ok_or(config::EntryError::NotAnObject)?;
+    let entry = entry
+        .object_value()
+        .ok_or(config::EntryError::NotAnObject)?;
     match entry.get("disabled") {
         Some(key) => key.set_value(disabled.into()),
         None => drop(entry.append("disabled", disabled.into())),
@@ -184,10 +253,15 @@ struct GlobalFile<'a> {
 }
 
 impl GlobalFile<'_> {
-    fn edit(&self, change: impl FnOnce(&CstObject) -> Result<String, CommandError>) -> Result<String, CommandError> {
+    fn edit(
+        &self,
+        change: impl FnOnce(&CstObject) -> Result<String, CommandError>,
+    ) -> Result<String, CommandError> {
         // Two edits at once would lose one. Only Unix can lock a folder, which leaves no file behind.
         let folder = self.path.parent().unwrap_or(self.path);
-        let _lock = std::fs::create_dir_all(folder).and_then(|()| File::open(folder)).inspect(|open| drop(open.lock()));
+        let _lock = std::fs::create_dir_all(folder)
+            .and_then(|()| File::open(folder))
+            .inspect(|open| drop(open.lock()));
         let root = config::open(self.path, self.syntax)?.root;
         let report = change(&root.object_value_or_set().object_value_or_set(SERVERS_KEY))?;
         write_atomically(self.path, root.to_string().as_bytes())?;
@@ -201,7 +275,11 @@ impl GlobalFile<'_> {
         change: impl FnOnce(CstObjectProp) -> Result<(), CommandError>,
     ) -> Result<String, CommandError> {
         self.edit(|servers| {
-            change(servers.get(name).ok_or_else(|| CommandError::NoSuchServer(name.into()))?)?;
+            change(
+                servers
+                    .get(name)
+                    .ok_or_else(|| CommandError::NoSuchServer(name.into()))?,
+            )?;
             Ok(format!("{done} MCP server {name:?}\n"))
         })
     }
@@ -209,10 +287,17 @@ impl GlobalFile<'_> {
     fn list(&self) -> Result<String, CommandError> {
         let row = |entry: config::ServerEntry| {
             let server = entry.server.ok()?;
-            let status = if server.disabled { "disabled" } else { "enabled" };
+            let status = if server.disabled {
+                "disabled"
+            } else {
+                "enabled"
+            };
             let (kind, target) = match server.address() {
                 Some(address) => ("http", address.to_owned()),
-                None => ("stdio", [vec![server.command], server.args].concat().join(" ")),
+                None => (
+                    "stdio",
+                    [vec![server.command], server.args].concat().join(" "),
+                ),
             };
             Some([entry.name, kind.into(), status.into(), target])
         };
@@ -222,8 +307,16 @@ impl GlobalFile<'_> {
             return Ok("No MCP servers configured.\n".into());
         }
         rows.sort();
-        rows.insert(0, ["NAME", "TYPE", "STATUS", "COMMAND/URL"].map(String::from));
-        let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+        rows.insert(
+            0,
+            ["NAME", "TYPE", "STATUS", "COMMAND/URL"].map(String::from),
+        );
+        let width = |column: usize| {
+            rows.iter()
+                .map(|row| row[column].chars().count())
+                .max()
+                .unwrap_or(0)
+        };
         let widths = [width(0), width(1), width(2)];
         let mut table = String::new();
         for row in &rows {

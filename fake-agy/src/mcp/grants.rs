@@ -17,8 +17,16 @@ impl Grants {
     pub fn load(gemini_dir: &Path, app_data: &Path) -> Self {
         let release = Release::default();
         let settings = Settings::load(gemini_dir, app_data, None, release);
-        let policy = Policy { rules: settings.rules(), preset: settings.preset(), release, ..Policy::default() };
-        Self { policy, settings_are_broken: settings.is_broken }
+        let policy = Policy {
+            rules: settings.rules(),
+            preset: settings.preset(),
+            release,
+            ..Policy::default()
+        };
+        Self {
+            policy,
+            settings_are_broken: settings.is_broken,
+        }
     }
 
     /// The files that [`load`](Self::load) reads.

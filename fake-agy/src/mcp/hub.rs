@@ -10,7 +10,9 @@ use std::{io, thread};
 
 use agy_common::files::write_atomically;
 use agy_common::mcp::config::{self, Server};
-use agy_common::mcp::{Client, ClientError, ConnectError, ConnectOptions, ShouldStop, McpTool, cache};
+use agy_common::mcp::{
+    Client, ClientError, ConnectError, ConnectOptions, McpTool, ShouldStop, cache,
+};
 use serde_json::{Map, Value, json};
 use url::Url;
 
@@ -88,13 +90,23 @@ pub struct Hub {
 
 impl Hub {
     /// Starts every enabled server, and waits until each has connected or is dropped.
-    pub fn start(gemini_dir: &Path, app_data: &Path, workspaces: &[PathBuf], release: Release, stop: ShouldStop) -> Self {
+    pub fn start(
+        gemini_dir: &Path,
+        app_data: &Path,
+        workspaces: &[PathBuf],
+        release: Release,
+        stop: ShouldStop,
+    ) -> Self {
         let mut hub = Self::default();
         hub.app_data = app_data.into();
         hub.release = release;
         let launch_folder = workspaces.first().map_or(app_data, PathBuf::as_path);
         let mut servers = Vec::new();
-        hub.read(&config::global_file(gemini_dir), launch_folder, &mut servers);
+        hub.read(
+            &config::global_file(gemini_dir),
+            launch_folder,
+            &mut servers,
+        );
         for workspace in workspaces {
             for file in config::workspace_files(workspace) {
                 hub.read(&file, workspace, &mut servers);
@@ -104,7 +116,11 @@ impl Hub {
         let clients = connect_all(&servers, release, stop);
         for (EnabledServer { name, server, .. }, client) in servers.into_iter().zip(clients) {
             match client {
-                Ok(client) => hub.admit(Connection { name, server, client }),
+                Ok(client) => hub.admit(Connection {
+                    name,
+                    server,
+                    client,
+                }),
                 Err(error) => {
                     hub.note_machine_refusal(&error.cause);
                     hub.dropped.push(format!("MCP server {name:?}: {error}"));
@@ -120,21 +136,26 @@ impl Hub {
             Ok(file) => file.entries,
             Err(error) => return self.dropped.push(error.to_string()),
         };
-        let is_usable =
-            self.release.has(Behaviour::SkipsMalformedServer) || entries.iter().all(|entry| entry.server.is_ok());
+        let is_usable = self.release.has(Behaviour::SkipsMalformedServer)
+            || entries.iter().all(|entry| entry.server.is_ok());
         for config::ServerEntry { name, server, .. } in entries {
             let is_taken = servers.iter().any(|earlier| earlier.name == name);
             match server {
                 Err(error) => self.dropped.push(format!("MCP server {name:?}: {error}")),
                 Ok(server) if !is_usable || server.disabled || is_taken => {}
-                Ok(server) => servers.push(EnabledServer { name, server, workspace }),
+                Ok(server) => servers.push(EnabledServer {
+                    name,
+                    server,
+                    workspace,
+                }),
             }
         }
     }
 
     fn note_machine_refusal(&self, error: &ClientError) {
         if error.is_machine_refusal() {
-            self.machine_refusal.get_or_init(|| format!("an MCP server: {error}"));
+            self.machine_refusal
+                .get_or_init(|| format!("an MCP server: {error}"));
         }
     }
 
@@ -144,14 +165,25 @@ impl Hub {
     }
 
     fn admit(&mut self, mut connection: Connection) {
-        let Connection { name, server, client } = &mut connection;
-        client.tools.retain(|tool| server.offers(&tool.name) && tool.defect(name).is_none());
+        let Connection {
+            name,
+            server,
+            client,
+        } = &mut connection;
+        client
+            .tools
+            .retain(|tool| server.offers(&tool.name) && tool.defect(name).is_none());
         if let Err(error) = cache::write(&cache::cache_folder(&self.app_data, name), client) {
             self.dropped.push(format!("MCP server {name:?}: {error}"));
         }
-        let asks =
-            |tool: &McpTool| self.release.has(Behaviour::AlwaysLoadIsEager) && tool.meta["antigravity/alwaysLoad"] == true;
-        let eager = client.tools.iter().filter(|tool| server.is_eager(&tool.name) || asks(tool));
+        let asks = |tool: &McpTool| {
+            self.release.has(Behaviour::AlwaysLoadIsEager)
+                && tool.meta["antigravity/alwaysLoad"] == true
+        };
+        let eager = client
+            .tools
+            .iter()
+            .filter(|tool| server.is_eager(&tool.name) || asks(tool));
         self.eager.extend(eager.map(|tool| Eager {
             name: tool.full_name(name),
             server: name.clone(),
@@ -179,13 +211,24 @@ impl Hub {
 
     /// Calls a tool, and gives the text for the model: its output, or an error.
     pub fn call(&self, call: McpCall, stop: ShouldStop) -> Result<String, McpCallError> {
-        let McpCall { server: name, tool, mut arguments, conversation_id, step } = call;
+        let McpCall {
+            server: name,
+            tool,
+            mut arguments,
+            conversation_id,
+            step,
+        } = call;
         let mut connections = self.connections();
-        let Some(Connection { server, client, .. }) = connections.iter_mut().find(|known| known.name == name) else {
+        let Some(Connection { server, client, .. }) =
+            connections.iter_mut().find(|known| known.name == name)
+        else {
             return Err(McpCallError::NotConnected(name.into()));
         };
         let declared = client.tools.iter().find(|declared| declared.name == tool);
-        let declared = declared.ok_or_else(|| McpCallError::NoSuchTool { server: name.into(), tool: tool.into() })?;
+        let declared = declared.ok_or_else(|| McpCallError::NoSuchTool {
+            server: name.into(),
+            tool: tool.into(),
+        })?;
         self.check_arguments(&mut arguments, &declared.schema)?;
 
         let mut meta = json!({ "antigravity.google/conversation_id": conversation_id });
@@ -194,11 +237,18 @@ impl Hub {
         }
         let limit = server.limit(CALL_LIMIT);
         let stop = || stop() || self.closing.load(Ordering::Relaxed);
-        let result =
-            client.call(tool, arguments, meta, limit, &stop).inspect_err(|error| self.note_machine_refusal(error));
+        let result = client
+            .call(tool, arguments, meta, limit, &stop)
+            .inspect_err(|error| self.note_machine_refusal(error));
         let result = result.map_err(|error| match (error, limit) {
-            (ClientError::TimedOut, Some(limit)) => McpCallError::TimedOut { server: name.into(), limit },
-            (error, _) => McpCallError::Failed { server: name.into(), error },
+            (ClientError::TimedOut, Some(limit)) => McpCallError::TimedOut {
+                server: name.into(),
+                limit,
+            },
+            (error, _) => McpCallError::Failed {
+                server: name.into(),
+                error,
+            },
         })?;
         let text = text_of(&result);
         if result["isError"] == true {
@@ -209,13 +259,20 @@ impl Hub {
     }
 
     /// Drops or rejects the arguments that the tool does not declare.
-    fn check_arguments(&self, arguments: &mut Map<String, Value>, schema: &Value) -> Result<(), McpCallError> {
-        if self.release.has(Behaviour::OpenSchemasTakeAnyKey) && schema["additionalProperties"] != false {
+    fn check_arguments(
+        &self,
+        arguments: &mut Map<String, Value>,
+        schema: &Value,
+    ) -> Result<(), McpCallError> {
+        if self.release.has(Behaviour::OpenSchemasTakeAnyKey)
+            && schema["additionalProperties"] != false
+        {
             return Ok(());
         }
         let is_declared = |key: &String| schema["properties"].get(key).is_some();
-        if let Some(key) =
-            arguments.keys().find(|key| self.release.has(Behaviour::RejectsUndeclaredKeys) && !is_declared(key))
+        if let Some(key) = arguments
+            .keys()
+            .find(|key| self.release.has(Behaviour::RejectsUndeclaredKeys) && !is_declared(key))
         {
             return Err(McpCallError::UndeclaredArgument(key.clone()));
         }
@@ -224,13 +281,29 @@ impl Hub {
     }
 
     /// A long result goes to a file, and the model gets its path.
-    fn inline_or_save(&self, text: String, conversation_id: &str, step: usize) -> Result<String, McpCallError> {
-        if text.len() <= if self.release.has(Behaviour::Inlines10Kb) { 10 << 10 } else { 4 << 10 } {
+    fn inline_or_save(
+        &self,
+        text: String,
+        conversation_id: &str,
+        step: usize,
+    ) -> Result<String, McpCallError> {
+        if text.len()
+            <= if self.release.has(Behaviour::Inlines10Kb) {
+                10 << 10
+            } else {
+                4 << 10
+            }
+        {
             return Ok(text);
         }
-        let file = self.app_data.join(format!("brain/{conversation_id}/.system_generated/steps/{step}/output.txt"));
+        let file = self.app_data.join(format!(
+            "brain/{conversation_id}/.system_generated/steps/{step}/output.txt"
+        ));
         write_atomically(&file, text.as_bytes())?;
-        Ok(format!("The output was large and was saved to: {}", file.display()))
+        Ok(format!(
+            "The output was large and was saved to: {}",
+            file.display()
+        ))
     }
 
     /// Ends every server. A call in progress on another thread fails.
@@ -244,7 +317,9 @@ impl Hub {
     }
 
     fn connections(&self) -> MutexGuard<'_, Vec<Connection>> {
-        self.connections.lock().unwrap_or_else(PoisonError::into_inner)
+        self.connections
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -255,16 +330,24 @@ impl Drop for Hub {
 }
 
 /// Connects to all servers at once.
-fn connect_all(servers: &[EnabledServer], release: Release, stop: ShouldStop) -> Vec<Result<Client, ConnectError>> {
+fn connect_all(
+    servers: &[EnabledServer],
+    release: Release,
+    stop: ShouldStop,
+) -> Vec<Result<Client, ConnectError>> {
     thread::scope(|scope| {
         let mut threads = Vec::new();
         for server in servers {
-            threads.push(thread::Builder::new().spawn_scoped(scope, move || connect(server, release, stop)));
+            threads.push(
+                thread::Builder::new().spawn_scoped(scope, move || connect(server, release, stop)),
+            );
         }
         let mut clients = Vec::new();
         for thread in threads {
             clients.push(match thread {
-                Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                Ok(thread) => thread
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
                 Err(error) => Err(ClientError::NoThread(error).into()),
             });
         }
@@ -272,7 +355,11 @@ fn connect_all(servers: &[EnabledServer], release: Release, stop: ShouldStop) ->
     })
 }
 
-fn connect(enabled: &EnabledServer, release: Release, stop: ShouldStop) -> Result<Client, ConnectError> {
+fn connect(
+    enabled: &EnabledServer,
+    release: Release,
+    stop: ShouldStop,
+) -> Result<Client, ConnectError> {
     let options = ConnectOptions {
         workspace: enabled.workspace,
         agent_for: loopback_agent,
@@ -286,14 +373,22 @@ fn connect(enabled: &EnabledServer, release: Release, stop: ShouldStop) -> Resul
 
 fn loopback_agent(url: &Url) -> io::Result<ureq::Agent> {
     if !agy_common::loopback::is_loopback(url) {
-        return Err(io::Error::other("the emulator contacts nothing beyond loopback"));
+        return Err(io::Error::other(
+            "the emulator contacts nothing beyond loopback",
+        ));
     }
-    Ok(ureq::Agent::config_builder().proxy(None).build().new_agent())
+    Ok(ureq::Agent::config_builder()
+        .proxy(None)
+        .build()
+        .new_agent())
 }
 
 /// The tool's own schema, with the summary that agy asks of every call.
 fn with_summary(schema: &Value) -> Value {
-    let mut properties = schema["properties"].as_object().cloned().unwrap_or_default();
+    let mut properties = schema["properties"]
+        .as_object()
+        .cloned()
+        .unwrap_or_default();
     properties.insert("toolSummary".into(), json!({ "type": "string" }));
     let mut required = schema["required"].as_array().cloned().unwrap_or_default();
     required.push("toolSummary".into());
@@ -305,11 +400,19 @@ fn with_summary(schema: &Value) -> Value {
 }
 
 fn text_of(result: &Value) -> String {
-    let text = |block: &Value| match block["text"].as_str().or(block["resource"]["text"].as_str()) {
+    let text = |block: &Value| match block["text"]
+        .as_str()
+        .or(block["resource"]["text"].as_str())
+    {
         Some(text) => text.to_owned(),
         None => format!("[{}]", block["type"].as_str().unwrap_or("content")),
     };
-    match (result["content"].as_array().filter(|blocks| !blocks.is_empty()), result.get("structuredContent")) {
+    match (
+        result["content"]
+            .as_array()
+            .filter(|blocks| !blocks.is_empty()),
+        result.get("structuredContent"),
+    ) {
         (Some(blocks), _) => blocks.iter().map(text).collect::<Vec<_>>().join("\n"),
         (None, structured) => structured.map(Value::to_string).unwrap_or_default(),
     }

@@ -20,7 +20,9 @@ pub(super) fn respond(request: &Value) -> Response {
 fn answer(prompt: &str) -> String {
     // ASCII case only, so that offsets hold in the prompt too.
     let lower = prompt.to_ascii_lowercase();
-    let korean = prompt.chars().any(|character| ('가'..='힣').contains(&character));
+    let korean = prompt
+        .chars()
+        .any(|character| ('가'..='힣').contains(&character));
     if let Some(words) = dictated(prompt, &lower) {
         words.into()
     } else if lower.contains("sky") && lower.contains("colo") {
@@ -38,38 +40,78 @@ fn answer(prompt: &str) -> String {
 
 /// The words that a prompt such as "Reply with exactly the word: ok" asks for.
 fn dictated<'a>(prompt: &'a str, lower: &str) -> Option<&'a str> {
-    const VERBS: [&str; 7] = ["reply", "respond", "answer with", "say", "repeat", "쓰세요:", "답하세요:"];
-    const FILLERS: [&str; 12] =
-        ["with", "exactly", "only", "just", "the", "a", "single", "one", "word", "words", "text", "back"];
+    const VERBS: [&str; 7] = [
+        "reply",
+        "respond",
+        "answer with",
+        "say",
+        "repeat",
+        "쓰세요:",
+        "답하세요:",
+    ];
+    const FILLERS: [&str; 12] = [
+        "with", "exactly", "only", "just", "the", "a", "single", "one", "word", "words", "text",
+        "back",
+    ];
     let is_word = |&(at, verb): &(usize, &str)| {
-        !lower[..at].ends_with(|c: char| c.is_ascii_alphabetic()) && lower[at + verb.len()..].starts_with([' ', ':'])
+        !lower[..at].ends_with(|c: char| c.is_ascii_alphabetic())
+            && lower[at + verb.len()..].starts_with([' ', ':'])
     };
     // Wrappers put their own instructions first.
-    let found = VERBS.iter().flat_map(|verb| lower.match_indices(verb)).filter(is_word).max();
+    let found = VERBS
+        .iter()
+        .flat_map(|verb| lower.match_indices(verb))
+        .filter(is_word)
+        .max();
     let Some((at, verb)) = found else {
-        let (before, _) = ["라고만", "라고 답", "라고 대답"].iter().find_map(|mark| prompt.rsplit_once(mark))?;
+        let (before, _) = ["라고만", "라고 답", "라고 대답"]
+            .iter()
+            .find_map(|mark| prompt.rsplit_once(mark))?;
         let word = before.split_whitespace().next_back()?;
-        return Some(word.strip_suffix('이').unwrap_or(word).trim_matches(['"', '\'', '“', '”']));
+        return Some(
+            word.strip_suffix('이')
+                .unwrap_or(word)
+                .trim_matches(['"', '\'', '“', '”']),
+        );
     };
     let mut rest = prompt[at + verb.len()..].trim_start_matches([' ', ':']);
     while let Some((word, after)) = rest.split_once([' ', ':'])
-        && FILLERS.iter().any(|filler| filler.eq_ignore_ascii_case(word))
+        && FILLERS
+            .iter()
+            .any(|filler| filler.eq_ignore_ascii_case(word))
     {
         rest = after.trim_start_matches([' ', ':', '\n']);
     }
     let words = match rest.strip_prefix(['"', '\'', '`', '“']) {
         Some(quoted) => quoted.split(['"', '\'', '`', '”']).next()?,
-        None => [". ", "\n", " and nothing", ", nothing"].iter().try_fold(rest, |text, end| text.split(end).next())?,
+        None => [". ", "\n", " and nothing", ", nothing"]
+            .iter()
+            .try_fold(rest, |text, end| text.split(end).next())?,
     };
-    Some(words.trim().trim_end_matches('.')).filter(|words| !words.is_empty() && words.split(' ').count() <= 8)
+    Some(words.trim().trim_end_matches('.'))
+        .filter(|words| !words.is_empty() && words.split(' ').count() <= 8)
 }
 
 /// The first `a+b` or `a*b` of whole numbers.
 fn arithmetic(prompt: &str) -> Option<u64> {
     prompt.match_indices(['+', '*']).find_map(|(at, operator)| {
-        let left: u64 = prompt[..at].trim_end().rsplit(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?;
-        let right = prompt[at + 1..].trim_start().split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?;
-        if operator == "+" { left.checked_add(right) } else { left.checked_mul(right) }
+        let left: u64 = prompt[..at]
+            .trim_end()
+            .rsplit(|c: char| !c.is_ascii_digit())
+            .next()?
+            .parse()
+            .ok()?;
+        let right = prompt[at + 1..]
+            .trim_start()
+            .split(|c: char| !c.is_ascii_digit())
+            .next()?
+            .parse()
+            .ok()?;
+        if operator == "+" {
+            left.checked_add(right)
+        } else {
+            left.checked_mul(right)
+        }
     })
 }
 

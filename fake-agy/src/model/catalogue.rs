@@ -62,17 +62,29 @@ pub struct InvalidSelection {
 #[derive(Debug, thiserror::Error)]
 enum Mismatch {
     #[error("invalid --effort {} (valid: {})", quote(.effort), .valid.join(", "))]
-    UnknownEffort { effort: String, valid: Vec<&'static str> },
+    UnknownEffort {
+        effort: String,
+        valid: Vec<&'static str>,
+    },
     #[error("--model {model} conflicts with --effort={effort}")]
     Conflict { model: String, effort: String },
-    #[error("model {model} is not recognized as a known model or custom model in settings\nAvailable models:{labels}")]
+    #[error(
+        "model {model} is not recognized as a known model or custom model in settings\nAvailable models:{labels}"
+    )]
     UnknownModel { model: String, labels: String },
     #[error("--effort is not supported for model {}", quote(.base))]
     NoLevels { base: String },
     #[error("--model {model} requires --effort (available: {})", .levels.join(", "))]
-    EffortNeeded { model: String, levels: Vec<&'static str> },
+    EffortNeeded {
+        model: String,
+        levels: Vec<&'static str>,
+    },
     #[error("{base} has no {} effort (available: {})", quote(.effort), .levels.join(", "))]
-    NoSuchLevel { base: String, effort: String, levels: Vec<&'static str> },
+    NoSuchLevel {
+        base: String,
+        effort: String,
+        levels: Vec<&'static str>,
+    },
 }
 
 #[derive(Debug)]
@@ -86,12 +98,22 @@ impl Catalogue {
         let mut models = Vec::new();
         for (base, name, levels) in families(release) {
             if levels.is_empty() {
-                models.push(ListedModel { id: base.into(), label: name.into(), base, effort: "" });
+                models.push(ListedModel {
+                    id: base.into(),
+                    label: name.into(),
+                    base,
+                    effort: "",
+                });
             }
             for &effort in levels {
                 let (head, tail) = effort.split_at(if effort == "xhigh" { 2 } else { 1 });
                 let label = format!("{name} ({}{tail})", head.to_uppercase());
-                models.push(ListedModel { id: format!("{base}-{effort}"), label, base, effort });
+                models.push(ListedModel {
+                    id: format!("{base}-{effort}"),
+                    label,
+                    base,
+                    effort,
+                });
             }
         }
         Self { models, release }
@@ -102,58 +124,111 @@ impl Catalogue {
             Route::Scripted => &["gemini-3.1-pro-low"],
             Route::Account => &["gemini-4-neon-medium", "gemini-3.8-flash-high"],
         };
-        preferred.iter().find_map(|id| self.named(id)).unwrap_or(&self.models[0])
+        preferred
+            .iter()
+            .find_map(|id| self.named(id))
+            .unwrap_or(&self.models[0])
     }
 
     fn named(&self, name: &str) -> Option<&ListedModel> {
-        self.models.iter().find(|listed| listed.id == name || listed.label == name)
+        self.models
+            .iter()
+            .find(|listed| listed.id == name || listed.label == name)
     }
 
     fn at(&self, base: &str, effort: &str) -> Option<&ListedModel> {
-        self.models.iter().find(|listed| listed.base == base && listed.effort == effort)
+        self.models
+            .iter()
+            .find(|listed| listed.base == base && listed.effort == effort)
     }
 
     /// The levels of a base id, lowest first.
     pub fn levels(&self, base: &str) -> Vec<&'static str> {
-        args::efforts(self.release).into_iter().filter(|effort| self.at(base, effort).is_some()).collect()
+        args::efforts(self.release)
+            .into_iter()
+            .filter(|effort| self.at(base, effort).is_some())
+            .collect()
     }
 
     /// The model that the two flags choose, over the one `saved` in the settings.
-    pub fn select(&self, model: &str, effort: &str, saved: Option<&str>) -> Result<&ListedModel, InvalidSelection> {
-        let current = saved.and_then(|label| self.named(label)).unwrap_or(self.default_model());
+    pub fn select(
+        &self,
+        model: &str,
+        effort: &str,
+        saved: Option<&str>,
+    ) -> Result<&ListedModel, InvalidSelection> {
+        let current = saved
+            .and_then(|label| self.named(label))
+            .unwrap_or(self.default_model());
         if !self.release.has(ModelFlags) {
             return Ok(current);
         }
-        self.combine(model, effort, current).map_err(|reason| InvalidSelection {
-            model: model.into(),
-            effort: effort.into(),
-            reason,
-        })
+        self.combine(model, effort, current)
+            .map_err(|reason| InvalidSelection {
+                model: model.into(),
+                effort: effort.into(),
+                reason,
+            })
     }
 
-    fn combine<'a>(&'a self, model: &str, effort: &str, current: &'a ListedModel) -> Result<&'a ListedModel, Mismatch> {
+    fn combine<'a>(
+        &'a self,
+        model: &str,
+        effort: &str,
+        current: &'a ListedModel,
+    ) -> Result<&'a ListedModel, Mismatch> {
         let valid = args::efforts(self.release);
         if !effort.is_empty() && !valid.contains(&effort) {
-            return Err(Mismatch::UnknownEffort { effort: effort.into(), valid });
+            return Err(Mismatch::UnknownEffort {
+                effort: effort.into(),
+                valid,
+            });
         }
-        let base = if model.is_empty() { current.base } else { model };
+        let base = if model.is_empty() {
+            current.base
+        } else {
+            model
+        };
         let levels = self.levels(base);
-        match if model.is_empty() { Some(current) } else { self.named(model) } {
-            Some(listed) if effort.is_empty() || (listed.id == model && listed.effort == effort) => Ok(listed),
+        match if model.is_empty() {
+            Some(current)
+        } else {
+            self.named(model)
+        } {
+            Some(listed)
+                if effort.is_empty() || (listed.id == model && listed.effort == effort) =>
+            {
+                Ok(listed)
+            }
             Some(listed) if listed.id == model && !listed.effort.is_empty() => {
-                Err(Mismatch::Conflict { model: model.into(), effort: effort.into() })
+                Err(Mismatch::Conflict {
+                    model: model.into(),
+                    effort: effort.into(),
+                })
             }
             _ if levels.is_empty() && effort.is_empty() => {
-                let labels: String = self.models.iter().map(|listed| format!("\n  {}", listed.label)).collect();
-                Err(Mismatch::UnknownModel { model: model.into(), labels })
+                let labels: String = self
+                    .models
+                    .iter()
+                    .map(|listed| format!("\n  {}", listed.label))
+                    .collect();
+                Err(Mismatch::UnknownModel {
+                    model: model.into(),
+                    labels,
+                })
             }
             _ if levels.is_empty() => Err(Mismatch::NoLevels { base: base.into() }),
             _ if effort.is_empty() => (self.at(base, "medium").or(self.at(base, levels[0])))
                 .filter(|_| self.release.has(DefaultEffort))
-                .ok_or(Mismatch::EffortNeeded { model: model.into(), levels }),
-            _ => {
-                self.at(base, effort).ok_or(Mismatch::NoSuchLevel { base: base.into(), effort: effort.into(), levels })
-            }
+                .ok_or(Mismatch::EffortNeeded {
+                    model: model.into(),
+                    levels,
+                }),
+            _ => self.at(base, effort).ok_or(Mismatch::NoSuchLevel {
+                base: base.into(),
+                effort: effort.into(),
+                levels,
+            }),
         }
     }
 }
@@ -161,7 +236,11 @@ impl Catalogue {
 impl ListedModel {
     /// The model's name in the Gemini API.
     pub fn api_name(&self) -> &'static str {
-        if self.base == "gemini-3.1-pro" { "gemini-3.1-pro-preview" } else { self.base }
+        if self.base == "gemini-3.1-pro" {
+            "gemini-3.1-pro-preview"
+        } else {
+            self.base
+        }
     }
 
     pub fn thinking_budget(&self) -> i32 {

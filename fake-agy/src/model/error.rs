@@ -38,19 +38,34 @@ impl HttpError {
     /// A quota that waiting will not bring back.
     fn is_spent_quota(&self) -> bool {
         let text = format!("{} {}", self.message, self.details).to_lowercase();
-        let signs = ["quota reached", "per day", "perday", "daily", "spend cap", "spending cap", "credits"];
+        let signs = [
+            "quota reached",
+            "per day",
+            "perday",
+            "daily",
+            "spend cap",
+            "spending cap",
+            "credits",
+        ];
         self.code == 429 && signs.iter().any(|sign| text.contains(sign))
     }
 
     fn asked_wait(&self, release: Release) -> Option<Duration> {
         let mut details = self.details.as_array().into_iter().flatten();
-        let in_body = details.find_map(|detail| duration::parse(detail["retryDelay"].as_str()?).ok());
+        let in_body =
+            details.find_map(|detail| duration::parse(detail["retryDelay"].as_str()?).ok());
         let in_header = self.retry_after.filter(|_| release.has(RetryAfterHeader));
-        in_body.filter(|_| release.has(WaitsAsAsked)).or(in_header.map(|seconds| Duration::from_secs(seconds.into())))
+        in_body
+            .filter(|_| release.has(WaitsAsAsked))
+            .or(in_header.map(|seconds| Duration::from_secs(seconds.into())))
     }
 
     fn attempts(&self, release: Release) -> u32 {
-        let longest_wait = Duration::from_secs(if release.has(WaitsFourMinutes) { 240 } else { 30 });
+        let longest_wait = Duration::from_secs(if release.has(WaitsFourMinutes) {
+            240
+        } else {
+            30
+        });
         match (self.code, self.asked_wait(release)) {
             _ if self.is_spent_quota() && release.has(SpentQuotaEndsRun) => 1,
             (_, Some(wait)) if wait > longest_wait && release.has(LongDelayEndsRun) => 1,
@@ -75,7 +90,11 @@ impl ModelError {
             code,
             message: error["message"].as_str().unwrap_or(body).into(),
             status: error["status"].as_str().unwrap_or("UNKNOWN").into(),
-            details: if error["details"].is_array() { error["details"].clone() } else { json!([]) },
+            details: if error["details"].is_array() {
+                error["details"].clone()
+            } else {
+                json!([])
+            },
             retry_after,
         }))
     }
@@ -83,11 +102,20 @@ impl ModelError {
     /// The wait before the next attempt, if there is one after this many.
     pub fn retry_wait(&self, attempt: u32, release: Release) -> Option<Duration> {
         let seconds = 2u64 << attempt.min(ATTEMPTS);
-        let backoff = Duration::from_secs(if release.has(BackoffCapped) { seconds.min(30) } else { seconds });
+        let backoff = Duration::from_secs(if release.has(BackoffCapped) {
+            seconds.min(30)
+        } else {
+            seconds
+        });
         let (attempts, wait) = match self {
-            Self::Api(error) => (error.attempts(release), error.asked_wait(release).unwrap_or(backoff)),
+            Self::Api(error) => (
+                error.attempts(release),
+                error.asked_wait(release).unwrap_or(backoff),
+            ),
             Self::Broken(_) if release.has(RetriesTransientErrors) => (ATTEMPTS, backoff),
-            Self::Safety if !release.has(SafetyRetriesEnd) && !release.has(SafetyRetriesEndByKey) => {
+            Self::Safety
+                if !release.has(SafetyRetriesEnd) && !release.has(SafetyRetriesEndByKey) =>
+            {
                 (ENDLESS_ATTEMPTS, Duration::ZERO)
             }
             Self::Safety | Self::MaxTokens | Self::Empty => (OUTPUT_ATTEMPTS, Duration::ZERO),
@@ -103,7 +131,9 @@ impl ModelError {
                 Some("Your previous response was blocked by content safety filters")
             }
             Self::Safety => Some("no candidate found"),
-            Self::MaxTokens => Some("Your previous response was cut off because it exceeded the output token limit"),
+            Self::MaxTokens => Some(
+                "Your previous response was cut off because it exceeded the output token limit",
+            ),
             Self::Empty => Some("model output must contain either output text or tool calls"),
             _ => None,
         }
@@ -120,7 +150,9 @@ impl ModelError {
 
     /// The error that old releases leave in the result of a turn that recovered.
     pub fn after_recovery(&self, attempt: u32, release: Release) -> Option<String> {
-        self.complaint(release).is_none().then(|| format!("API error (attempt {attempt}): {}", self.cause(release)))
+        self.complaint(release)
+            .is_none()
+            .then(|| format!("API error (attempt {attempt}): {}", self.cause(release)))
     }
 
     /// The `short_error` of `AGY_ERROR`.
@@ -128,11 +160,23 @@ impl ModelError {
         let cause = match self {
             Self::Api(error) if release.route == Route::Account => return error.summary(),
             Self::Api(error) => {
-                let HttpError { code, message, status, details, .. } = &**error;
-                format!("Error {code}, Message: {message}, Status: {status}, Details: {}", go_value(details))
+                let HttpError {
+                    code,
+                    message,
+                    status,
+                    details,
+                    ..
+                } = &**error;
+                format!(
+                    "Error {code}, Message: {message}, Status: {status}, Details: {}",
+                    go_value(details)
+                )
             }
             Self::Safety | Self::MaxTokens | Self::Empty => {
-                format!("{}\nOutput retries exhausted after {OUTPUT_ATTEMPTS} attempts", self.cause(release))
+                format!(
+                    "{}\nOutput retries exhausted after {OUTPUT_ATTEMPTS} attempts",
+                    self.cause(release)
+                )
             }
             _ => self.cause(release),
         };
@@ -142,7 +186,9 @@ impl ModelError {
     /// The `error` of the result.
     pub fn text(&self, release: Release) -> String {
         match self {
-            Self::Api(error) if release.route == Route::Account && error.is_spent_quota() => error.message.clone(),
+            Self::Api(error) if release.route == Route::Account && error.is_spent_quota() => {
+                error.message.clone()
+            }
             _ => self.short_text(release),
         }
     }
@@ -155,7 +201,12 @@ impl ModelError {
     /// The object of the `AGY_ERROR` line.
     pub fn report(&self, error_id: &str, release: Release) -> Value {
         let (status, code, kind, retryable) = match self {
-            Self::Api(error) => (&*error.status, error.code, "http", matches!(error.code, 429 | 502..=504)),
+            Self::Api(error) => (
+                &*error.status,
+                error.code,
+                "http",
+                matches!(error.code, 429 | 502..=504),
+            ),
             _ => ("UNKNOWN", 2, "grpc", matches!(self, Self::Broken(_))),
         };
         json!({
@@ -169,9 +220,15 @@ impl ModelError {
 fn go_value(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
-        Value::Array(items) => format!("[{}]", items.iter().map(go_value).collect::<Vec<_>>().join(" ")),
+        Value::Array(items) => format!(
+            "[{}]",
+            items.iter().map(go_value).collect::<Vec<_>>().join(" ")
+        ),
         Value::Object(fields) => {
-            let mut pairs: Vec<_> = fields.iter().map(|(key, value)| format!("{key}:{}", go_value(value))).collect();
+            let mut pairs: Vec<_> = fields
+                .iter()
+                .map(|(key, value)| format!("{key}:{}", go_value(value)))
+                .collect();
             pairs.sort();
             format!("map[{}]", pairs.join(" "))
         }

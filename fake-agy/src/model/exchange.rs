@@ -12,7 +12,10 @@ use crate::clock::{Mailbox, Waiter};
 pub type Piece = Result<Value, ModelError>;
 
 pub enum Exchange {
-    Ready { pieces: vec::IntoIter<Piece>, then: AfterPieces },
+    Ready {
+        pieces: vec::IntoIter<Piece>,
+        then: AfterPieces,
+    },
     Remote(Mailbox<io::Result<Piece>>),
 }
 
@@ -25,14 +28,27 @@ pub enum AfterPieces {
 
 impl Exchange {
     pub(super) fn ready(pieces: Vec<Piece>, stalls: bool) -> Self {
-        let then = if stalls { AfterPieces::Stall } else { AfterPieces::End };
-        Self::Ready { pieces: pieces.into_iter(), then }
+        let then = if stalls {
+            AfterPieces::Stall
+        } else {
+            AfterPieces::End
+        };
+        Self::Ready {
+            pieces: pieces.into_iter(),
+            then,
+        }
     }
 
     /// Where it would stall, it uses up the deadline in no time.
     pub fn expiring(self) -> Self {
         match self {
-            Self::Ready { pieces, then: AfterPieces::Stall } => Self::Ready { pieces, then: AfterPieces::Expire },
+            Self::Ready {
+                pieces,
+                then: AfterPieces::Stall,
+            } => Self::Ready {
+                pieces,
+                then: AfterPieces::Expire,
+            },
             other => other,
         }
     }

@@ -65,7 +65,8 @@ fn ready(response: Response) -> Exchange {
     match response {
         Response::Silence => Exchange::ready(Vec::new(), true),
         Response::Error(error) => {
-            let error = ModelError::from_body(error.code, &error.body().to_string(), error.retry_after);
+            let error =
+                ModelError::from_body(error.code, &error.body().to_string(), error.retry_after);
             Exchange::ready(vec![Err(error)], false)
         }
         Response::Stream { events, end } => {

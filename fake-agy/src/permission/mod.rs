@@ -85,19 +85,32 @@ impl Policy {
         } else if self.preset == Preset::Strict {
             !self.release.has(Behaviour::StrictOverridesMode) && self.mode_approves(request)
         } else {
-            self.mode_approves(request) || self.preset_approves(request) || matcher.matches(List::Allow)
+            self.mode_approves(request)
+                || self.preset_approves(request)
+                || matcher.matches(List::Allow)
         };
-        if allowed { Decision::Allow } else { Decision::Ask }
+        if allowed {
+            Decision::Allow
+        } else {
+            Decision::Ask
+        }
     }
 
     /// The same policy in another mode.
     pub fn in_mode(&self, mode: Mode) -> Self {
-        Self { mode, ..self.clone() }
+        Self {
+            mode,
+            ..self.clone()
+        }
     }
 
     /// The `permission_mode` of the `init` event.
     pub fn name(&self) -> &'static str {
-        match if self.skip_permissions { Preset::AlwaysProceed } else { self.preset } {
+        match if self.skip_permissions {
+            Preset::AlwaysProceed
+        } else {
+            self.preset
+        } {
             Preset::RequestReview => "request-review",
             Preset::ProceedInSandbox => "proceed-in-sandbox",
             Preset::AlwaysProceed => "always-proceed",
@@ -108,7 +121,9 @@ impl Policy {
     fn mode_approves(&self, request: &Request) -> bool {
         match (self.mode, request.action) {
             (Mode::Auto, Action::Command) => true,
-            (Mode::Auto | Mode::AcceptEdits, Action::ReadFile | Action::WriteFile) => self.in_workspace(request),
+            (Mode::Auto | Mode::AcceptEdits, Action::ReadFile | Action::WriteFile) => {
+                self.in_workspace(request)
+            }
             _ => false,
         }
     }
@@ -117,11 +132,14 @@ impl Policy {
         let release = self.release;
         let proceeds = self.preset == Preset::AlwaysProceed;
         let proceeds_remotely = proceeds && release.has(Behaviour::ProceedCoversMcpAndUrls);
-        let under = |folder: &PathBuf| target::contains(folder, &request.target, self.release.on_windows);
+        let under =
+            |folder: &PathBuf| target::contains(folder, &request.target, self.release.on_windows);
         let own = |folders: &[&str]| folders.iter().any(|name| under(&self.app_data.join(name)));
         let open_outside = || self.outside_access && !self.in_workspace(request);
         match request.action {
-            Action::Command => proceeds || (self.preset == Preset::ProceedInSandbox && self.sandbox),
+            Action::Command => {
+                proceeds || (self.preset == Preset::ProceedInSandbox && self.sandbox)
+            }
             Action::Mcp => proceeds_remotely,
             Action::ReadUrl => proceeds_remotely || !release.has(Behaviour::UrlReadsAsk),
             Action::ReadFile => {
@@ -142,6 +160,8 @@ impl Policy {
     }
 
     fn in_workspace(&self, request: &Request) -> bool {
-        self.workspaces.iter().any(|root| target::contains(root, &request.target, self.release.on_windows))
+        self.workspaces
+            .iter()
+            .any(|root| target::contains(root, &request.target, self.release.on_windows))
     }
 }

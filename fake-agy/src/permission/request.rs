@@ -14,7 +14,13 @@ pub enum Action {
 }
 
 impl Action {
-    pub(super) const ALL: [Self; 5] = [Self::ReadFile, Self::WriteFile, Self::ReadUrl, Self::Command, Self::Mcp];
+    pub(super) const ALL: [Self; 5] = [
+        Self::ReadFile,
+        Self::WriteFile,
+        Self::ReadUrl,
+        Self::Command,
+        Self::Mcp,
+    ];
 
     /// The name in rules and in `denied_actions`.
     pub fn name(self) -> &'static str {
@@ -47,23 +53,38 @@ pub struct Request {
 
 impl Request {
     pub fn read_file(path: &Path) -> Self {
-        Self { action: Action::ReadFile, target: path.display().to_string() }
+        Self {
+            action: Action::ReadFile,
+            target: path.display().to_string(),
+        }
     }
 
     pub fn write_file(path: &Path) -> Self {
-        Self { action: Action::WriteFile, target: path.display().to_string() }
+        Self {
+            action: Action::WriteFile,
+            target: path.display().to_string(),
+        }
     }
 
     pub fn read_url(url: &str) -> Self {
-        Self { action: Action::ReadUrl, target: url.into() }
+        Self {
+            action: Action::ReadUrl,
+            target: url.into(),
+        }
     }
 
     pub fn command(line: &str) -> Self {
-        Self { action: Action::Command, target: line.into() }
+        Self {
+            action: Action::Command,
+            target: line.into(),
+        }
     }
 
     pub fn mcp(server: &str, tool: &str) -> Self {
-        Self { action: Action::Mcp, target: format!("{server}/{tool}") }
+        Self {
+            action: Action::Mcp,
+            target: format!("{server}/{tool}"),
+        }
     }
 
     /// The step's error after [`Decision::Ask`](super::Decision::Ask).
@@ -85,10 +106,16 @@ impl Request {
     pub fn denial(&self) -> String {
         let name = self.action.name();
         let target = &self.target;
-        self.failure(&format!("Permission denied for {name}({target}). Matches user-configured deny rule."))
+        self.failure(&format!(
+            "Permission denied for {name}({target}). Matches user-configured deny rule."
+        ))
     }
 
     fn failure(&self, why: &str) -> String {
-        format!("permission check failed for {} {}: {why}", self.action.name(), quote(&self.target))
+        format!(
+            "permission check failed for {} {}: {why}",
+            self.action.name(),
+            quote(&self.target)
+        )
     }
 }

@@ -37,7 +37,11 @@ impl<'a> Matcher<'a> {
         if targets.is_empty() || targets.contains(&"*") {
             return !targets.is_empty();
         }
-        let Policy { workspaces, release, .. } = self.policy;
+        let Policy {
+            workspaces,
+            release,
+            ..
+        } = self.policy;
         let wanted = self.request.target.as_str();
         let any = |covers: &dyn Fn(&str) -> bool| targets.iter().any(|rule| covers(rule));
         match self.request.action {
@@ -63,12 +67,15 @@ impl<'a> Matcher<'a> {
             let (name, target) = rule.trim().strip_suffix(')')?.split_once('(')?;
             let action = match name {
                 "unsandboxed" if release.has(Behaviour::UnsandboxedRulesApply) => Action::Command,
-                _ => Action::ALL.into_iter().find(|action| action.name() == name)?,
+                _ => Action::ALL
+                    .into_iter()
+                    .find(|action| action.name() == name)?,
             };
             // Who may write a path may read it, and who may not read it may not write it.
             let implied = matches!(
                 (list, action, self.request.action),
-                (List::Allow, Action::WriteFile, Action::ReadFile) | (List::Deny, Action::ReadFile, Action::WriteFile)
+                (List::Allow, Action::WriteFile, Action::ReadFile)
+                    | (List::Deny, Action::ReadFile, Action::WriteFile)
             );
             let parses = release.has(Behaviour::MultilineRulesMatch) || !target.contains('\n');
             (parses && (implied || action == self.request.action)).then_some(target.trim())
@@ -82,23 +89,35 @@ impl<'a> Matcher<'a> {
         let windows = release.on_windows;
         let text = self.request.target.trim();
         let line = shell::split(text, windows);
-        let patterns: Vec<_> = targets.iter().filter_map(|target| Pattern::parse(target, windows)).collect();
+        let patterns: Vec<_> = targets
+            .iter()
+            .filter_map(|target| Pattern::parse(target, windows))
+            .collect();
         let matched = |words: &Vec<String>| patterns.iter().any(|pattern| pattern.matches(words));
         let covered = || patterns.iter().any(|pattern| pattern.covers(text));
         if list != List::Allow {
-            return targets.contains(&text) || covered() || line.commands.iter().chain(&line.wrappers).any(matched);
+            return targets.contains(&text)
+                || covered()
+                || line.commands.iter().chain(&line.wrappers).any(matched);
         }
         if release.has(Behaviour::WordlessRuleAllowsAll)
-            && patterns.iter().any(|pattern| matches!(pattern, Pattern::Wordless))
+            && patterns
+                .iter()
+                .any(|pattern| matches!(pattern, Pattern::Wordless))
         {
             return true;
         }
         if line.commands.is_empty() && !line.opaque {
             return false;
         }
-        let nested_shell = release.has(Behaviour::ShellsNeedExactRule) && line.starts_windows_shell();
+        let nested_shell =
+            release.has(Behaviour::ShellsNeedExactRule) && line.starts_windows_shell();
         targets.contains(&text)
-            || if line.opaque || nested_shell { covered() } else { line.commands.iter().all(matched) }
+            || if line.opaque || nested_shell {
+                covered()
+            } else {
+                line.commands.iter().all(matched)
+            }
     }
 }
 
@@ -113,9 +132,15 @@ enum Pattern {
 impl Pattern {
     fn parse(target: &str, windows: bool) -> Option<Self> {
         if let Some(pattern) = target.strip_prefix("regex:") {
-            return Regex::new(&format!("^(?:{pattern})$")).ok().map(Self::Regex);
+            return Regex::new(&format!("^(?:{pattern})$"))
+                .ok()
+                .map(Self::Regex);
         }
-        let Line { mut commands, mut wrappers, opaque } = shell::split(target, windows);
+        let Line {
+            mut commands,
+            mut wrappers,
+            opaque,
+        } = shell::split(target, windows);
         match (commands.len(), opaque) {
             (0, _) => Some(Self::Wordless),
             (1, false) => wrappers.pop().or(commands.pop()).map(Self::Prefix),

@@ -4,13 +4,32 @@ use std::iter::Peekable;
 use std::str::Chars;
 
 /// Words that shape a script. What follows one is a command of its own.
-const KEYWORDS: [&str; 14] =
-    ["if", "then", "elif", "else", "fi", "for", "while", "until", "do", "done", "case", "esac", "function", "!"];
+const KEYWORDS: [&str; 14] = [
+    "if", "then", "elif", "else", "fi", "for", "while", "until", "do", "done", "case", "esac",
+    "function", "!",
+];
 
 /// Programs, and their flags that make them run another command.
 const RUNNING_FLAGS: [(&str, &[&str]); 3] = [
-    ("git", &["--upload-pack", "--receive-pack", "--exec", "--exec-path", "--config-env"]),
-    ("tar", &["--to-command", "--use-compress-program", "--checkpoint-action", "-I"]),
+    (
+        "git",
+        &[
+            "--upload-pack",
+            "--receive-pack",
+            "--exec",
+            "--exec-path",
+            "--config-env",
+        ],
+    ),
+    (
+        "tar",
+        &[
+            "--to-command",
+            "--use-compress-program",
+            "--checkpoint-action",
+            "-I",
+        ],
+    ),
     ("find", &["-exec", "-execdir", "-ok", "-okdir"]),
 ];
 
@@ -30,8 +49,15 @@ pub struct Line {
 impl Line {
     pub fn starts_windows_shell(&self) -> bool {
         self.commands.iter().any(|words| {
-            let program = words[0].rsplit(['/', '\\']).next().unwrap_or_default().to_lowercase();
-            matches!(program.trim_end_matches(".exe"), "powershell" | "pwsh" | "cmd")
+            let program = words[0]
+                .rsplit(['/', '\\'])
+                .next()
+                .unwrap_or_default()
+                .to_lowercase();
+            matches!(
+                program.trim_end_matches(".exe"),
+                "powershell" | "pwsh" | "cmd"
+            )
         })
     }
 
@@ -54,8 +80,11 @@ impl Line {
                 },
             };
         }
-        let [program, arguments @ ..] = rest else { return };
-        self.opaque |= program.contains(['$', '*', '?']) || runs_another_command(program, arguments);
+        let [program, arguments @ ..] = rest else {
+            return;
+        };
+        self.opaque |=
+            program.contains(['$', '*', '?']) || runs_another_command(program, arguments);
         self.commands.push(rest.to_vec());
         if wrapped {
             self.wrappers.push(words);
@@ -72,21 +101,38 @@ fn unwrap<'a>(wrapper: &str, mut words: &'a [String]) -> Option<&'a [String]> {
         "nohup" => (&[], 0),
         _ => return None,
     };
-    while let Some(word) = words.first().filter(|word| word.starts_with('-') || word.contains('=')) {
+    while let Some(word) = words
+        .first()
+        .filter(|word| word.starts_with('-') || word.contains('='))
+    {
         words = words.get(1 + usize::from(value_flags.contains(&word.as_str()))..)?;
     }
     words.get(operands..).filter(|inner| !inner.is_empty())
 }
 
 fn runs_another_command(program: &str, arguments: &[String]) -> bool {
-    let configures_git = program == "git" && arguments.windows(2).any(|pair| pair[0] == "-c" && pair[1].contains('='));
-    let flags = RUNNING_FLAGS.iter().filter(|(name, _)| *name == program).flat_map(|(_, flags)| *flags);
-    let given = |flag: &&str| arguments.iter().any(|word| word.split('=').next() == Some(flag));
+    let configures_git = program == "git"
+        && arguments
+            .windows(2)
+            .any(|pair| pair[0] == "-c" && pair[1].contains('='));
+    let flags = RUNNING_FLAGS
+        .iter()
+        .filter(|(name, _)| *name == program)
+        .flat_map(|(_, flags)| *flags);
+    let given = |flag: &&str| {
+        arguments
+            .iter()
+            .any(|word| word.split('=').next() == Some(flag))
+    };
     configures_git || flags.into_iter().any(given)
 }
 
 pub fn split(text: &str, windows: bool) -> Line {
-    let mut reader = Reader { rest: text.chars().peekable(), windows, line: Line::default() };
+    let mut reader = Reader {
+        rest: text.chars().peekable(),
+        windows,
+        line: Line::default(),
+    };
     reader.commands(None, 0);
     reader.line
 }
@@ -132,8 +178,8 @@ impl Reader<'_> {
                 }
                 Some(_) => {
                     let word = self.word(closer, depth);
-                    let names_descriptor =
-                        matches!(self.rest.peek(), Some('<' | '>')) && word.bytes().all(|byte| byte.is_ascii_digit());
+                    let names_descriptor = matches!(self.rest.peek(), Some('<' | '>'))
+                        && word.bytes().all(|byte| byte.is_ascii_digit());
                     if !names_descriptor {
                         words.push(word);
                     }
@@ -157,13 +203,20 @@ impl Reader<'_> {
     fn word(&mut self, closer: Option<char>, depth: usize) -> String {
         let mut word = String::new();
         let mut quote = None;
-        let ends = |next| is_blank(next) || is_separator(next) || matches!(next, '<' | '>') || Some(next) == closer;
+        let ends = |next| {
+            is_blank(next)
+                || is_separator(next)
+                || matches!(next, '<' | '>')
+                || Some(next) == closer
+        };
         while let Some(next) = self.rest.next_if(|&next| quote.is_some() || !ends(next)) {
             match (quote, next) {
                 (None, '\'' | '"') => quote = Some(next),
                 (Some(open), _) if open == next => quote = None,
                 (Some('\''), _) => word.push(next),
-                (_, '\\') if !self.windows => word.extend(self.rest.next().filter(|&escaped| escaped != '\n')),
+                (_, '\\') if !self.windows => {
+                    word.extend(self.rest.next().filter(|&escaped| escaped != '\n'))
+                }
                 (_, '`') => {
                     self.line.opaque = true;
                     self.commands(Some('`'), depth + 1);
@@ -186,7 +239,10 @@ impl Reader<'_> {
         if self.eat('(') {
             self.commands(Some(')'), depth + 1);
         } else if self.eat('{') {
-            word.extend(std::iter::from_fn(|| self.rest.next_if(|next| next.is_alphanumeric() || *next == '_')));
+            word.extend(std::iter::from_fn(|| {
+                self.rest
+                    .next_if(|next| next.is_alphanumeric() || *next == '_')
+            }));
             self.line.opaque |= !self.eat('}');
         }
     }

@@ -13,9 +13,19 @@ fn release(name: &str, on_windows: bool) -> Release {
 
 /// A policy from rules marked `+` for allow, `?` for ask and `-` for deny.
 fn policy(rules: &[&str]) -> Policy {
-    let list = |mark| rules.iter().filter_map(|rule| rule.strip_prefix(mark)).map(String::from).collect();
+    let list = |mark| {
+        rules
+            .iter()
+            .filter_map(|rule| rule.strip_prefix(mark))
+            .map(String::from)
+            .collect()
+    };
     Policy {
-        rules: Rules { allow: list('+'), ask: list('?'), deny: list('-') },
+        rules: Rules {
+            allow: list('+'),
+            ask: list('?'),
+            deny: list('-'),
+        },
         workspaces: vec!["/work".into(), "/added".into()],
         temp: "/tmp".into(),
         app_data: "/home/.gemini/antigravity-cli".into(),
@@ -27,7 +37,13 @@ fn policy(rules: &[&str]) -> Policy {
 /// A request from `action target`.
 fn request(written: &str) -> Request {
     let (name, target) = written.split_once(' ').unwrap();
-    Request { action: Action::ALL.into_iter().find(|action| action.name() == name).unwrap(), target: target.into() }
+    Request {
+        action: Action::ALL
+            .into_iter()
+            .find(|action| action.name() == name)
+            .unwrap(),
+        target: target.into(),
+    }
 }
 
 #[rstest]
@@ -144,7 +160,14 @@ fn files_urls_and_tools(#[case] rules: &[&str], #[case] wanted: &str, #[case] ex
 #[case(&["+command(PowerShell.exe)"], "command PowerShell.exe -Command dir", Ask)]
 #[case(&["+command(cmd /c dir)"], "command cmd /c dir", Allow)]
 fn on_windows(#[case] rules: &[&str], #[case] wanted: &str, #[case] expected: Decision) {
-    assert_eq!(Policy { release: release("latest", true), ..policy(rules) }.decide(&request(wanted)), expected);
+    assert_eq!(
+        Policy {
+            release: release("latest", true),
+            ..policy(rules)
+        }
+        .decide(&request(wanted)),
+        expected
+    );
 }
 
 const SPREAD: [&str; 7] = [
@@ -174,7 +197,13 @@ const SPREAD: [&str; 7] = [
 fn modes_and_presets(#[case] change: fn(&mut Policy), #[case] expected: &str) {
     let mut policy = policy(&[]);
     change(&mut policy);
-    let mark = |wanted: &&str| if policy.decide(&request(wanted)) == Allow { '+' } else { '?' };
+    let mark = |wanted: &&str| {
+        if policy.decide(&request(wanted)) == Allow {
+            '+'
+        } else {
+            '?'
+        }
+    };
     assert_eq!(SPREAD.iter().map(mark).collect::<String>(), expected);
 }
 
@@ -184,13 +213,24 @@ fn modes_and_presets(#[case] change: fn(&mut Policy), #[case] expected: &str) {
 #[case(Preset::AlwaysProceed, "-command(git)", Deny)]
 #[case(Preset::ProceedInSandbox, "?command(git)", Ask)]
 fn rules_under_presets(#[case] preset: Preset, #[case] rule: &str, #[case] expected: Decision) {
-    assert_eq!(Policy { preset, sandbox: true, ..policy(&[rule]) }.decide(&Request::command("git log")), expected);
+    assert_eq!(
+        Policy {
+            preset,
+            sandbox: true,
+            ..policy(&[rule])
+        }
+        .decide(&Request::command("git log")),
+        expected
+    );
 }
 
 #[test]
 fn endless_nesting_is_not_allowed_and_does_not_overflow() {
     let line = "git $(".repeat(100_000);
-    assert_eq!(policy(&["+command(git)"]).decide(&Request::command(&line)), Ask);
+    assert_eq!(
+        policy(&["+command(git)"]).decide(&Request::command(&line)),
+        Ask
+    );
 }
 
 const SHELL_TEXT: &str = r#"(git|rm|env|time|é|[ ;&|<>(){}$`'"\\#=\n]){0,16}"#;

@@ -51,7 +51,12 @@ pub(crate) struct Release {
 impl Default for Release {
     /// The newest release, on the account route.
     fn default() -> Self {
-        Self { number: NEWEST, flipped: None, route: Route::Account, on_windows: cfg!(windows) }
+        Self {
+            number: NEWEST,
+            flipped: None,
+            route: Route::Account,
+            on_windows: cfg!(windows),
+        }
     }
 }
 
@@ -74,7 +79,9 @@ impl Release {
     pub fn has(self, behaviour: Behaviour) -> bool {
         let row = &TABLE[behaviour as usize];
         let is_flipped = self.flipped == Some(behaviour as usize);
-        row.shows_on(self.route) && row.shows_on_system(self.on_windows) && row.covers(self.number) != is_flipped
+        row.shows_on(self.route)
+            && row.shows_on_system(self.on_windows)
+            && row.covers(self.number) != is_flipped
     }
 
     /// Whether something that needs this behaviour, if any, is there.
@@ -90,7 +97,9 @@ impl fmt::Display for Release {
 }
 
 fn numbers() -> impl Iterator<Item = Number> {
-    SERIES.iter().flat_map(|&(first, last)| (first.patch..=last.patch).map(move |patch| Number { patch, ..first }))
+    SERIES.iter().flat_map(|&(first, last)| {
+        (first.patch..=last.patch).map(move |patch| Number { patch, ..first })
+    })
 }
 
 /// Every release that the fake can be, oldest first.
@@ -107,7 +116,10 @@ pub fn distinct_releases() -> Vec<Version> {
             .all(|row| row.covers(*older) == row.covers(*newer))
     };
     let numbers: Vec<Number> = numbers().collect();
-    numbers.chunk_by(alike).map(|run| run[run.len() - 1].into()).collect()
+    numbers
+        .chunk_by(alike)
+        .map(|run| run[run.len() - 1].into())
+        .collect()
 }
 
 /// A change of agy's that no source dates to one release.
@@ -130,7 +142,14 @@ pub fn undated_changes() -> Vec<UndatedChange> {
     let mut changes = Vec::new();
     for row in TABLE {
         for edge in row.edges {
-            if let Edge::Between { earliest, latest, placed_at, summary, is_dated_on_scripted } = *edge {
+            if let Edge::Between {
+                earliest,
+                latest,
+                placed_at,
+                summary,
+                is_dated_on_scripted,
+            } = *edge
+            {
                 changes.push(UndatedChange {
                     earliest: earliest.into(),
                     latest: latest.into(),
@@ -153,7 +172,13 @@ mod tests {
     #[test]
     fn each_series_varies_only_its_patch_and_follows_the_one_before() {
         for &(first, last) in SERIES {
-            assert_eq!(Number { patch: last.patch, ..first }, last);
+            assert_eq!(
+                Number {
+                    patch: last.patch,
+                    ..first
+                },
+                last
+            );
             assert!(first <= last);
         }
         assert!(numbers().is_sorted_by(|older, newer| older < newer));
@@ -163,16 +188,35 @@ mod tests {
     fn every_row_changes_at_known_releases_in_order() {
         for row in TABLE {
             let edges: Vec<Number> = row.edges.iter().map(|edge| edge.release()).collect();
-            assert!(edges.is_sorted_by(|older, newer| older < newer), "{}", row.name);
-            assert!(edges.iter().all(|edge| numbers().any(|known| known == *edge)), "{}", row.name);
-            assert!(numbers().any(|release| !row.covers(release)), "{} always holds", row.name);
+            assert!(
+                edges.is_sorted_by(|older, newer| older < newer),
+                "{}",
+                row.name
+            );
+            assert!(
+                edges
+                    .iter()
+                    .all(|edge| numbers().any(|known| known == *edge)),
+                "{}",
+                row.name
+            );
+            assert!(
+                numbers().any(|release| !row.covers(release)),
+                "{} always holds",
+                row.name
+            );
         }
     }
 
     #[test]
     fn a_new_major_version_is_an_edge_like_any_other() {
-        const ROW: Row = Row { name: "", edges: &[at("1.5.0"), at("2.0.0")], scope: Scope::Both };
-        let covered = ["1.4.12", "1.12.3", "2.0.0", "2.5.0"].map(|release| ROW.covers(number(release)));
+        const ROW: Row = Row {
+            name: "",
+            edges: &[at("1.5.0"), at("2.0.0")],
+            scope: Scope::Both,
+        };
+        let covered =
+            ["1.4.12", "1.12.3", "2.0.0", "2.5.0"].map(|release| ROW.covers(number(release)));
         assert_eq!(covered, [false, true, false, false]);
         assert_eq!(number("2.10.3").to_string(), "2.10.3");
     }
@@ -181,16 +225,25 @@ mod tests {
     fn an_undated_change_is_placed_within_a_range_of_known_releases() {
         let known = releases();
         for change in undated_changes() {
-            assert!(known.contains(&change.earliest) && known.contains(&change.latest), "{change:?}");
+            assert!(
+                known.contains(&change.earliest) && known.contains(&change.latest),
+                "{change:?}"
+            );
             assert!(change.earliest < change.latest, "{change:?}");
-            assert!((&change.earliest..=&change.latest).contains(&&change.placed_at), "{change:?}");
+            assert!(
+                (&change.earliest..=&change.latest).contains(&&change.placed_at),
+                "{change:?}"
+            );
             assert!(change.on_account || change.on_scripted, "{change:?}");
         }
     }
 
     #[test]
     fn the_checkpoint_step_went_between_two_captures() {
-        let change = undated_changes().into_iter().find(|change| change.summary.contains("checkpoint")).unwrap();
+        let change = undated_changes()
+            .into_iter()
+            .find(|change| change.summary.contains("checkpoint"))
+            .unwrap();
         assert_eq!(change.earliest, Version::new(1, 1, 19));
         assert_eq!(change.latest, Version::new(1, 2, 11));
     }
@@ -198,7 +251,10 @@ mod tests {
     #[test]
     fn distinct_releases_keep_both_sides_of_a_change_and_drop_twins() {
         let distinct = distinct_releases();
-        assert!(distinct.contains(&Version::new(1, 1, 27)) && distinct.contains(&Version::new(1, 1, 28)));
+        assert!(
+            distinct.contains(&Version::new(1, 1, 27))
+                && distinct.contains(&Version::new(1, 1, 28))
+        );
         assert!(!distinct.contains(&Version::new(1, 5, 14)));
         assert_eq!(distinct.last(), releases().last());
     }

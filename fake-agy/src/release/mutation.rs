@@ -17,7 +17,12 @@ pub fn behaviours() -> Vec<(&'static str, Vec<[Version; 2]>)> {
         for edge in row.edges {
             match *edge {
                 Edge::At(release) => pairs.extend(around(release, release)),
-                Edge::Between { earliest, latest, placed_at, .. } => {
+                Edge::Between {
+                    earliest,
+                    latest,
+                    placed_at,
+                    ..
+                } => {
                     pairs.extend(around(placed_at, placed_at));
                     pairs.extend(around(earliest, latest));
                 }
@@ -39,7 +44,9 @@ fn around(first: Number, last: Number) -> Option<[Version; 2]> {
 }
 
 pub(super) fn flipped() -> Result<Option<usize>, ReleaseError> {
-    let Ok(name) = std::env::var(FLIP_VARIABLE) else { return Ok(None) };
+    let Ok(name) = std::env::var(FLIP_VARIABLE) else {
+        return Ok(None);
+    };
     match TABLE.iter().position(|row| row.name == name) {
         Some(index) => Ok(Some(index)),
         None => Err(ReleaseError::UnknownBehaviour(name)),

@@ -28,7 +28,11 @@ pub(super) const fn number(text: &str) -> Number {
         rest = after;
     }
     assert!(part == 2, "a version has three parts");
-    Number { major: parts[0], minor: parts[1], patch: parts[2] }
+    Number {
+        major: parts[0],
+        minor: parts[1],
+        patch: parts[2],
+    }
 }
 
 impl From<Number> for Version {
@@ -83,13 +87,21 @@ pub(super) const fn between(earliest: &str, latest: &str, summary: &'static str)
 
 impl Edge {
     pub const fn placed_at(mut self, release: &str) -> Self {
-        let Self::Between { placed_at, .. } = &mut self else { panic!("only a range can be placed") };
+        let Self::Between { placed_at, .. } = &mut self else {
+            panic!("only a range can be placed")
+        };
         *placed_at = number(release);
         self
     }
 
     pub const fn dated_on_scripted(mut self) -> Self {
-        let Self::Between { is_dated_on_scripted, .. } = &mut self else { panic!("the edge is dated already") };
+        let Self::Between {
+            is_dated_on_scripted,
+            ..
+        } = &mut self
+        else {
+            panic!("the edge is dated already")
+        };
         *is_dated_on_scripted = true;
         self
     }
@@ -114,7 +126,10 @@ pub(super) enum Scope {
 }
 
 pub(super) struct Row {
-    #[cfg_attr(not(any(test, feature = "mutation")), expect(dead_code, reason = "only tests name a row"))]
+    #[cfg_attr(
+        not(any(test, feature = "mutation")),
+        expect(dead_code, reason = "only tests name a row")
+    )]
     pub name: &'static str,
     /// Where it starts and stops to hold, in turn.
     pub edges: &'static [Edge],
@@ -123,7 +138,12 @@ pub(super) struct Row {
 
 impl Row {
     pub fn covers(&self, number: Number) -> bool {
-        self.edges.iter().filter(|edge| edge.release() <= number).count() % 2 == 1
+        self.edges
+            .iter()
+            .filter(|edge| edge.release() <= number)
+            .count()
+            % 2
+            == 1
     }
 
     pub fn shows_on(&self, route: Route) -> bool {

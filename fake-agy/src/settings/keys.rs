@@ -20,7 +20,10 @@ pub const KEYS: [(&str, Kind); 36] = [
     ("agentMode", Choice(&["", "accept-edits", "auto", "plan"])),
     ("allowNonWorkspaceAccess", Switch(false)),
     ("altScreenMode", Choice(&["default", "always", "never"])),
-    ("artifactReviewPolicy", Choice(&["asks-for-review", "agent-decides", "always-proceed"])),
+    (
+        "artifactReviewPolicy",
+        Choice(&["asks-for-review", "agent-decides", "always-proceed"]),
+    ),
     ("clearScrollbackOnResize", Switch(true)),
     ("colorScheme", Text("terminal")),
     ("contextWindow", Text("")),
@@ -39,7 +42,10 @@ pub const KEYS: [(&str, Kind); 36] = [
     ("permissions", Object),
     ("pickerGrouping", Choice(&["none", "grouped"])),
     ("queuedMessages", Choice(&["queue", "send-immediately"])),
-    ("runningLightSpeed", Choice(&["medium", "fast", "slow", "off"])),
+    (
+        "runningLightSpeed",
+        Choice(&["medium", "fast", "slow", "off"]),
+    ),
     ("sandboxProxy", Object),
     ("seasonalThemesOff", Text("")),
     ("seasonalThemesOptIn", Text("")),
@@ -47,7 +53,15 @@ pub const KEYS: [(&str, Kind); 36] = [
     ("showTips", Switch(true)),
     ("statusLine", Object),
     ("title", Object),
-    ("toolPermission", Choice(&["request-review", "proceed-in-sandbox", "always-proceed", "strict"])),
+    (
+        "toolPermission",
+        Choice(&[
+            "request-review",
+            "proceed-in-sandbox",
+            "always-proceed",
+            "strict",
+        ]),
+    ),
     ("trustedWorkspaces", List),
     ("useG1Credits", Switch(false)),
     ("useTerminalCursor", Switch(false)),
@@ -56,7 +70,9 @@ pub const KEYS: [(&str, Kind); 36] = [
 ];
 
 pub fn kind(key: &str) -> Option<Kind> {
-    KEYS.iter().find(|(name, _)| *name == key).map(|(_, kind)| *kind)
+    KEYS.iter()
+        .find(|(name, _)| *name == key)
+        .map(|(_, kind)| *kind)
 }
 
 impl Kind {
@@ -76,7 +92,9 @@ impl Kind {
                 Switch(_) => value.is_boolean(),
                 Number(_) => value.is_i64(),
                 Text(_) => value.is_string(),
-                Choice(words) => value.as_str().is_some_and(|word| word.is_empty() || words.contains(&word)),
+                Choice(words) => value
+                    .as_str()
+                    .is_some_and(|word| word.is_empty() || words.contains(&word)),
                 List => value.is_array(),
                 Object => value.is_object(),
             }

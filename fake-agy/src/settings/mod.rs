@@ -60,13 +60,25 @@ pub struct Settings {
 
 impl Settings {
     /// Reads the files, and changes none. One that is missing or broken counts as empty.
-    pub fn load(gemini_dir: &Path, app_data: &Path, project: Option<&str>, release: Release) -> Self {
-        let mut settings =
-            Self { values: Object::new(), grants: Rules::default(), tidied: None, is_broken: false, release };
+    pub fn load(
+        gemini_dir: &Path,
+        app_data: &Path,
+        project: Option<&str>,
+        release: Release,
+    ) -> Self {
+        let mut settings = Self {
+            values: Object::new(),
+            grants: Rules::default(),
+            tidied: None,
+            is_broken: false,
+            release,
+        };
         let path = app_data.join("settings.json");
         if let Ok(bytes) = std::fs::read(&path) {
-            settings.tidied =
-                settings.take_file(&bytes).filter(|text| text.as_bytes() != bytes).map(|text| (path, text));
+            settings.tidied = settings
+                .take_file(&bytes)
+                .filter(|text| text.as_bytes() != bytes)
+                .map(|text| (path, text));
         }
         for (file, pointer) in grant_files(gemini_dir, project) {
             if let Ok(bytes) = std::fs::read(file)
@@ -82,12 +94,18 @@ impl Settings {
     fn take_file(&mut self, bytes: &[u8]) -> Option<String> {
         let Ok(mut written) = parse(bytes, self.release.has(Behaviour::SettingsTakeBom)) else {
             self.is_broken = true;
-            return self.release.has(Behaviour::OverwritesBrokenFile).then(|| "{}\n".into());
+            return self
+                .release
+                .has(Behaviour::OverwritesBrokenFile)
+                .then(|| "{}\n".into());
         };
         let count = written.len();
         written.retain(|key, value| keys::kind(key).is_none_or(|kind| kind.accepts(value)));
-        let rewritable = written.len() == count || self.release.has(Behaviour::OverwritesUnknownValue);
-        written.retain(|key, value| key != "enableTelemetry" && self.default(key).as_ref() != Some(value));
+        let rewritable =
+            written.len() == count || self.release.has(Behaviour::OverwritesUnknownValue);
+        written.retain(|key, value| {
+            key != "enableTelemetry" && self.default(key).as_ref() != Some(value)
+        });
         self.values = written.clone();
         self.drop_late_provider(bytes);
         let mut tidy = Value::Object(written);
@@ -113,12 +131,17 @@ impl Settings {
 
     /// Lays the value of `--settings`, JSON or a path, over the file. An error follows `Error: ` and exits 1.
     pub fn overlay(&mut self, argument: &str) -> Result<(), OverlayError> {
-        let bytes = if argument.trim_start_matches('\u{feff}').trim_start().starts_with(['{', '[']) {
+        let bytes = if argument
+            .trim_start_matches('\u{feff}')
+            .trim_start()
+            .starts_with(['{', '['])
+        {
             argument.into()
         } else {
             fs_err::read(argument)?
         };
-        let given = parse(&bytes, self.release.has(Behaviour::SettingsTakeBom)).map_err(OverlayError::Unparsable)?;
+        let given = parse(&bytes, self.release.has(Behaviour::SettingsTakeBom))
+            .map_err(OverlayError::Unparsable)?;
         for (key, value) in given {
             let kind = keys::kind(&key).ok_or_else(|| OverlayError::UnknownKey(key.clone()))?;
             if !kind.accepts(&value) {
@@ -146,7 +169,10 @@ impl Settings {
 
     fn value(&self, key: &str) -> Value {
         let given = self.values.get(key).filter(|value| !value.is_null());
-        given.cloned().or_else(|| self.default(key)).unwrap_or_default()
+        given
+            .cloned()
+            .or_else(|| self.default(key))
+            .unwrap_or_default()
     }
 
     fn get<T: DeserializeOwned + Default>(&self, key: &str) -> T {
@@ -193,7 +219,10 @@ impl Settings {
 
     /// The answer to `/config`: its rows of text, and the object at `command.data.config`.
     pub fn config(&self) -> (String, Value) {
-        let config: Object = keys::KEYS.iter().map(|(key, _)| (key.to_string(), self.value(key))).collect();
+        let config: Object = keys::KEYS
+            .iter()
+            .map(|(key, _)| (key.to_string(), self.value(key)))
+            .collect();
         let row = |(key, value): (&String, &Value)| match value {
             Value::Null => format!("{key}\t\n"),
             Value::String(text) => format!("{key}\t{text}\n"),
@@ -208,13 +237,22 @@ pub fn grant_files(gemini_dir: &Path, project: Option<&str>) -> [(PathBuf, &'sta
     let config = gemini_dir.join("config");
     let project_file = format!("{}.json", project.unwrap_or("default-cli-project"));
     [
-        (config.join("config.json"), "/userSettings/globalPermissionGrants"),
-        (config.join("projects").join(project_file), "/permissionGrants/permissionGrants"),
+        (
+            config.join("config.json"),
+            "/userSettings/globalPermissionGrants",
+        ),
+        (
+            config.join("projects").join(project_file),
+            "/permissionGrants/permissionGrants",
+        ),
     ]
 }
 
 fn parse(bytes: &[u8], takes_bom: bool) -> Result<Object, NotAnObject> {
-    let bytes = bytes.strip_prefix(BOM).filter(|_| takes_bom).unwrap_or(bytes);
+    let bytes = bytes
+        .strip_prefix(BOM)
+        .filter(|_| takes_bom)
+        .unwrap_or(bytes);
     match decoder::parse(bytes).map_err(NotAnObject::Syntax)? {
         Value::Object(object) => Ok(object),
         other => Err(NotAnObject::Other(json::kind(&other))),
@@ -222,8 +260,15 @@ fn parse(bytes: &[u8], takes_bom: bool) -> Result<Object, NotAnObject> {
 }
 
 fn add_rules(rules: &mut Rules, lists: Option<&Value>) {
-    for (name, list) in [("allow", &mut rules.allow), ("ask", &mut rules.ask), ("deny", &mut rules.deny)] {
-        let written = lists.and_then(|lists| lists[name].as_array()).into_iter().flatten();
+    for (name, list) in [
+        ("allow", &mut rules.allow),
+        ("ask", &mut rules.ask),
+        ("deny", &mut rules.deny),
+    ] {
+        let written = lists
+            .and_then(|lists| lists[name].as_array())
+            .into_iter()
+            .flatten();
         list.extend(written.filter_map(Value::as_str).map(String::from));
     }
 }

@@ -36,7 +36,9 @@ impl Emulation {
         let release = Release::named(launch.version.as_deref()).map_err(Refusal::set_up)?;
         journal.call.version = release.to_string();
         let script = match (&launch.situation, &launch.script) {
-            (Some(_), Some(_)) => return Err(Refusal::set_up("give a situation or a script, not both")),
+            (Some(_), Some(_)) => {
+                return Err(Refusal::set_up("give a situation or a script, not both"));
+            }
             (Some(name), None) => {
                 let situation = script::situation(name).map_err(Refusal::set_up)?;
                 journal.expect(situation);
@@ -46,7 +48,11 @@ impl Emulation {
             (None, None) => Script::default(),
         };
         Ok(Self {
-            program: if stem == "fake-agy" { "agy".into() } else { stem },
+            program: if stem == "fake-agy" {
+                "agy".into()
+            } else {
+                stem
+            },
             release,
             sequence: sequence(script, &launch, &folder, release),
             wait_limit: wait_limit(&launch)?,
@@ -57,13 +63,32 @@ impl Emulation {
 /// Steps are counted beside the journal, or else in the shim's folder, or else beside the script.
 /// Writing the script or the shim again starts the count again.
 fn sequence(script: Script, launch: &Launch, folder: &Path, release: Release) -> Sequence {
-    let Some(path) = &launch.script else { return Sequence { script, ..Sequence::default() } };
+    let Some(path) = &launch.script else {
+        return Sequence {
+            script,
+            ..Sequence::default()
+        };
+    };
     let shim = folder.join(launch::FILE_NAME);
-    let written = |file: &Path| file.metadata().ok()?.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok();
-    let newest = written(&shim).max(written(path)).unwrap_or_default().as_nanos();
+    let written = |file: &Path| {
+        file.metadata()
+            .ok()?
+            .modified()
+            .ok()?
+            .duration_since(std::time::UNIX_EPOCH)
+            .ok()
+    };
+    let newest = written(&shim)
+        .max(written(path))
+        .unwrap_or_default()
+        .as_nanos();
     Sequence {
         owner: format!("{release}-{:x}-{newest:x}", script.fingerprint),
-        tally: journal::tally_path(launch.journal.as_ref().unwrap_or(if shim.exists() { &shim } else { path })),
+        tally: journal::tally_path(launch.journal.as_ref().unwrap_or(if shim.exists() {
+            &shim
+        } else {
+            path
+        })),
         script,
     }
 }

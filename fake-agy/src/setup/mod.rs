@@ -43,13 +43,24 @@ impl<'a> Setup<'a> {
         let mut settings = Settings::load(&home.gemini, &home.app_data, project, release);
         settings.tidy_file();
         if !args.settings.is_empty() {
-            settings.overlay(&args.settings).map_err(|error| Refusal::error(1, error))?;
+            settings
+                .overlay(&args.settings)
+                .map_err(|error| Refusal::error(1, error))?;
         }
         if settings.uses_gemini_api() && release.has(Behaviour::ApiKeyRoute) {
             release.route = Route::Scripted;
-            env::var_os(KEY_VARIABLE).filter(|key| !key.is_empty()).ok_or(Refusal::new(1, NO_KEY))?;
+            env::var_os(KEY_VARIABLE)
+                .filter(|key| !key.is_empty())
+                .ok_or(Refusal::new(1, NO_KEY))?;
         }
-        Ok(Self { emulation, args, release, home, settings, cwd: env::current_dir()? })
+        Ok(Self {
+            emulation,
+            args,
+            release,
+            home,
+            settings,
+            cwd: env::current_dir()?,
+        })
     }
 
     pub fn is_signed_out(&self) -> bool {
@@ -68,7 +79,11 @@ impl<'a> Setup<'a> {
 
     /// The launch folder, and the added ones.
     pub fn folders(&self) -> Vec<PathBuf> {
-        let added = self.args.added_folders.iter().map(|folder| self.cwd.join(folder).components().collect());
+        let added = self
+            .args
+            .added_folders
+            .iter()
+            .map(|folder| self.cwd.join(folder).components().collect());
         [self.cwd.clone()].into_iter().chain(added).collect()
     }
 
@@ -79,17 +94,28 @@ impl<'a> Setup<'a> {
         let mode = match flag {
             _ if flag.is_empty() || !self.release.has(Behaviour::ModeFlag) => self.settings.mode(),
             _ if !valid.contains(&flag) => {
-                note(&format!("warning: unrecognized --mode value {} (valid: {})", quote(flag), valid.join(", ")));
+                note(&format!(
+                    "warning: unrecognized --mode value {} (valid: {})",
+                    quote(flag),
+                    valid.join(", ")
+                ));
                 self.settings.mode()
             }
             "auto" if self.release.route == Route::Scripted => {
-                note("warning: --mode auto is not available for this account; continuing in the default mode.");
+                note(
+                    "warning: --mode auto is not available for this account; continuing in the default mode.",
+                );
                 Mode::Default
             }
             _ => serde_json::from_value(flag.into()).unwrap_or_default(),
         };
-        let has_auto = self.release.route == Route::Account && self.release.has(Behaviour::AutoMode);
-        if mode == Mode::Auto && !has_auto { Mode::Default } else { mode }
+        let has_auto =
+            self.release.route == Route::Account && self.release.has(Behaviour::AutoMode);
+        if mode == Mode::Auto && !has_auto {
+            Mode::Default
+        } else {
+            mode
+        }
     }
 
     pub fn policy(&self, mode: Mode) -> Policy {
@@ -100,7 +126,9 @@ impl<'a> Setup<'a> {
             skip_permissions: self.args.skip_permissions,
             sandbox: self.args.sandbox || self.settings.sandbox(),
             outside_access: self.settings.outside_access(),
-            workspaces: self.folders().split_off(self.release.has(Behaviour::LaunchFolderIgnored).into()),
+            workspaces: self
+                .folders()
+                .split_off(self.release.has(Behaviour::LaunchFolderIgnored).into()),
             temp: env::temp_dir(),
             app_data: self.home.app_data.clone(),
             release: self.release,
@@ -135,7 +163,13 @@ impl<'a> Setup<'a> {
 
     pub fn start_servers(&self, waiter: &Waiter) -> Result<Hub, Refusal> {
         let stop = || waiter.check().is_err();
-        let hub = Hub::start(&self.home.gemini, &self.home.app_data, &self.folders(), self.release, &stop);
+        let hub = Hub::start(
+            &self.home.gemini,
+            &self.home.app_data,
+            &self.folders(),
+            self.release,
+            &stop,
+        );
         match hub.machine_refusal() {
             Some(refusal) => Err(Refusal::set_up(refusal)),
             None => Ok(hub),
@@ -150,7 +184,10 @@ impl<'a> Setup<'a> {
     pub fn refuse_hooks_and_plugins(&self) -> Result<(), Refusal> {
         let discovery = self.discovery();
         if let Some(file) = discovery.hook_files().first() {
-            return Err(Refusal::not_emulated(format!("running the hooks of {}", file.display())));
+            return Err(Refusal::not_emulated(format!(
+                "running the hooks of {}",
+                file.display()
+            )));
         }
         self.refuse_plugins(&discovery)
     }
@@ -160,14 +197,20 @@ impl<'a> Setup<'a> {
         let discovery = self.discovery();
         self.refuse_plugins(&discovery)?;
         if let Some(list) = discovery.agent_lists().first() {
-            return Err(Refusal::not_emulated(format!("loading the agents of {}", list.display())));
+            return Err(Refusal::not_emulated(format!(
+                "loading the agents of {}",
+                list.display()
+            )));
         }
         Ok(discovery.agent_names())
     }
 
     fn refuse_plugins(&self, discovery: &Discovery) -> Result<(), Refusal> {
         match discovery.plugins().first() {
-            Some(plugin) => Err(Refusal::not_emulated(format!("loading the plugin {}", plugin.display()))),
+            Some(plugin) => Err(Refusal::not_emulated(format!(
+                "loading the plugin {}",
+                plugin.display()
+            ))),
             None => Ok(()),
         }
     }

@@ -27,12 +27,17 @@ pub fn true_home() -> Option<PathBuf> {
 /// Calls `notify` on another thread at each SIGINT or SIGTERM.
 pub fn on_interrupt(notify: impl Fn() + Send + 'static) -> io::Result<()> {
     let mut signals = Signals::new([SIGINT, SIGTERM])?;
-    std::thread::Builder::new().spawn(move || signals.forever().for_each(|_| notify())).map(drop)
+    std::thread::Builder::new()
+        .spawn(move || signals.forever().for_each(|_| notify()))
+        .map(drop)
 }
 
 /// Whether standard input is a terminal or the null device, which Go cannot tell apart.
 pub fn stdin_is_device() -> bool {
-    let metadata = io::stdin().as_fd().try_clone_to_owned().and_then(|stdin| std::fs::File::from(stdin).metadata());
+    let metadata = io::stdin()
+        .as_fd()
+        .try_clone_to_owned()
+        .and_then(|stdin| std::fs::File::from(stdin).metadata());
     metadata.is_ok_and(|metadata| metadata.file_type().is_char_device())
 }
 
@@ -44,7 +49,11 @@ pub fn die(signal: i32) {
 }
 
 pub fn shell(line: &str) -> Command {
-    let mut command = Command::new(if Path::new("/bin/bash").exists() { "/bin/bash" } else { "/bin/sh" });
+    let mut command = Command::new(if Path::new("/bin/bash").exists() {
+        "/bin/bash"
+    } else {
+        "/bin/sh"
+    });
     command.args(["-c", line]);
     command
 }
@@ -57,4 +66,3 @@ pub fn link(target: &Path, name: &Path) -> io::Result<()> {
 pub fn make_private(path: &Path) -> io::Result<()> {
     std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o600))
 }
-

@@ -44,4 +44,3 @@ pub fn link(target: &Path, name: &Path) -> io::Result<()> {
 pub fn make_private(_path: &Path) -> io::Result<()> {
     Ok(())
 }
-

@@ -10,8 +10,13 @@ use crate::schema::Schema;
 pub const NAME: &str = "finish";
 const OUTPUT: &str = "output";
 
-pub const TOOL: Tool =
-    Tool { signatures: &[], kind: CallKind::Finish, display_name: |_| "Finish", permission: |_| None, run };
+pub const TOOL: Tool = Tool {
+    signatures: &[],
+    kind: CallKind::Finish,
+    display_name: |_| "Finish",
+    permission: |_| None,
+    run,
+};
 
 pub fn declaration(schema: &Schema) -> Value {
     described(NAME, "Hand in the result.", &schema.parameters())

@@ -15,7 +15,10 @@ pub struct McpServers<'a> {
 
 impl<'a> McpServers<'a> {
     pub fn of(hub: &'a Hub) -> Self {
-        Self { hub, canned_results: &NO_RESULTS }
+        Self {
+            hub,
+            canned_results: &NO_RESULTS,
+        }
     }
 
     pub fn are_configured(self) -> bool {

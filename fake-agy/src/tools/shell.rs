@@ -43,13 +43,24 @@ impl RunningCommand {
             .current_dir(folder)
             .env("ANTIGRAVITY_AGENT", "1")
             .env("ANTIGRAVITY_CONVERSATION_ID", &conversation.id)
-            .stdin(if holds_stdout { io::stdout().into() } else { Stdio::null() })
+            .stdin(if holds_stdout {
+                io::stdout().into()
+            } else {
+                Stdio::null()
+            })
             .stdout(file.try_clone()?)
             .stderr(file)
             .spawn()?;
         let tree = ProcessTree::of(&child)?;
-        let watcher =
-            Mailbox::spawn(move |post| post(child.wait().ok().and_then(|status| status.code()).unwrap_or(-1)));
+        let watcher = Mailbox::spawn(move |post| {
+            post(
+                child
+                    .wait()
+                    .ok()
+                    .and_then(|status| status.code())
+                    .unwrap_or(-1),
+            )
+        });
         let exit = match watcher {
             Ok(exit) => exit,
             Err(error) => {
@@ -58,7 +69,14 @@ impl RunningCommand {
             }
         };
         let id = format!("{}/task-{step_index}", conversation.id);
-        Ok(Self { id, line: line.into(), log, created: stamp::rfc3339(), exit, tree })
+        Ok(Self {
+            id,
+            line: line.into(),
+            log,
+            created: stamp::rfc3339(),
+            exit,
+            tree,
+        })
     }
 
     /// The exit code, once.
@@ -78,15 +96,24 @@ impl RunningCommand {
     pub fn output(&self, code: i32, release: Release) -> Output {
         let mut bytes = Vec::new();
         // A command may have deleted its own log.
-        let _ = File::open(&self.log).and_then(|log| log.take(OUTPUT_LIMIT).read_to_end(&mut bytes));
+        let _ =
+            File::open(&self.log).and_then(|log| log.take(OUTPUT_LIMIT).read_to_end(&mut bytes));
         // agy runs commands on a terminal, which ends lines with CRLF.
-        let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n").replace('\n', "\r\n");
+        let text = String::from_utf8_lossy(&bytes)
+            .replace("\r\n", "\n")
+            .replace('\n', "\r\n");
         if !release.has(Behaviour::ExitCodeHeadsOutput) {
             let for_model = format!("\nThe command exited with code {code}.\nOutput:\n{text}\n");
-            return Output { for_front: text, for_model };
+            return Output {
+                for_front: text,
+                for_model,
+            };
         }
-        let body =
-            if text.is_empty() { "No output from the command.".into() } else { format!("Command output:\n{text}") };
+        let body = if text.is_empty() {
+            "No output from the command.".into()
+        } else {
+            format!("Command output:\n{text}")
+        };
         let mut output = Output::for_both(format!("Command exited with code {code}.\n\n{body}"));
         if release.has(Behaviour::TimedCommandOutput) {
             output.for_front = with_times(&self.created, &output.for_model);

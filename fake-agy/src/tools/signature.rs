@@ -44,16 +44,29 @@ pub enum FieldType {
 pub struct ArgumentFaults(Vec<String>);
 
 pub const fn required(name: &'static str, kind: FieldType) -> Field {
-    Field { name, kind, is_required: true, is_shown: false }
+    Field {
+        name,
+        kind,
+        is_required: true,
+        is_shown: false,
+    }
 }
 
 pub const fn optional(name: &'static str, kind: FieldType) -> Field {
-    Field { name, kind, is_required: false, is_shown: false }
+    Field {
+        name,
+        kind,
+        is_required: false,
+        is_shown: false,
+    }
 }
 
 impl Field {
     pub const fn shown(self) -> Self {
-        Self { is_shown: true, ..self }
+        Self {
+            is_shown: true,
+            ..self
+        }
     }
 }
 
@@ -92,7 +105,12 @@ impl Signature {
     fn all_fields(&self, release: Release) -> Vec<Field> {
         let mut fields = self.fields.to_vec();
         if !release.has(Behaviour::SecondToolGeneration) {
-            fields.extend(NOTE_FIELDS.iter().rev().map(|note| required(note, FieldType::Text)));
+            fields.extend(
+                NOTE_FIELDS
+                    .iter()
+                    .rev()
+                    .map(|note| required(note, FieldType::Text)),
+            );
         }
         fields
     }
@@ -108,14 +126,19 @@ impl Signature {
             }
         }
         // `json!` would copy what is put in it.
-        let mut schema = json!({"type": "object", "required": required, "additionalProperties": false});
+        let mut schema =
+            json!({"type": "object", "required": required, "additionalProperties": false});
         schema["properties"] = properties.into();
         let mut declaration = json!({"name": self.name});
         declaration["parametersJsonSchema"] = schema;
         declaration
     }
 
-    pub fn check(&self, arguments: &Map<String, Value>, release: Release) -> Result<(), ArgumentFaults> {
+    pub fn check(
+        &self,
+        arguments: &Map<String, Value>,
+        release: Release,
+    ) -> Result<(), ArgumentFaults> {
         let fields = self.all_fields(release);
         let mut missing = Vec::new();
         for field in &fields {
@@ -131,21 +154,35 @@ impl Signature {
                 Some(field) if field.kind.accepts(value) => {}
                 Some(field) => {
                     let wanted = field.kind.schema_name();
-                    mistyped.push(format!("at '/{name}': got {}, want {wanted}", go::json::kind(value)));
+                    mistyped.push(format!(
+                        "at '/{name}': got {}, want {wanted}",
+                        go::json::kind(value)
+                    ));
                 }
             }
         }
 
         let mut faults = Vec::new();
         if !missing.is_empty() {
-            let noun = if missing.len() == 1 { "property" } else { "properties" };
+            let noun = if missing.len() == 1 {
+                "property"
+            } else {
+                "properties"
+            };
             faults.push(format!("missing {noun} '{}'", missing.join("', '")));
         }
         if !extra.is_empty() {
-            faults.push(format!("additional properties '{}' not allowed", extra.join("', '")));
+            faults.push(format!(
+                "additional properties '{}' not allowed",
+                extra.join("', '")
+            ));
         }
         faults.extend(mistyped);
-        if faults.is_empty() { Ok(()) } else { Err(ArgumentFaults(faults)) }
+        if faults.is_empty() {
+            Ok(())
+        } else {
+            Err(ArgumentFaults(faults))
+        }
     }
 }
 

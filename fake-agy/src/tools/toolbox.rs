@@ -61,21 +61,51 @@ impl Toolbox {
         declarations
     }
 
-    pub fn validate(&self, call: &FunctionCall, servers: McpServers) -> Result<ValidCall, CallError> {
+    pub fn validate(
+        &self,
+        call: &FunctionCall,
+        servers: McpServers,
+    ) -> Result<ValidCall, CallError> {
         if let Some(output) = self.handed_in(call) {
-            return Ok(ValidCall { tool: &finish::TOOL, arguments: finish::arguments(output?), is_ruled: true });
+            return Ok(ValidCall {
+                tool: &finish::TOOL,
+                arguments: finish::arguments(output?),
+                is_ruled: true,
+            });
         }
-        if let Some(eager) = servers.hub.eager_tools().iter().find(|eager| eager.name == call.name) {
-            let arguments = call_mcp_tool::arguments(&eager.server, &eager.tool, without_notes(&call.arguments));
-            return Ok(ValidCall { tool: &call_mcp_tool::TOOL, arguments, is_ruled: eager.ruled });
+        if let Some(eager) = servers
+            .hub
+            .eager_tools()
+            .iter()
+            .find(|eager| eager.name == call.name)
+        {
+            let arguments = call_mcp_tool::arguments(
+                &eager.server,
+                &eager.tool,
+                without_notes(&call.arguments),
+            );
+            return Ok(ValidCall {
+                tool: &call_mcp_tool::TOOL,
+                arguments,
+                is_ruled: eager.ruled,
+            });
         }
-        let found = self.offered(servers).into_iter().find(|(_, signature)| signature.name == call.name);
+        let found = self
+            .offered(servers)
+            .into_iter()
+            .find(|(_, signature)| signature.name == call.name);
         match found {
             Some((tool, signature)) => {
                 signature.check(&call.arguments, self.release)?;
-                Ok(ValidCall { tool, arguments: call.arguments.clone(), is_ruled: true })
+                Ok(ValidCall {
+                    tool,
+                    arguments: call.arguments.clone(),
+                    is_ruled: true,
+                })
             }
-            None if listed::is_offered_by_agy(&call.name) => Err(CallError::NotEmulated(call.name.clone())),
+            None if listed::is_offered_by_agy(&call.name) => {
+                Err(CallError::NotEmulated(call.name.clone()))
+            }
             None => Err(CallError::UnknownTool(call.name.clone())),
         }
     }
@@ -109,7 +139,11 @@ pub fn shown_arguments(call: &FunctionCall) -> Value {
     let is_eager = call.name.starts_with("mcp_");
     let mut shown = Map::new();
     for (name, value) in &call.arguments {
-        let is_shown = if is_eager { !NOTE_FIELDS.contains(&name.as_str()) } else { is_shown_field(name) };
+        let is_shown = if is_eager {
+            !NOTE_FIELDS.contains(&name.as_str())
+        } else {
+            is_shown_field(name)
+        };
         if is_shown {
             shown.insert(name.clone(), value.clone());
         }
@@ -119,7 +153,9 @@ pub fn shown_arguments(call: &FunctionCall) -> Value {
 
 fn is_shown_field(name: &str) -> bool {
     let tools = builtin::GROUPS.iter().copied().flatten();
-    let mut fields = tools.flat_map(|tool| tool.signatures).flat_map(|signature| signature.fields);
+    let mut fields = tools
+        .flat_map(|tool| tool.signatures)
+        .flat_map(|signature| signature.fields);
     fields.any(|field| field.is_shown && field.name == name)
 }
 

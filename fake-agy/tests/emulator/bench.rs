@@ -9,7 +9,12 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 pub const JSON: [&str; 4] = ["-p", "hi", "--output-format", "json"];
-pub const STREAM: [&str; 4] = ["--input-format", "stream-json", "--output-format", "stream-json"];
+pub const STREAM: [&str; 4] = [
+    "--input-format",
+    "stream-json",
+    "--output-format",
+    "stream-json",
+];
 
 pub struct Bench {
     root: TempDir,
@@ -25,20 +30,31 @@ pub struct Ran {
 
 impl Ran {
     pub fn events(&self) -> Vec<Value> {
-        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.stdout
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 
     /// The last result, in either JSON format.
     pub fn result(&self) -> Value {
-        let last = self.events().pop().unwrap_or_else(|| panic!("no output: {self:?}"));
+        let last = self
+            .events()
+            .pop()
+            .unwrap_or_else(|| panic!("no output: {self:?}"));
         last.get("result").unwrap_or(&last).clone()
     }
 }
 
 impl Bench {
     pub fn new() -> Self {
-        let bench = Self { root: TempDir::new().unwrap(), variables: Vec::new() };
-        ["home", "work", "temp"].iter().for_each(|folder| std::fs::create_dir(bench.path(folder)).unwrap());
+        let bench = Self {
+            root: TempDir::new().unwrap(),
+            variables: Vec::new(),
+        };
+        ["home", "work", "temp"]
+            .iter()
+            .for_each(|folder| std::fs::create_dir(bench.path(folder)).unwrap());
         bench
     }
 
@@ -76,7 +92,12 @@ impl Bench {
 
     /// The fake in the folder `work`, with all three streams piped.
     pub fn command(&self, args: &[&str]) -> Command {
-        let folders = [("HOME", "home"), ("USERPROFILE", "home"), ("TMPDIR", "temp"), ("TEMP", "temp")];
+        let folders = [
+            ("HOME", "home"),
+            ("USERPROFILE", "home"),
+            ("TMPDIR", "temp"),
+            ("TEMP", "temp"),
+        ];
         let mut command = Command::new(assert_cmd::cargo::cargo_bin!("fake-agy"));
         // Lets a test end whatever the fake leaves behind.
         #[cfg(unix)]
@@ -85,7 +106,11 @@ impl Bench {
             .args(args)
             .current_dir(self.path("work"))
             .env_clear()
-            .envs(["PATH", "SystemRoot"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))))
+            .envs(
+                ["PATH", "SystemRoot"]
+                    .into_iter()
+                    .filter_map(|name| Some((name, std::env::var_os(name)?))),
+            )
             .envs(folders.map(|(name, folder)| (name, self.path(folder))))
             .env("FAKE_AGY_JOURNAL", self.path("journal.jsonl"))
             .envs(self.variables.iter().cloned())
@@ -125,11 +150,19 @@ impl Bench {
 
 pub fn finish(child: Child) -> Ran {
     let output = child.wait_with_output().unwrap();
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    Ran { exit: output.status.code(), stdout, stderr }
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    Ran {
+        exit: output.status.code(),
+        stdout,
+        stderr,
+    }
 }
 
 /// One line of stream input.
 pub fn user(prompt: &str) -> String {
-    format!("{}\n", serde_json::json!({"event": "user", "message": {"content": prompt}}))
+    format!(
+        "{}\n",
+        serde_json::json!({"event": "user", "message": {"content": prompt}})
+    )
 }

@@ -9,7 +9,13 @@ use crate::bench::{Bench, Ran, finish};
 fn run_below(bench: &Bench, args: &[&str]) -> Ran {
     bench.write("work/.git/HEAD", "");
     bench.write("work/src/deep/file", "");
-    finish(bench.command(args).current_dir(bench.path("work/src/deep")).spawn().unwrap())
+    finish(
+        bench
+            .command(args)
+            .current_dir(bench.path("work/src/deep"))
+            .spawn()
+            .unwrap(),
+    )
 }
 
 #[rstest]
@@ -23,14 +29,35 @@ fn hooks_and_plugins_are_refused_by_name(
         "added/.agents"
     )]
     root: &str,
-    #[values("hooks.json", "plugins/p/hooks.json", "plugins/p/plugin.json", "plugins.json")] file: &str,
+    #[values(
+        "hooks.json",
+        "plugins/p/hooks.json",
+        "plugins/p/plugin.json",
+        "plugins.json"
+    )]
+    file: &str,
 ) {
     let bench = Bench::script("model = [{ write = 'made.txt', content = '' }]");
     bench.write(&format!("{root}/{file}"), "{}");
-    let ran = run_below(&bench, &["-p", "hi", "--dangerously-skip-permissions", "--add-dir", "../../../added"]);
+    let ran = run_below(
+        &bench,
+        &[
+            "-p",
+            "hi",
+            "--dangerously-skip-permissions",
+            "--add-dir",
+            "../../../added",
+        ],
+    );
     assert_eq!(ran.exit, Some(NOT_EMULATED.into()), "{ran:?}");
-    assert!(ran.stderr.starts_with("fake-agy: ") && ran.stderr.ends_with(" is not emulated\n"), "{ran:?}");
-    assert!(ran.stderr.contains(file.split('/').next().unwrap()), "{ran:?}");
+    assert!(
+        ran.stderr.starts_with("fake-agy: ") && ran.stderr.ends_with(" is not emulated\n"),
+        "{ran:?}"
+    );
+    assert!(
+        ran.stderr.contains(file.split('/').next().unwrap()),
+        "{ran:?}"
+    );
     assert!(!bench.path("work/src/deep/made.txt").exists());
 }
 
@@ -49,9 +76,15 @@ fn an_agent_is_found_from_a_subfolder(
     #[values("work/.agents/agents/rev.md", "work/src/_agent/agents/rev/agent.md")] file: &str,
 ) {
     let bench = Bench::new();
-    assert_eq!(run_below(&bench, &["-p", "ping", "--agent", "rev"]).exit, Some(1));
+    assert_eq!(
+        run_below(&bench, &["-p", "ping", "--agent", "rev"]).exit,
+        Some(1)
+    );
     bench.write(file, "");
-    assert_eq!(run_below(&bench, &["-p", "ping", "--agent", "rev"]).stdout, "pong\n");
+    assert_eq!(
+        run_below(&bench, &["-p", "ping", "--agent", "rev"]).stdout,
+        "pong\n"
+    );
     assert_eq!(run_below(&bench, &["agents"]).stdout, "rev\n");
 }
 

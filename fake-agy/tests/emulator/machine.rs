@@ -9,9 +9,14 @@ use crate::bench::{Bench, JSON, finish};
 #[test]
 fn a_refused_thread_is_named() {
     // No machine can map a stack of this size.
-    let ran = Bench::new().with("RUST_MIN_STACK", &(1u64 << 60).to_string()).run(&JSON);
+    let ran = Bench::new()
+        .with("RUST_MIN_STACK", &(1u64 << 60).to_string())
+        .run(&JSON);
     assert_eq!(ran.exit, Some(NOT_EMULATED.into()), "{ran:?}");
-    assert!(ran.stderr.starts_with("fake-agy: cannot start a thread"), "{ran:?}");
+    assert!(
+        ran.stderr.starts_with("fake-agy: cannot start a thread"),
+        "{ran:?}"
+    );
     assert_eq!(ran.stdout, "");
 }
 
@@ -22,15 +27,36 @@ fn a_command_runs_or_the_fake_gives_up_under_any_limit_on_files() {
     let mut refused_commands = 0;
     for limit in 6..32 {
         let mut shell = Command::new("/bin/sh");
-        shell.arg("-c").arg(format!("ulimit -n {limit}; exec \"$0\" \"$@\""));
-        shell.arg(fake.get_program()).args(fake.get_args()).current_dir(bench.path("work"));
-        shell.env_clear().envs(fake.get_envs().filter_map(|(name, value)| Some((name, value?))));
-        let ran = finish(shell.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap());
+        shell
+            .arg("-c")
+            .arg(format!("ulimit -n {limit}; exec \"$0\" \"$@\""));
+        shell
+            .arg(fake.get_program())
+            .args(fake.get_args())
+            .current_dir(bench.path("work"));
+        shell.env_clear().envs(
+            fake.get_envs()
+                .filter_map(|(name, value)| Some((name, value?))),
+        );
+        let ran = finish(
+            shell
+                .stdin(Stdio::null())
+                .stdout(Stdio::piped())
+                .stderr(Stdio::piped())
+                .spawn()
+                .unwrap(),
+        );
         if ran.exit == Some(NOT_EMULATED.into()) {
-            assert!(ran.stderr.starts_with("fake-agy: ") && ran.stderr.contains("Too many open files"), "{ran:?}");
+            assert!(
+                ran.stderr.starts_with("fake-agy: ") && ran.stderr.contains("Too many open files"),
+                "{ran:?}"
+            );
             refused_commands += usize::from(ran.stderr.contains("cannot start a command"));
         } else {
-            assert!(ran.stdout.starts_with("Command exited with code 0."), "{limit}: {ran:?}");
+            assert!(
+                ran.stdout.starts_with("Command exited with code 0."),
+                "{limit}: {ran:?}"
+            );
         }
     }
     assert!(refused_commands > 0);

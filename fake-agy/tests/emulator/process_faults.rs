@@ -21,7 +21,10 @@ fn a_hang_prints_not_even_init() {
     bench.await_call(&mut child, |call| call.happened);
     send(&child, Signal::SIGTERM);
     let ran = finish(child);
-    assert_eq!((ran.exit, &*ran.stdout, bench.last_call().outcome), (None, "", CallOutcome::Hung));
+    assert_eq!(
+        (ran.exit, &*ran.stdout, bench.last_call().outcome),
+        (None, "", CallOutcome::Hung)
+    );
 }
 
 #[test]
@@ -41,9 +44,14 @@ fn a_hang_after_the_result_has_printed_it() {
     let bench = Bench::situation("hang-after-result");
     let mut child = bench.start(&["-p", "hi"]);
     let mut line = String::new();
-    BufReader::new(child.stdout.take().unwrap()).read_line(&mut line).unwrap();
+    BufReader::new(child.stdout.take().unwrap())
+        .read_line(&mut line)
+        .unwrap();
     send(&child, Signal::SIGTERM);
-    assert_eq!((&*line, child.wait().unwrap().signal()), ("The answer is forty-two.\n", Some(15)));
+    assert_eq!(
+        (&*line, child.wait().unwrap().signal()),
+        ("The answer is forty-two.\n", Some(15))
+    );
 }
 
 #[test]
@@ -54,9 +62,17 @@ fn a_child_holds_the_pipe_after_the_exit() {
     let mut stdout = child.stdout.take().unwrap();
     nix::fcntl::fcntl(&stdout, nix::fcntl::F_SETFL(nix::fcntl::OFlag::O_NONBLOCK)).unwrap();
     let mut printed = Vec::new();
-    let end = stdout.read_to_end(&mut printed).map_err(|error| error.kind());
+    let end = stdout
+        .read_to_end(&mut printed)
+        .map_err(|error| error.kind());
     nix::sys::signal::killpg(Pid::from_raw(child.id() as i32), Signal::SIGKILL).unwrap();
-    assert_eq!((&*printed, end), (&b"The answer is forty-two.\n"[..], Err(std::io::ErrorKind::WouldBlock)));
+    assert_eq!(
+        (&*printed, end),
+        (
+            &b"The answer is forty-two.\n"[..],
+            Err(std::io::ErrorKind::WouldBlock)
+        )
+    );
 }
 
 #[test]

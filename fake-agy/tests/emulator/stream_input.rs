@@ -16,9 +16,20 @@ fn init_precedes_any_input_and_each_result_the_next_prompt() {
     assert_eq!(events.next().unwrap()["event"], "init");
     for (word, turns) in [("one", 1), ("둘", 2)] {
         // Go's decoder needs no line feed.
-        stdin.write_all(user(&format!("Reply with exactly the word: {word}")).trim_end().as_bytes()).unwrap();
-        let result = events.find_map(|event| event.get("result").cloned()).unwrap();
-        assert_eq!((&result["response"], &result["num_turns"]), (&format!("{word}\n").into(), &turns.into()));
+        stdin
+            .write_all(
+                user(&format!("Reply with exactly the word: {word}"))
+                    .trim_end()
+                    .as_bytes(),
+            )
+            .unwrap();
+        let result = events
+            .find_map(|event| event.get("result").cloned())
+            .unwrap();
+        assert_eq!(
+            (&result["response"], &result["num_turns"]),
+            (&format!("{word}\n").into(), &turns.into())
+        );
     }
     drop(stdin);
     assert!(child.wait().unwrap().success());
@@ -28,7 +39,10 @@ fn init_precedes_any_input_and_each_result_the_next_prompt() {
 fn a_session_opened_without_a_prompt_can_be_resumed() {
     let bench = Bench::new();
     let id = bench.run(&STREAM).events()[0]["conversation_id"].clone();
-    let ran = bench.feed(&[&STREAM[..], &["--conversation", id.as_str().unwrap()]].concat(), user("hi"));
+    let ran = bench.feed(
+        &[&STREAM[..], &["--conversation", id.as_str().unwrap()]].concat(),
+        user("hi"),
+    );
     assert_eq!((&ran.result()["conversation_id"], &*ran.stderr), (&id, ""));
 }
 
@@ -48,15 +62,20 @@ const MESSAGES: &[&str] = &[
 /// A message, whole or damaged at one place.
 fn line() -> impl Strategy<Value = Vec<u8>> {
     let message = prop_oneof![Just(MESSAGES[0]), prop::sample::select(MESSAGES)];
-    (message, any::<prop::sample::Index>(), any::<u8>(), 0..8).prop_map(|(message, place, byte, damage)| {
-        let (mut bytes, at) = (format!("{message}\r\n").into_bytes(), place.index(message.len()));
-        match damage {
-            0 => bytes.truncate(at),
-            1 => bytes[at] = byte,
-            _ => {}
-        }
-        bytes
-    })
+    (message, any::<prop::sample::Index>(), any::<u8>(), 0..8).prop_map(
+        |(message, place, byte, damage)| {
+            let (mut bytes, at) = (
+                format!("{message}\r\n").into_bytes(),
+                place.index(message.len()),
+            );
+            match damage {
+                0 => bytes.truncate(at),
+                1 => bytes[at] = byte,
+                _ => {}
+            }
+            bytes
+        },
+    )
 }
 
 proptest! {

@@ -7,11 +7,41 @@ const OLD_EDIT: &str = "TargetFile = 'a.txt', TargetContent = 'red', Replacement
     EndLine = 1, AllowMultiple = false, Instruction = '', Description = '', toolAction = '', toolSummary = ''";
 
 #[rstest]
-#[case("1.3.3", "replace_file_content", OLD_EDIT, "Edited file.", "빨강 blue blue")]
-#[case("latest", "edit_file", "Path = 'a.txt', Target = 'red', Replacement = '빨강'", "Edited file.", "빨강 blue blue")]
-#[case("latest", "edit_file", "Path = 'a.txt', Target = 'blue', Replacement = ''", "more than once", "red blue blue")]
-#[case("latest", "write_file", "Path = 'a.txt', Content = '!', Append = true", "Appended", "red blue blue!")]
-#[case("latest", "write_file", "Path = 'a.txt', Content = '!'", "Overwrite is not set", "red blue blue")]
+#[case(
+    "1.3.3",
+    "replace_file_content",
+    OLD_EDIT,
+    "Edited file.",
+    "빨강 blue blue"
+)]
+#[case(
+    "latest",
+    "edit_file",
+    "Path = 'a.txt', Target = 'red', Replacement = '빨강'",
+    "Edited file.",
+    "빨강 blue blue"
+)]
+#[case(
+    "latest",
+    "edit_file",
+    "Path = 'a.txt', Target = 'blue', Replacement = ''",
+    "more than once",
+    "red blue blue"
+)]
+#[case(
+    "latest",
+    "write_file",
+    "Path = 'a.txt', Content = '!', Append = true",
+    "Appended",
+    "red blue blue!"
+)]
+#[case(
+    "latest",
+    "write_file",
+    "Path = 'a.txt', Content = '!'",
+    "Overwrite is not set",
+    "red blue blue"
+)]
 #[case(
     "latest",
     "run_command",
@@ -26,7 +56,13 @@ const OLD_EDIT: &str = "TargetFile = 'a.txt', TargetContent = 'red', Replacement
     "additional properties 'toolAction' not allowed",
     "red blue blue"
 )]
-#[case("latest", "read_file", "Path = 1", "at '/Path': got number, want string", "red blue blue")]
+#[case(
+    "latest",
+    "read_file",
+    "Path = 1",
+    "at '/Path': got number, want string",
+    "red blue blue"
+)]
 #[case("latest", "view_file", "", "unknown tool 'view_file'", "red blue blue")]
 fn a_call_is_checked_and_carried_out(
     #[case] version: &str,
@@ -35,7 +71,9 @@ fn a_call_is_checked_and_carried_out(
     #[case] told: &str,
     #[case] content: &str,
 ) {
-    let script = format!("model = [{{ call = '{tool}', arguments = {{ {arguments} }} }}, {{ echo = 'result' }}]");
+    let script = format!(
+        "model = [{{ call = '{tool}', arguments = {{ {arguments} }} }}, {{ echo = 'result' }}]"
+    );
     let bench = Bench::script(script).with("FAKE_AGY_VERSION", version);
     bench.write("work/a.txt", "red blue blue");
     let ran = bench.run(&["-p", "hi", "--mode", "accept-edits"]);
@@ -48,6 +86,9 @@ fn a_subagent_is_refused_by_name() {
     let ran = Bench::script("model = [{ call = 'invoke_subagent' }]").run(&["-p", "hi"]);
     assert_eq!(
         (ran.exit, &*ran.stderr),
-        (Some(NOT_EMULATED.into()), "fake-agy: the tool invoke_subagent is not emulated\n")
+        (
+            Some(NOT_EMULATED.into()),
+            "fake-agy: the tool invoke_subagent is not emulated\n"
+        )
     );
 }

@@ -19,7 +19,11 @@ pub struct Lines {
 
 impl Lines {
     pub fn new(holds_json: bool) -> Self {
-        Self { holds_json, line: Vec::new(), abridger: None }
+        Self {
+            holds_json,
+            line: Vec::new(),
+            abridger: None,
+        }
     }
 
     pub fn push(&mut self, chunk: &[u8], mut on_line: impl FnMut(&str)) {
@@ -36,7 +40,8 @@ impl Lines {
     /// What has come since the last line break.
     pub fn take_unfinished(&mut self) -> Option<String> {
         self.abridger = None;
-        (!self.line.is_empty()).then(|| String::from_utf8_lossy(&std::mem::take(&mut self.line)).into_owned())
+        (!self.line.is_empty())
+            .then(|| String::from_utf8_lossy(&std::mem::take(&mut self.line)).into_owned())
     }
 
     fn extend(&mut self, piece: &[u8]) {
@@ -49,11 +54,16 @@ impl Lines {
         }
         if self.holds_json {
             let start = std::mem::take(&mut self.line);
-            self.abridger.insert(Abridger::default()).read(&start, &mut self.line);
+            self.abridger
+                .insert(Abridger::default())
+                .read(&start, &mut self.line);
         } else {
             // Of plain text only the start matters, the end, where a notice may follow, and whether all is blank.
             let middle = KEPT_AT_EACH_END..self.line.len() - KEPT_AT_EACH_END;
-            let content = self.line[middle.clone()].iter().copied().find(|byte| !byte.is_ascii_whitespace());
+            let content = self.line[middle.clone()]
+                .iter()
+                .copied()
+                .find(|byte| !byte.is_ascii_whitespace());
             self.line.splice(middle, content);
         }
     }
@@ -81,7 +91,9 @@ impl Abridger {
     fn read(&mut self, bytes: &[u8], kept: &mut Vec<u8>) {
         for &byte in bytes {
             let byte = match &mut self.string {
-                Some(text) if text.is_escaping || byte != b'"' => text.read(byte).filter(|_| self.skipping.is_none()),
+                Some(text) if text.is_escaping || byte != b'"' => {
+                    text.read(byte).filter(|_| self.skipping.is_none())
+                }
                 _ => self.keeps(byte).then_some(byte),
             };
             if let Some(byte) = byte
@@ -113,7 +125,8 @@ impl Abridger {
             }
             b',' if self.skipping.is_none() && self.depth > 0 => {
                 self.commas[self.depth - 1] += 1;
-                self.skipping = (self.commas[self.depth - 1] == MEMBERS[self.depth - 1]).then_some(self.depth);
+                self.skipping =
+                    (self.commas[self.depth - 1] == MEMBERS[self.depth - 1]).then_some(self.depth);
             }
             _ => {}
         }
@@ -150,14 +163,19 @@ mod tests {
     fn lines_of(text: &str, holds_json: bool, chunk: usize) -> Vec<String> {
         let mut lines = Lines::new(holds_json);
         let mut found = Vec::new();
-        text.as_bytes().chunks(chunk).for_each(|chunk| lines.push(chunk, |line| found.push(line.to_owned())));
+        text.as_bytes()
+            .chunks(chunk)
+            .for_each(|chunk| lines.push(chunk, |line| found.push(line.to_owned())));
         found.extend(lines.take_unfinished());
         found
     }
 
     #[test]
     fn short_lines_come_whole_however_they_are_cut() {
-        assert_eq!(lines_of("사과\r\n\n{\"a\":\"\\n\"}\nlast", true, 1), ["사과", "", r#"{"a":"\n"}"#, "last"]);
+        assert_eq!(
+            lines_of("사과\r\n\n{\"a\":\"\\n\"}\nlast", true, 1),
+            ["사과", "", r#"{"a":"\n"}"#, "last"]
+        );
     }
 
     #[rstest]
@@ -167,8 +185,18 @@ mod tests {
         let event = json!({ "event": "result", "result": { "long": long, "denied_actions": [{ "action": "mcp" }] } });
         let found = lines_of(&format!("{event}\nnext\n"), true, chunk);
         let abridged: Value = serde_json::from_str(&found[0]).unwrap();
-        assert!(found[0].len() < 4096 && !abridged["result"]["long"].is_null(), "{}", found[0]);
-        assert_eq!((&abridged["result"]["denied_actions"][0]["action"], found[1].as_str()), (&json!("mcp"), "next"));
+        assert!(
+            found[0].len() < 4096 && !abridged["result"]["long"].is_null(),
+            "{}",
+            found[0]
+        );
+        assert_eq!(
+            (
+                &abridged["result"]["denied_actions"][0]["action"],
+                found[1].as_str()
+            ),
+            (&json!("mcp"), "next")
+        );
     }
 
     #[rstest]
@@ -177,7 +205,15 @@ mod tests {
         #[values(false, true)] json: bool,
     ) {
         let text = format!("{}{letter}{}", " \t".repeat(WHOLE), " ".repeat(WHOLE));
-        let found = lines_of(&if json { json!(text).to_string() } else { text }, json, 999).remove(0);
-        assert_eq!((found.trim_matches('"').trim(), found.len() <= WHOLE + 1), (letter, true));
+        let found = lines_of(
+            &if json { json!(text).to_string() } else { text },
+            json,
+            999,
+        )
+        .remove(0);
+        assert_eq!(
+            (found.trim_matches('"').trim(), found.len() <= WHOLE + 1),
+            (letter, true)
+        );
     }
 }

@@ -21,7 +21,7 @@ use std::{io, thread};
 use agy_common::process::Ending;
 use anyhow::{Context, Result};
 
-use crate::suite::outcome::{CommandLine, Format, Outcome, Classification};
+use crate::suite::outcome::{Classification, CommandLine, Format, Outcome};
 use crate::support::process::ending_of;
 use lines::Lines;
 use monitor::{Monitor, Overdue};
@@ -42,9 +42,22 @@ pub struct Guarded {
 }
 
 /// Runs `program` on our own standard input. `own_exe` is the `agy-conform` binary.
-pub fn run(own_exe: &Path, program: &OsStr, arguments: &[OsString], deadline: Option<Duration>) -> Result<Guarded> {
-    let is_agy_itself = [program].into_iter().chain(arguments.iter().map(OsString::as_os_str)).any(is_name_of_agy);
-    let mut call = CommandLine::from_args(&arguments.iter().map(|word| word.to_string_lossy()).collect::<Vec<_>>());
+pub fn run(
+    own_exe: &Path,
+    program: &OsStr,
+    arguments: &[OsString],
+    deadline: Option<Duration>,
+) -> Result<Guarded> {
+    let is_agy_itself = [program]
+        .into_iter()
+        .chain(arguments.iter().map(OsString::as_os_str))
+        .any(is_name_of_agy);
+    let mut call = CommandLine::from_args(
+        &arguments
+            .iter()
+            .map(|word| word.to_string_lossy())
+            .collect::<Vec<_>>(),
+    );
     if !is_agy_itself {
         // To a wrapper script, a word such as `update` may be part of the prompt.
         call.subcommand = None;
@@ -53,42 +66,72 @@ pub fn run(own_exe: &Path, program: &OsStr, arguments: &[OsString], deadline: Op
     let monitor = Monitor::new(call.clone(), deadline, relays_stdin);
 
     let name = program.display();
-    let path =
-        which::which(program).ok().with_context(|| format!("{name} is not an executable file, or not on PATH"))?;
+    let path = which::which(program)
+        .ok()
+        .with_context(|| format!("{name} is not an executable file, or not on PATH"))?;
     let mut command = Command::new(path);
-    command.args(arguments).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .args(arguments)
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     if relays_stdin {
         command.stdin(Stdio::piped());
     }
-    let (agy, mut child) = AgyProcess::spawn(own_exe, command).with_context(|| format!("cannot start {name}"))?;
+    let (agy, mut child) =
+        AgyProcess::spawn(own_exe, command).with_context(|| format!("cannot start {name}"))?;
     if let Some(stdin) = child.stdin.take() {
         prompts::relay(stdin, call.has_stream_input, monitor.clone());
     }
     let stdout = child.stdout.take().context("the child has no stdout")?;
     let stderr = child.stderr.take().context("the child has no stderr")?;
-    let stdout = Relay::start(stdout, io::stdout(), Lines::new(call.format != Format::Text), monitor.stdout_reader());
-    let stderr = Relay::start(stderr, io::stderr(), Lines::new(false), monitor.stderr_reader());
+    let stdout = Relay::start(
+        stdout,
+        io::stdout(),
+        Lines::new(call.format != Format::Text),
+        monitor.stdout_reader(),
+    );
+    let stderr = Relay::start(
+        stderr,
+        io::stderr(),
+        Lines::new(false),
+        monitor.stderr_reader(),
+    );
 
     let mut ending = wait(agy, child, &monitor, &stdout)?;
-    let last_moment = monitor.fixed_deadline().map(|deadline| deadline.max(Instant::now() + GRACE));
+    let last_moment = monitor
+        .fixed_deadline()
+        .map(|deadline| deadline.max(Instant::now() + GRACE));
     let stdout = stdout.finish(last_moment);
     let stderr = stderr.finish(last_moment);
     match stdout.fault {
         Some(error) if error.kind() == io::ErrorKind::TimedOut => ending = Ending::Hung,
-        Some(error) if ending == Ending::Exit(0) => return Err(error).context("cannot pass the output on"),
+        Some(error) if ending == Ending::Exit(0) => {
+            return Err(error).context("cannot pass the output on");
+        }
         _ => {}
     }
     let classification = monitor.finish(ending);
-    Ok(Guarded { exit_code: exit_code(ending, &classification), classification, stderr_is_mid_line: stderr.is_mid_line })
+    Ok(Guarded {
+        exit_code: exit_code(ending, &classification),
+        classification,
+        stderr_is_mid_line: stderr.is_mid_line,
+    })
 }
 
 fn is_name_of_agy(word: &OsStr) -> bool {
     let stem = Path::new(word).file_stem().unwrap_or_default();
-    ["agy", "antigravity", "fake-agy"].iter().any(|name| stem.eq_ignore_ascii_case(name))
+    ["agy", "antigravity", "fake-agy"]
+        .iter()
+        .any(|name| stem.eq_ignore_ascii_case(name))
 }
 
 /// Waits for agy, and ends it when the monitor says so.
-fn wait(agy: AgyProcess, mut child: Child, monitor: &Monitor, stdout: &Relay) -> io::Result<Ending> {
+fn wait(
+    agy: AgyProcess,
+    mut child: Child,
+    monitor: &Monitor,
+    stdout: &Relay,
+) -> io::Result<Ending> {
     let (sender, exited) = mpsc::channel();
     thread::spawn(move || sender.send(child.wait()));
     let mut was_writing = false;

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use agy_common::process::Ending;
 
-use crate::suite::outcome::{CommandLine, Classifier, Outcome, Classification};
+use crate::suite::outcome::{Classification, Classifier, CommandLine, Outcome};
 
 /// How long agy may stay after its last result.
 const AFTER_RESULT: Duration = Duration::from_secs(5);
@@ -45,7 +45,9 @@ struct RunState {
 
 impl Monitor {
     pub fn new(call: CommandLine, deadline: Option<Duration>, relays_stdin: bool) -> Self {
-        let implied = call.print_timeout.map(|limit| limit.saturating_add(limit / 10 + START_UP));
+        let implied = call
+            .print_timeout
+            .map(|limit| limit.saturating_add(limit / 10 + START_UP));
         Self(Arc::new(Mutex::new(RunState {
             has_stream_input: call.has_stream_input,
             is_input_open: relays_stdin || call.has_stream_input,
@@ -111,9 +113,20 @@ impl Monitor {
     pub fn finish(&self, ending: Ending) -> Classification {
         let mut state = self.state();
         let mut classification = std::mem::take(&mut state.classifier).finish(ending);
-        if let Some(limit) = state.fixed_limit.or(state.turn_limit).filter(|_| classification.outcome == Outcome::Hung) {
-            let source = if state.fixed_limit.is_some() { "" } else { ", which follows from --print-timeout" };
-            classification.cause = format!("still running at the deadline of {}{source}", humantime::format_duration(limit));
+        if let Some(limit) = state
+            .fixed_limit
+            .or(state.turn_limit)
+            .filter(|_| classification.outcome == Outcome::Hung)
+        {
+            let source = if state.fixed_limit.is_some() {
+                ""
+            } else {
+                ", which follows from --print-timeout"
+            };
+            classification.cause = format!(
+                "still running at the deadline of {}{source}",
+                humantime::format_duration(limit)
+            );
         }
         classification
     }
@@ -140,12 +153,15 @@ impl RunState {
 
     fn overdue(&self, now: Instant) -> Option<Overdue> {
         let waited = now.duration_since(self.turn_changed);
-        let is_past_deadline = self.fixed_limit.is_some_and(|limit| now.duration_since(self.started) >= limit);
+        let is_past_deadline = self
+            .fixed_limit
+            .is_some_and(|limit| now.duration_since(self.started) >= limit);
         let has_last_result = !self.is_input_open && !self.awaits_result();
         if has_last_result {
             return (is_past_deadline || waited >= AFTER_RESULT).then_some(Overdue::AfterResult);
         }
-        let is_turn_late = self.awaits_result() && self.turn_limit.is_some_and(|limit| waited >= limit);
+        let is_turn_late =
+            self.awaits_result() && self.turn_limit.is_some_and(|limit| waited >= limit);
         (is_past_deadline || is_turn_late).then_some(Overdue::WithoutResult)
     }
 }
@@ -170,23 +186,44 @@ mod tests {
     #[test]
     fn a_print_timeout_implies_a_deadline_unless_one_is_given() {
         let implied = monitor("-p hi --print-timeout 1m40s", None);
-        assert_eq!([overdue_in(&implied, 139), overdue_in(&implied, 140)], [None, Some(Overdue::WithoutResult)]);
-        assert_eq!(overdue_in(&monitor("-p hi --print-timeout 1m", Some(Duration::from_secs(999))), 900), None);
-        assert_eq!(overdue_in(&monitor("-p hi --print-timeout 0s", None), 9999), None);
+        assert_eq!(
+            [overdue_in(&implied, 139), overdue_in(&implied, 140)],
+            [None, Some(Overdue::WithoutResult)]
+        );
+        assert_eq!(
+            overdue_in(
+                &monitor("-p hi --print-timeout 1m", Some(Duration::from_secs(999))),
+                900
+            ),
+            None
+        );
+        assert_eq!(
+            overdue_in(&monitor("-p hi --print-timeout 0s", None), 9999),
+            None
+        );
     }
 
     #[test]
     fn a_session_may_idle_but_no_turn_of_it_may() {
-        let session = monitor("--input-format stream-json --output-format stream-json --print-timeout 10s", None);
+        let session = monitor(
+            "--input-format stream-json --output-format stream-json --print-timeout 10s",
+            None,
+        );
         assert_eq!(overdue_in(&session, 9999), None);
         session.prompt("one", 3);
         session.prompt("two", 3);
         session.stdout_reader()(RESULT);
-        assert_eq!([overdue_in(&session, 40), overdue_in(&session, 41)], [None, Some(Overdue::WithoutResult)]);
+        assert_eq!(
+            [overdue_in(&session, 40), overdue_in(&session, 41)],
+            [None, Some(Overdue::WithoutResult)]
+        );
         session.stdout_reader()(RESULT);
         assert_eq!(overdue_in(&session, 9999), None);
         session.input_closed();
-        assert_eq!([overdue_in(&session, 4), overdue_in(&session, 5)], [None, Some(Overdue::AfterResult)]);
+        assert_eq!(
+            [overdue_in(&session, 4), overdue_in(&session, 5)],
+            [None, Some(Overdue::AfterResult)]
+        );
     }
 
     #[test]

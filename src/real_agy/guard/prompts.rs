@@ -8,9 +8,9 @@ use std::thread;
 
 use serde_json::Value;
 
-use crate::suite::outcome::CommandLine;
 use super::monitor::Monitor;
 use super::system;
+use crate::suite::outcome::CommandLine;
 
 /// The most that is held of one prompt. It is far over the length at which agy cuts one.
 const MOST_HELD: usize = 4 << 20;
@@ -18,7 +18,9 @@ const MOST_HELD: usize = 4 << 20;
 /// Whether agy will read all of stdin as prompts. `takes_agys_flags` is false for a script of unknown habits.
 pub fn come_from_stdin(call: &CommandLine, takes_agys_flags: bool) -> bool {
     let has_no_other_prompt = takes_agys_flags && call.prompt.is_none() && !call.has_bare_word;
-    call.wants_answer() && (call.has_stream_input || has_no_other_prompt) && system::stdin_is_pipe_or_file()
+    call.wants_answer()
+        && (call.has_stream_input || has_no_other_prompt)
+        && system::stdin_is_pipe_or_file()
 }
 
 /// Copies in the background, until either end closes.
@@ -49,7 +51,9 @@ fn copy(agy: &mut ChildStdin, mut on_piece: impl FnMut(&[u8])) -> io::Result<()>
         if chunk.is_empty() {
             return Ok(());
         }
-        chunk.split_inclusive(|byte| *byte == b'\n').for_each(&mut on_piece);
+        chunk
+            .split_inclusive(|byte| *byte == b'\n')
+            .for_each(&mut on_piece);
         agy.write_all(chunk)?;
         let length = chunk.len();
         stdin.consume(length);
@@ -78,7 +82,11 @@ impl PromptSoFar {
         let event: Value = serde_json::from_slice(&self.start).unwrap_or_default();
         if event["event"] == "user" {
             let content = &event["message"]["content"];
-            let blocks = content.as_array().into_iter().flatten().filter_map(|block| block["text"].as_str());
+            let blocks = content
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(|block| block["text"].as_str());
             let text: String = content.as_str().into_iter().chain(blocks).collect();
             monitor.prompt(&text, text.len());
         }

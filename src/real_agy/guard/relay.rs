@@ -45,8 +45,15 @@ impl Relay {
         lines: Lines,
         on_line: impl FnMut(&str) + Send + 'static,
     ) -> Self {
-        let reader = Mutex::new(Reader { lines, on_line: Box::new(on_line) });
-        let shared = Arc::new(Shared { reader, is_writing: false.into(), copied: 0.into() });
+        let reader = Mutex::new(Reader {
+            lines,
+            on_line: Box::new(on_line),
+        });
+        let shared = Arc::new(Shared {
+            reader,
+            is_writing: false.into(),
+            copied: 0.into(),
+        });
         let (sender, ended) = mpsc::channel();
         let copier = Arc::clone(&shared);
         thread::spawn(move || sender.send(copier.copy(from, to)));
@@ -66,7 +73,9 @@ impl Relay {
             match self.ended.recv_timeout(TICK) {
                 Ok(copied) => break copied.err(),
                 Err(RecvTimeoutError::Disconnected) => break None,
-                Err(RecvTimeoutError::Timeout) if !self.shared.is_writing.load(Relaxed) => idle += 1,
+                Err(RecvTimeoutError::Timeout) if !self.shared.is_writing.load(Relaxed) => {
+                    idle += 1
+                }
                 Err(_) if deadline.is_some_and(|end| Instant::now() > end) => {
                     break Some(io::ErrorKind::TimedOut.into());
                 }
@@ -78,7 +87,10 @@ impl Relay {
         };
         let Reader { lines, on_line } = &mut *self.shared.reader();
         let last = lines.take_unfinished().inspect(|line| on_line(line));
-        Relayed { fault, is_mid_line: last.is_some() }
+        Relayed {
+            fault,
+            is_mid_line: last.is_some(),
+        }
     }
 }
 

@@ -68,7 +68,14 @@ fn pass_on(which: Signal) {
     let group = *group();
     if let Some(group) = group {
         // A group that has no terminal does not stop for Ctrl+Z.
-        let _ = signal::killpg(group, if which == Signal::SIGTSTP { Signal::SIGSTOP } else { which });
+        let _ = signal::killpg(
+            group,
+            if which == Signal::SIGTSTP {
+                Signal::SIGSTOP
+            } else {
+                which
+            },
+        );
     }
     if group.is_none() || which == Signal::SIGTSTP {
         let _ = emulate_default_handler(which as i32);
@@ -77,6 +84,7 @@ fn pass_on(which: Signal) {
 
 /// agy treats a terminal and the null device differently from a pipe, so those it must get as they are.
 pub fn stdin_is_pipe_or_file() -> bool {
-    let kind = fstat(io::stdin()).map(|status| SFlag::from_bits_truncate(status.st_mode) & SFlag::S_IFMT);
+    let kind =
+        fstat(io::stdin()).map(|status| SFlag::from_bits_truncate(status.st_mode) & SFlag::S_IFMT);
     kind.is_ok_and(|kind| [SFlag::S_IFIFO, SFlag::S_IFREG, SFlag::S_IFSOCK].contains(&kind))
 }

@@ -24,7 +24,9 @@ impl AgyProcess {
 
     /// Windows has no gentler way to end one process of a console.
     pub fn ask_to_end(&self) {
-        let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &self.leader.to_string()]).output();
+        let _ = Command::new("taskkill")
+            .args(["/T", "/F", "/PID", &self.leader.to_string()])
+            .output();
     }
 
     pub fn kill(self) {}

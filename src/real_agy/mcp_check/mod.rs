@@ -24,7 +24,10 @@ use crate::support::secrets::Redactor;
 pub use report::{FileReport, Report, ServerReport, State};
 
 const FILE_LIMIT: u64 = 16 << 20;
-const NEWEST_SYNTAX: Syntax = Syntax { takes_bom: true, takes_comments: true };
+const NEWEST_SYNTAX: Syntax = Syntax {
+    takes_bom: true,
+    takes_comments: true,
+};
 
 /// What agy would find when started in one folder.
 pub struct Configuration {
@@ -54,11 +57,17 @@ pub struct CheckOptions<'a> {
 impl ConfiguredServer {
     /// The server, if agy would start it.
     fn enabled(&self) -> Option<&Server> {
-        self.entry.server.as_ref().ok().filter(|server| !server.disabled && !self.is_shadowed)
+        self.entry
+            .server
+            .as_ref()
+            .ok()
+            .filter(|server| !server.disabled && !self.is_shadowed)
     }
 
     fn uses_sign_in(&self) -> bool {
-        ["oauth", "authProviderType"].iter().any(|key| !self.entry.written[key].is_null())
+        ["oauth", "authProviderType"]
+            .iter()
+            .any(|key| !self.entry.written[key].is_null())
     }
 }
 
@@ -74,15 +83,27 @@ impl Configuration {
         for path in paths {
             let (file, entries) = read_file(path);
             for entry in entries {
-                let is_shadowed =
-                    servers.iter().any(|other| other.entry.name == entry.name && other.enabled().is_some());
+                let is_shadowed = servers
+                    .iter()
+                    .any(|other| other.entry.name == entry.name && other.enabled().is_some());
                 let is_global = file.path == global;
-                servers.push(ConfiguredServer { entry, file: file.path.clone(), is_global, is_shadowed });
+                servers.push(ConfiguredServer {
+                    entry,
+                    file: file.path.clone(),
+                    is_global,
+                    is_shadowed,
+                });
             }
             files.push(file);
         }
         let redactor = secrets::redactor(servers.iter().map(|configured| &configured.entry));
-        Self { gemini_dir: gemini_dir.into(), workspace: workspace.into(), files, servers, redactor }
+        Self {
+            gemini_dir: gemini_dir.into(),
+            workspace: workspace.into(),
+            files,
+            servers,
+            redactor,
+        }
     }
 
     /// Every file that a check reads, or would read if it existed.
@@ -90,7 +111,11 @@ impl Configuration {
         let mut inputs = vec![config::global_file(&self.gemini_dir)];
         inputs.extend(config::workspace_candidates(&self.workspace));
         inputs.extend(Grants::files(&self.gemini_dir, &self.app_data()));
-        inputs.extend(advice::other_files(&self.gemini_dir, &self.app_data(), &self.workspace));
+        inputs.extend(advice::other_files(
+            &self.gemini_dir,
+            &self.app_data(),
+            &self.workspace,
+        ));
         inputs
     }
 
@@ -102,15 +127,22 @@ impl Configuration {
     pub fn announcements(&self, is_dry_run: bool) -> Vec<String> {
         let mut lines = Vec::new();
         for configured in &self.servers {
-            let Some(server) = configured.enabled() else { continue };
-            let Some(target) = secrets::target(&self.redactor, server) else { continue };
+            let Some(server) = configured.enabled() else {
+                continue;
+            };
+            let Some(target) = secrets::target(&self.redactor, server) else {
+                continue;
+            };
             let verb = match server.address() {
                 Some(_) if is_dry_run => "Would contact",
                 Some(_) => "Contacting",
                 None if is_dry_run => "Would start",
                 None => "Starting",
             };
-            lines.push(report::one_line(&format!("{verb} {}: {target}", configured.entry.name)));
+            lines.push(report::one_line(&format!(
+                "{verb} {}: {target}",
+                configured.entry.name
+            )));
         }
         lines
     }
@@ -120,9 +152,14 @@ impl Configuration {
         let app_data = self.app_data();
         let grants = Grants::load(&self.gemini_dir, &app_data);
         let servers = self.check_servers(&grants, options)?;
-        let mut warnings = advice::on_other_files(&self.gemini_dir, &app_data, &self.workspace, &grants);
+        let mut warnings =
+            advice::on_other_files(&self.gemini_dir, &app_data, &self.workspace, &grants);
         warnings.extend(advice::on_cache(&app_data, &servers));
-        Ok(Report { files: self.files, servers, warnings })
+        Ok(Report {
+            files: self.files,
+            servers,
+            warnings,
+        })
     }
 
     fn check_servers(&self, grants: &Grants, options: CheckOptions) -> Result<Vec<ServerReport>> {
@@ -130,11 +167,19 @@ impl Configuration {
             let mut threads = Vec::new();
             for configured in &self.servers {
                 let check = move || self.check_server(configured, grants, options);
-                threads.push(thread::Builder::new().spawn_scoped(scope, check).context("cannot start a thread")?);
+                threads.push(
+                    thread::Builder::new()
+                        .spawn_scoped(scope, check)
+                        .context("cannot start a thread")?,
+                );
             }
             let mut reports = Vec::new();
             for thread in threads {
-                reports.push(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+                reports.push(
+                    thread
+                        .join()
+                        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
+                );
             }
             Ok(reports)
         })
@@ -150,23 +195,44 @@ impl Configuration {
         let mut report = ServerReport {
             name: entry.name.clone(),
             file: configured.file.clone(),
-            target: entry.server.as_ref().ok().and_then(|server| secrets::target(&self.redactor, server)),
+            target: entry
+                .server
+                .as_ref()
+                .ok()
+                .and_then(|server| secrets::target(&self.redactor, server)),
             warnings: advice::on_keys(&entry.written),
             ..ServerReport::default()
         };
         let server = match &entry.server {
-            Ok(server) if server.disabled => return Ok(ServerReport { state: State::Disabled, ..report }),
+            Ok(server) if server.disabled => {
+                return Ok(ServerReport {
+                    state: State::Disabled,
+                    ..report
+                });
+            }
             _ if configured.is_shadowed => {
-                return Ok(report.with_cause(State::NotChecked, "an earlier file has a server of this name"));
+                return Ok(report.with_cause(
+                    State::NotChecked,
+                    "an earlier file has a server of this name",
+                ));
             }
             Err(error) => return Ok(report.with_cause(State::Broken, error)),
             Ok(server) => server,
         };
         if configured.is_global {
-            report.warnings.extend(advice::on_relative_paths(server, &self.workspace, &self.redactor));
+            report.warnings.extend(advice::on_relative_paths(
+                server,
+                &self.workspace,
+                &self.redactor,
+            ));
         }
-        let Some(limit) = options.limit else { return Ok(report.with_cause(State::NotChecked, "not started")) };
-        if let Some(url) = server.address().and_then(|address| Url::parse(address).ok()) {
+        let Some(limit) = options.limit else {
+            return Ok(report.with_cause(State::NotChecked, "not started"));
+        };
+        if let Some(url) = server
+            .address()
+            .and_then(|address| Url::parse(address).ok())
+        {
             net::client(&url, ProxyRules::Agy)
                 .with_context(|| format!("cannot check {}", report::one_line(&entry.name)))?;
         }
@@ -174,7 +240,9 @@ impl Configuration {
             workspace: &self.workspace,
             agent_for,
             // So that the server ends even if we are killed.
-            on_start: Some(|server| Box::new(crate::support::process::janitor::watch_group(server.id()))),
+            on_start: Some(|server| {
+                Box::new(crate::support::process::janitor::watch_group(server.id()))
+            }),
             limit: Some(server.limit(limit).unwrap_or(limit).min(limit)),
             outlives_client: false,
             stop: options.stop,
@@ -185,23 +253,41 @@ impl Configuration {
         }
     }
 
-    fn connected(&self, mut report: ServerReport, server: &Server, client: &Client, grants: &Grants) -> ServerReport {
+    fn connected(
+        &self,
+        mut report: ServerReport,
+        server: &Server,
+        client: &Client,
+        grants: &Grants,
+    ) -> ServerReport {
         if !client.declares_tools {
-            report.warnings.push("it does not declare the capability \"tools\", so agy never asks for any".into());
+            report.warnings.push(
+                "it does not declare the capability \"tools\", so agy never asks for any".into(),
+            );
         }
         let mut offered = Vec::new();
         for tool in client.tools.iter().filter(|tool| server.offers(&tool.name)) {
             let shown = self.redactor.text(&tool.name);
             match tool.defect(&report.name) {
-                Some(defect) => report.warnings.push(format!("agy leaves out the tool {shown}: {defect}")),
+                Some(defect) => report
+                    .warnings
+                    .push(format!("agy leaves out the tool {shown}: {defect}")),
                 None => {
                     offered.push(tool.name.as_str());
                     report.tools.push(shown);
                 }
             }
         }
-        report.warnings.extend(advice::on_grants(grants, &report.name, &offered, &self.redactor));
-        ServerReport { state: State::Connected, ..report }
+        report.warnings.extend(advice::on_grants(
+            grants,
+            &report.name,
+            &offered,
+            &self.redactor,
+        ));
+        ServerReport {
+            state: State::Connected,
+            ..report
+        }
     }
 
     fn not_connected(
@@ -222,22 +308,33 @@ impl Configuration {
             _ => State::Broken,
         };
         if matches!(error.cause, ClientError::NoProgram(_)) {
-            error.cause.redact(|command| self.redactor.command(&[command.to_owned()]).concat());
+            error
+                .cause
+                .redact(|command| self.redactor.command(&[command.to_owned()]).concat());
         } else {
             error.cause.redact(|text| self.redactor.text(text));
         }
         // A colour code could split a secret in two.
-        report.stderr = self.redactor.text(&console::strip_ansi_codes(&error.stderr));
+        report.stderr = self
+            .redactor
+            .text(&console::strip_ansi_codes(&error.stderr));
         Ok(report.with_cause(state, error))
     }
 }
 
 fn agent_for(url: &Url) -> io::Result<ureq::Agent> {
-    Ok(net::client(url, ProxyRules::Agy).map_err(io::Error::other)?.build().new_agent())
+    Ok(net::client(url, ProxyRules::Agy)
+        .map_err(io::Error::other)?
+        .build()
+        .new_agent())
 }
 
 fn read_file(path: PathBuf) -> (FileReport, Vec<ServerEntry>) {
-    let mut report = FileReport { path, error: None, warnings: Vec::new() };
+    let mut report = FileReport {
+        path,
+        error: None,
+        warnings: Vec::new(),
+    };
     let entries = read_entries(&mut report).unwrap_or_else(|error| {
         report.error = Some(error.to_string());
         Vec::new()

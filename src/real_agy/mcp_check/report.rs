@@ -51,29 +51,46 @@ pub enum State {
 
 impl ServerReport {
     pub(super) fn with_cause(self, state: State, cause: impl fmt::Display) -> Self {
-        Self { state, cause: Some(cause.to_string()), ..self }
+        Self {
+            state,
+            cause: Some(cause.to_string()),
+            ..self
+        }
     }
 
     fn lines(&self) -> Vec<String> {
         let name = &self.name;
         let cause = self.cause.as_deref().unwrap_or_default();
         let mut lines = vec![match self.state {
-            State::Connected if self.tools.is_empty() => format!("  ✓ {name}: connected, with no tools"),
+            State::Connected if self.tools.is_empty() => {
+                format!("  ✓ {name}: connected, with no tools")
+            }
             State::Connected => format!("  ✓ {name}: connected: {}", self.tools.join(", ")),
             State::Broken => format!("  ✗ {name}: {cause}"),
             State::Disabled => format!("  - {name}: disabled"),
             State::NotChecked => format!("  ? {name}: {cause}"),
         }];
         let stderr: Vec<_> = self.stderr.trim_end().lines().collect();
-        lines.extend(stderr[stderr.len().saturating_sub(STDERR_LINES)..].iter().map(|line| format!("      | {line}")));
-        lines.extend(self.warnings.iter().map(|warning| format!("      warning: {warning}")));
+        lines.extend(
+            stderr[stderr.len().saturating_sub(STDERR_LINES)..]
+                .iter()
+                .map(|line| format!("      | {line}")),
+        );
+        lines.extend(
+            self.warnings
+                .iter()
+                .map(|warning| format!("      warning: {warning}")),
+        );
         lines
     }
 }
 
 impl Report {
     pub fn count(&self, state: State) -> usize {
-        self.servers.iter().filter(|server| server.state == state).count()
+        self.servers
+            .iter()
+            .filter(|server| server.state == state)
+            .count()
     }
 
     pub fn has_fault(&self) -> bool {
@@ -86,17 +103,38 @@ impl fmt::Display for Report {
         let mut lines = Vec::new();
         for file in &self.files {
             lines.push(file.path.display().to_string());
-            lines.extend(file.error.iter().map(|error| format!("  ✗ agy loads no server from this file: {error}")));
-            lines.extend(file.warnings.iter().map(|warning| format!("  warning: {warning}")));
-            lines.extend(self.servers.iter().filter(|server| server.file == file.path).flat_map(ServerReport::lines));
+            lines.extend(
+                file.error
+                    .iter()
+                    .map(|error| format!("  ✗ agy loads no server from this file: {error}")),
+            );
+            lines.extend(
+                file.warnings
+                    .iter()
+                    .map(|warning| format!("  warning: {warning}")),
+            );
+            lines.extend(
+                self.servers
+                    .iter()
+                    .filter(|server| server.file == file.path)
+                    .flat_map(ServerReport::lines),
+            );
         }
-        lines.extend(self.warnings.iter().map(|warning| format!("warning: {warning}")));
+        lines.extend(
+            self.warnings
+                .iter()
+                .map(|warning| format!("warning: {warning}")),
+        );
         let connected = self.count(State::Connected);
         let broken = self.count(State::Broken);
         let disabled = self.count(State::Disabled);
         let unchecked = self.count(State::NotChecked);
-        lines.push(format!("{connected} connected, {broken} broken, {disabled} disabled, {unchecked} not checked"));
-        lines.iter().try_for_each(|line| writeln!(formatter, "{}", one_line(line)))
+        lines.push(format!(
+            "{connected} connected, {broken} broken, {disabled} disabled, {unchecked} not checked"
+        ));
+        lines
+            .iter()
+            .try_for_each(|line| writeln!(formatter, "{}", one_line(line)))
     }
 }
 

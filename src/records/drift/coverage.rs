@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::records::record::{ScenarioEntry, Grade, Record, Skip};
+use crate::records::record::{Grade, Record, ScenarioEntry, Skip};
 use crate::support::text::{counted, some_of};
 
 #[derive(Debug, Default, Clone, Serialize)]
@@ -26,10 +26,18 @@ pub struct Coverage {
 
 impl Coverage {
     /// The two entries of a scenario, if they can be compared. Otherwise it notes why not.
-    pub(super) fn admit<'a>(&mut self, id: &str, old: &'a Record, new: &'a Record) -> Option<(&'a ScenarioEntry, &'a ScenarioEntry)> {
+    pub(super) fn admit<'a>(
+        &mut self,
+        id: &str,
+        old: &'a Record,
+        new: &'a Record,
+    ) -> Option<(&'a ScenarioEntry, &'a ScenarioEntry)> {
         let before = old.scenarios.get(id);
         let after = new.scenarios.get(id);
-        let why = match (before.filter(|entry| entry.ran()), after.filter(|entry| entry.ran())) {
+        let why = match (
+            before.filter(|entry| entry.ran()),
+            after.filter(|entry| entry.ran()),
+        ) {
             (Some(before), Some(after)) if before.inputs_hash == after.inputs_hash => {
                 self.compared += 1;
                 return Some((before, after));
@@ -41,18 +49,25 @@ impl Coverage {
         };
         self.not_compared.insert(id.into(), why);
 
-        let is_error = |entry: Option<&ScenarioEntry>| entry.is_some_and(|entry| entry.result == Grade::Error);
+        let is_error =
+            |entry: Option<&ScenarioEntry>| entry.is_some_and(|entry| entry.result == Grade::Error);
         let old_skip = before.and_then(|entry| entry.skip);
         let new_skip = after.and_then(|entry| entry.skip);
         // An id that a whole suite lacks has been retired from it.
         let is_missing = after.is_none() && !new.suite.whole;
-        let is_beyond_new = matches!(new_skip, Some(Skip::OtherRelease | Skip::NoScriptedModel | Skip::NotEmulated));
+        let is_beyond_new = matches!(
+            new_skip,
+            Some(Skip::OtherRelease | Skip::NoScriptedModel | Skip::NotEmulated)
+        );
         let is_left_out = |skip| matches!(skip, Some(Skip::OtherSetting | Skip::NotAsked));
         if is_error(before) || is_error(after) {
             self.errors += 1;
         } else if before.is_some_and(ScenarioEntry::ran) && (is_missing || is_beyond_new) {
             self.lost.push(id.into());
-        } else if old_skip != Some(Skip::OtherRelease) && !is_left_out(old_skip) && !is_left_out(new_skip) {
+        } else if old_skip != Some(Skip::OtherRelease)
+            && !is_left_out(old_skip)
+            && !is_left_out(new_skip)
+        {
             self.gaps.push(id.into());
         }
         None
@@ -60,17 +75,35 @@ impl Coverage {
 
     /// Why too little was compared to call anything safe, if so.
     pub(super) fn shortfall(&self) -> Option<String> {
-        let why = |ids: &[String]| ids.first().map(|id| format!(" ({})", self.not_compared[id])).unwrap_or_default();
+        let why = |ids: &[String]| {
+            ids.first()
+                .map(|id| format!(" ({})", self.not_compared[id]))
+                .unwrap_or_default()
+        };
         if self.errors > 0 {
-            Some(format!("{} could not run", counted(self.errors, "scenario")))
+            Some(format!(
+                "{} could not run",
+                counted(self.errors, "scenario")
+            ))
         } else if self.compared == 0 {
-            Some(format!("no scenario was run by both sides{}", why(&[&self.lost[..], &self.gaps].concat())))
+            Some(format!(
+                "no scenario was run by both sides{}",
+                why(&[&self.lost[..], &self.gaps].concat())
+            ))
         } else if !self.lost.is_empty() {
             let ids = Vec::from_iter(self.lost.iter().map(String::as_str));
-            Some(format!("only the old side shows {}{}", some_of(&ids), why(&self.lost)))
+            Some(format!(
+                "only the old side shows {}{}",
+                some_of(&ids),
+                why(&self.lost)
+            ))
         } else if self.gaps.len() > self.compared {
             let all = self.compared + self.gaps.len();
-            Some(format!("only {} of {all} scenarios could be compared{}", self.compared, why(&self.gaps)))
+            Some(format!(
+                "only {} of {all} scenarios could be compared{}",
+                self.compared,
+                why(&self.gaps)
+            ))
         } else {
             None
         }

@@ -9,9 +9,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use crate::suite::observation::Output;
 use super::phrases::{list_difference, missing_from, rewording};
 use super::{Change, Pair, Severity, Topic};
+use crate::suite::observation::Output;
 
 /// The keys whose values are names and codes for programs.
 const COMPARED_KEYS: [&str; 16] = [
@@ -44,15 +44,25 @@ pub fn changes(pair: &Pair) -> Vec<Change> {
     let after = events_by_kind(&pair.new);
     let mut found = Vec::new();
     for (kind, old_events) in events_by_kind(&pair.old) {
-        let Some(new_events) = after.get(&kind) else { continue };
+        let Some(new_events) = after.get(&kind) else {
+            continue;
+        };
         let comparison = KindComparison {
             pair,
             before: values_by_path(&kind, &old_events),
             after: values_by_path(&kind, new_events),
             is_aligned: old_events.len() == new_events.len() && pair.has_same_outcome(),
         };
-        let paths: BTreeSet<_> = comparison.before.keys().chain(comparison.after.keys()).collect();
-        found.extend(paths.into_iter().filter_map(|path| comparison.change_at(path)));
+        let paths: BTreeSet<_> = comparison
+            .before
+            .keys()
+            .chain(comparison.after.keys())
+            .collect();
+        found.extend(
+            paths
+                .into_iter()
+                .filter_map(|path| comparison.change_at(path)),
+        );
     }
     found
 }
@@ -79,8 +89,21 @@ fn values_by_path<'a>(kind: &str, events: &[&'a Value]) -> ValuesByPath<'a> {
             add_values(&mut values, kind.into(), event);
             continue;
         };
-        for (key, member) in event.as_object().into_iter().flatten().filter(|(key, _)| *key != "event") {
-            add_values(&mut values, if key == name { kind.into() } else { format!("{kind}'s {key}") }, member);
+        for (key, member) in event
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(key, _)| *key != "event")
+        {
+            add_values(
+                &mut values,
+                if key == name {
+                    kind.into()
+                } else {
+                    format!("{kind}'s {key}")
+                },
+                member,
+            );
         }
     }
     values
@@ -90,7 +113,12 @@ fn add_values<'a>(values: &mut ValuesByPath<'a>, path: String, value: &'a Value)
     for (key, member) in value.as_object().into_iter().flatten() {
         add_values(values, format!("{path}.{key}"), member);
     }
-    for item in value.as_array().into_iter().flatten().filter(|item| item.is_object()) {
+    for item in value
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter(|item| item.is_object())
+    {
         add_values(values, format!("{path}[]"), item);
     }
     values.entry(path).or_default().push(value);
@@ -111,27 +139,45 @@ impl KindComparison<'_> {
         let (was, is) = match (self.before.get(path), self.after.get(path)) {
             (Some(was), Some(is)) => (was, is),
             _ if !self.has_lasting_parent(path) => return None,
-            (Some(_), None) => return Some(Change::breaking(what, format!("the field `{path}` is gone"))),
+            (Some(_), None) => {
+                return Some(Change::breaking(
+                    what,
+                    format!("the field `{path}` is gone"),
+                ));
+            }
             _ if self.is_scripted(path) && path.contains(".structured_output.") => {
-                return Some(Change::breaking(what, format!("the field `{path}` is new, and not the model's")));
+                return Some(Change::breaking(
+                    what,
+                    format!("the field `{path}` is new, and not the model's"),
+                ));
             }
             _ => return Some(Change::notable(what, format!("the field `{path}` is new"))),
         };
         if types(was) != types(is) {
             return Some(Change::breaking(
                 what,
-                format!("the field `{path}` goes from {} to {}", types(was), types(is)),
+                format!(
+                    "the field `{path}` goes from {} to {}",
+                    types(was),
+                    types(is)
+                ),
             ));
         }
         if path == "result.status" {
             return earlier_status_change(was, is);
         }
         // Once a list has other members, comparing them by position says nothing.
-        if path.split_once("[]").is_some_and(|(list, _)| members(&self.before, list) != members(&self.after, list)) {
+        if path
+            .split_once("[]")
+            .is_some_and(|(list, _)| members(&self.before, list) != members(&self.after, list))
+        {
             return None;
         }
         if self.is_aligned && is.len() < was.len() && self.parent_count_is_equal(path) {
-            return Some(Change::breaking(what, format!("the field `{path}` is gone from some events")));
+            return Some(Change::breaking(
+                what,
+                format!("the field `{path}` is gone from some events"),
+            ));
         }
         self.value_change(path, was, is)
     }
@@ -139,21 +185,27 @@ impl KindComparison<'_> {
     /// A field whose parent came, went or changed its type is not news of its own.
     fn has_lasting_parent(&self, path: &str) -> bool {
         let has_object = |values: &ValuesByPath, parent: &str| {
-            values.get(parent).is_some_and(|values| values.iter().any(|value| value.is_object()))
+            values
+                .get(parent)
+                .is_some_and(|values| values.iter().any(|value| value.is_object()))
         };
-        let lasts = |(parent, _)| has_object(&self.before, parent) && has_object(&self.after, parent);
+        let lasts =
+            |(parent, _)| has_object(&self.before, parent) && has_object(&self.after, parent);
         !path.ends_with("[]") && path.rsplit_once('.').is_none_or(lasts)
     }
 
     fn parent_count_is_equal(&self, path: &str) -> bool {
         let count = |values: &ValuesByPath, parent: &str| values.get(parent).map(Vec::len);
-        path.rsplit_once('.').is_none_or(|(parent, _)| count(&self.before, parent) == count(&self.after, parent))
+        path.rsplit_once('.')
+            .is_none_or(|(parent, _)| count(&self.before, parent) == count(&self.after, parent))
     }
 
     /// Whether the value comes from the scenario, through the model or a flag.
     fn is_scripted(&self, path: &str) -> bool {
-        let of_model = path.contains(".structured_output") || path.contains(".tool_info.parameters.");
-        self.pair.has_same_outcome() && ((of_model && self.pair.is_scripted) || path.contains(".json_schema"))
+        let of_model =
+            path.contains(".structured_output") || path.contains(".tool_info.parameters.");
+        self.pair.has_same_outcome()
+            && ((of_model && self.pair.is_scripted) || path.contains(".json_schema"))
     }
 
     fn value_change(&self, path: &str, was: &[&Value], is: &[&Value]) -> Option<Change> {
@@ -166,11 +218,24 @@ impl KindComparison<'_> {
         let graded = differing.map(|(old, new)| {
             // Among added events, a value has changed only if it is nowhere any more.
             let is_lost = is_by_position || is.iter().all(|other| differ(old, other));
-            let is_breaking = is_lost && self.pair.has_same_outcome() && self.breaks(path, key, old, new);
-            (if is_breaking { Severity::Breaking } else { Severity::Notable }, old, new)
+            let is_breaking =
+                is_lost && self.pair.has_same_outcome() && self.breaks(path, key, old, new);
+            (
+                if is_breaking {
+                    Severity::Breaking
+                } else {
+                    Severity::Notable
+                },
+                old,
+                new,
+            )
         });
         let (severity, old, new) = graded.min_by_key(|(severity, ..)| *severity)?;
-        Some(Change { severity, what: Topic::Field(path.into()), text: describe(path, old, new)? })
+        Some(Change {
+            severity,
+            what: Topic::Field(path.into()),
+            text: describe(path, old, new)?,
+        })
     }
 
     fn breaks(&self, path: &str, key: &str, was: &Value, is: &Value) -> bool {
@@ -178,7 +243,11 @@ impl KindComparison<'_> {
         match (was, is) {
             (Value::Object(_), _) => false,
             _ if self.is_scripted(path) => true,
-            (Value::String(was), Value::String(is)) if is.trim().is_empty() && !was.trim().is_empty() => true,
+            (Value::String(was), Value::String(is))
+                if is.trim().is_empty() && !was.trim().is_empty() =>
+            {
+                true
+            }
             (Value::Array(was), Value::Array(is)) => {
                 let loses = !missing_from(&names(is), &names(was)).is_empty();
                 loses && (is.is_empty() || !is_listing)
@@ -194,12 +263,24 @@ impl KindComparison<'_> {
 /// The last status is reported with the exit code.
 fn earlier_status_change(was: &[&Value], is: &[&Value]) -> Option<Change> {
     let earlier = was.len().min(is.len()) - 1;
-    let (was, is) = was.iter().zip(is).take(earlier).find(|(was, is)| was != is)?;
-    Some(Change::breaking(Topic::Status, format!("an earlier turn's status goes from {was} to {is}")))
+    let (was, is) = was
+        .iter()
+        .zip(is)
+        .take(earlier)
+        .find(|(was, is)| was != is)?;
+    Some(Change::breaking(
+        Topic::Status,
+        format!("an earlier turn's status goes from {was} to {is}"),
+    ))
 }
 
 fn members(values: &ValuesByPath, list: &str) -> Vec<String> {
-    values.get(&format!("{list}[]")).into_iter().flatten().map(|item| item_name(item)).collect()
+    values
+        .get(&format!("{list}[]"))
+        .into_iter()
+        .flatten()
+        .map(|item| item_name(item))
+        .collect()
 }
 
 fn types(values: &[&Value]) -> String {
@@ -218,7 +299,9 @@ fn types(values: &[&Value]) -> String {
 fn describe(path: &str, was: &Value, is: &Value) -> Option<String> {
     Some(match (was, is) {
         (Value::Object(_), _) => format!("the keys of `{path}` come in another order"),
-        (Value::Array(was), Value::Array(is)) => format!("`{path}` {}", list_difference(&names(was), &names(is))?),
+        (Value::Array(was), Value::Array(is)) => {
+            format!("`{path}` {}", list_difference(&names(was), &names(is))?)
+        }
         (Value::String(was), Value::String(is)) => format!("`{path}` {}", rewording(was, is)),
         _ => format!("`{path}` goes from {was} to {is}"),
     })
@@ -227,10 +310,13 @@ fn describe(path: &str, was: &Value, is: &Value) -> Option<String> {
 /// For objects, only the order of the keys that both have: their members are compared on their own.
 fn differ(was: &Value, is: &Value) -> bool {
     match (was, is) {
-        (Value::Object(was), Value::Object(is)) => {
-            !was.keys().filter(|key| is.contains_key(*key)).eq(is.keys().filter(|key| was.contains_key(*key)))
+        (Value::Object(was), Value::Object(is)) => !was
+            .keys()
+            .filter(|key| is.contains_key(*key))
+            .eq(is.keys().filter(|key| was.contains_key(*key))),
+        (Value::String(was), Value::String(is)) => {
+            was != is && without_id_numbers(was) != without_id_numbers(is)
         }
-        (Value::String(was), Value::String(is)) => was != is && without_id_numbers(was) != without_id_numbers(is),
         _ => was != is,
     }
 }
@@ -247,7 +333,12 @@ fn names(items: &[Value]) -> Vec<String> {
 
 /// A string itself, or an object's first member, which names it in all of agy's lists.
 fn item_name(item: &Value) -> String {
-    let named = ["action", "id", "name"].iter().find_map(|key| item.get(key));
-    let name = named.or(item.as_object().and_then(|members| members.values().next())).unwrap_or(item);
-    name.as_str().map_or_else(|| name.to_string(), without_id_numbers)
+    let named = ["action", "id", "name"]
+        .iter()
+        .find_map(|key| item.get(key));
+    let name = named
+        .or(item.as_object().and_then(|members| members.values().next()))
+        .unwrap_or(item);
+    name.as_str()
+        .map_or_else(|| name.to_string(), without_id_numbers)
 }

@@ -6,25 +6,33 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::records::record::ScenarioEntry;
-use crate::suite::observation::Output;
 use super::fields::events_by_kind;
 use super::phrases::{brief, rewording};
 use super::{Change, Pair, Topic};
+use crate::records::record::ScenarioEntry;
+use crate::suite::observation::Output;
 
 pub fn changes(pair: &Pair) -> Vec<Change> {
     let before = events_by_kind(&pair.old);
     let after = events_by_kind(&pair.new);
     let mut found = Vec::new();
     for kind in before.keys().filter(|kind| !after.contains_key(*kind)) {
-        found.push(Change::breaking(Topic::Event(kind.clone()), format!("`{kind}` is no longer printed")));
+        found.push(Change::breaking(
+            Topic::Event(kind.clone()),
+            format!("`{kind}` is no longer printed"),
+        ));
     }
     let is_kind_gone = !found.is_empty();
     for kind in after.keys().filter(|kind| !before.contains_key(*kind)) {
-        found.push(Change::notable(Topic::Event(kind.clone()), format!("`{kind}` is now printed")));
+        found.push(Change::notable(
+            Topic::Event(kind.clone()),
+            format!("`{kind}` is now printed"),
+        ));
     }
     if pair.has_same_outcome() {
-        found.extend(stdout_change(&pair.old, &pair.new).map(|text| Change::breaking(Topic::Stdout, text)));
+        found.extend(
+            stdout_change(&pair.old, &pair.new).map(|text| Change::breaking(Topic::Stdout, text)),
+        );
         found.extend(line_end_change(&pair.old, &pair.new));
     }
     if !is_kind_gone && (pair.has_same_outcome() || results(&pair.new) < results(&pair.old)) {
@@ -43,7 +51,10 @@ fn stdout_change(old: &Output, new: &Output) -> Option<String> {
         return Some("stdout is now empty".into());
     }
     if is_version(was) && !is_version(is) {
-        return Some(format!("stdout is no longer a bare version: `{}`", brief(is.trim())));
+        return Some(format!(
+            "stdout is no longer a bare version: `{}`",
+            brief(is.trim())
+        ));
     }
     if has_bad_bytes(is) && !has_bad_bytes(was) {
         return Some("stdout now holds U+FFFD, or bytes that are not UTF-8".into());
@@ -54,14 +65,19 @@ fn stdout_change(old: &Output, new: &Output) -> Option<String> {
     if old.stray_line().is_none()
         && let Some(line) = new.stray_line()
     {
-        return Some(format!("stdout no longer parses: it has the line `{}`", brief(line)));
+        return Some(format!(
+            "stdout no longer parses: it has the line `{}`",
+            brief(line)
+        ));
     }
-    (was.ends_with('\n') && !is.ends_with('\n')).then(|| "stdout no longer ends its last line".into())
+    (was.ends_with('\n') && !is.ends_with('\n'))
+        .then(|| "stdout no longer ends its last line".into())
 }
 
 fn line_end_change(old: &Output, new: &Output) -> Option<Change> {
     let has_crlf = |output: &Output| output.observation.stdout.ends_with("\r\n");
-    (has_crlf(old) != has_crlf(new)).then(|| Change::notable(Topic::Stdout, "stdout has other line ends"))
+    (has_crlf(old) != has_crlf(new))
+        .then(|| Change::notable(Topic::Stdout, "stdout has other line ends"))
 }
 
 fn results(output: &Output) -> usize {
@@ -74,10 +90,17 @@ fn sequence_change(pair: &Pair, has_same_kinds: bool) -> Option<Change> {
     for kind in ["result", "init"] {
         let [was, is] = [old, new].map(|output| output.payloads(kind).count());
         if was != is && was > 0 {
-            return breaking(format!("the number of `{kind}` events goes from {was} to {is}"));
+            return breaking(format!(
+                "the number of `{kind}` events goes from {was} to {is}"
+            ));
         }
     }
-    let ends_with_result = |output: &Output| output.events.last().is_some_and(|event| event["event"] == "result");
+    let ends_with_result = |output: &Output| {
+        output
+            .events
+            .last()
+            .is_some_and(|event| event["event"] == "result")
+    };
     if ends_with_result(old) && !ends_with_result(new) {
         return breaking("the result is no longer the last event".into());
     }
@@ -86,13 +109,23 @@ fn sequence_change(pair: &Pair, has_same_kinds: bool) -> Option<Change> {
     }
     let was = outline(old);
     let is = outline(new);
-    let text = format!("the list of events {}", rewording(&was.join(" "), &is.join(" ")));
+    let text = format!(
+        "the list of events {}",
+        rewording(&was.join(" "), &is.join(" "))
+    );
     let mut later = is.iter();
     if !was.iter().all(|name| later.any(|other| other == name)) {
         // A real model takes its own steps.
-        return if pair.is_scripted { breaking(text) } else { Some(Change::notable(Topic::Events, text)) };
+        return if pair.is_scripted {
+            breaking(text)
+        } else {
+            Some(Change::notable(Topic::Events, text))
+        };
     }
-    if was == is && distinct_steps(old) != distinct_steps(new) && old.event_names() == new.event_names() {
+    if was == is
+        && distinct_steps(old) != distinct_steps(new)
+        && old.event_names() == new.event_names()
+    {
         return breaking("`step_index` no longer tells the steps apart as it did".into());
     }
     (was != is && has_same_kinds).then(|| Change::notable(Topic::Events, text))
@@ -107,12 +140,18 @@ fn outline(output: &Output) -> Vec<String> {
 
 fn repeats_a_step(output: &Output) -> bool {
     let mut seen = BTreeSet::new();
-    let ended = output.payloads("step_update").filter(|step| step["state"] != "ACTIVE");
+    let ended = output
+        .payloads("step_update")
+        .filter(|step| step["state"] != "ACTIVE");
     ended.map(Value::to_string).any(|step| !seen.insert(step))
 }
 
 fn distinct_steps(output: &Output) -> usize {
-    output.payloads("step_update").map(|step| step["step_index"].to_string()).collect::<BTreeSet<_>>().len()
+    output
+        .payloads("step_update")
+        .map(|step| step["step_index"].to_string())
+        .collect::<BTreeSet<_>>()
+        .len()
 }
 
 /// Whether an event or an invocation now belongs to another conversation, such as a resumed run to a new one.
@@ -131,7 +170,10 @@ fn conversations(entry: &ScenarioEntry) -> Vec<BTreeSet<usize>> {
         let mut numbers = BTreeSet::new();
         for event in &output.events {
             let payload = &event[event["event"].as_str().unwrap_or_default()];
-            for id in [event, payload].into_iter().filter_map(|object| object["conversation_id"].as_str()) {
+            for id in [event, payload]
+                .into_iter()
+                .filter_map(|object| object["conversation_id"].as_str())
+            {
                 if !id.is_empty() && !known.iter().any(|other| other == id) {
                     known.push(id.to_owned());
                 }

@@ -32,9 +32,9 @@ use serde::Serialize;
 pub use undated::undated_between;
 pub use verdict::DriftVerdict;
 
-use coverage::Coverage;
-use crate::records::record::{ScenarioEntry, SubjectIdentity, Record, RunRecord};
+use crate::records::record::{Record, RunRecord, ScenarioEntry, SubjectIdentity};
 use crate::suite::observation::Output;
+use coverage::Coverage;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -111,11 +111,19 @@ impl Serialize for Topic {
 
 impl Change {
     fn breaking(what: Topic, text: impl Into<String>) -> Self {
-        Self { severity: Severity::Breaking, what, text: text.into() }
+        Self {
+            severity: Severity::Breaking,
+            what,
+            text: text.into(),
+        }
     }
 
     fn notable(what: Topic, text: impl Into<String>) -> Self {
-        Self { severity: Severity::Notable, what, text: text.into() }
+        Self {
+            severity: Severity::Notable,
+            what,
+            text: text.into(),
+        }
     }
 
     pub fn is_breaking(&self) -> bool {
@@ -163,7 +171,9 @@ impl Drift {
         let is_scripted = old.subject.follows_script() && new.subject.follows_script();
         let ids: BTreeSet<_> = old.scenarios.keys().chain(new.scenarios.keys()).collect();
         for id in ids {
-            let Some((before, after)) = drift.coverage.admit(id, old, new) else { continue };
+            let Some((before, after)) = drift.coverage.admit(id, old, new) else {
+                continue;
+            };
             let found = changes(before, after, is_scripted);
             if found.is_empty() {
                 drift.unchanged.push(id.clone());
@@ -176,7 +186,10 @@ impl Drift {
 
     /// How many scenarios have a change of this severity.
     pub fn count(&self, severity: Severity) -> usize {
-        self.changes.values().filter(|changes| changes.iter().any(|change| change.severity == severity)).count()
+        self.changes
+            .values()
+            .filter(|changes| changes.iter().any(|change| change.severity == severity))
+            .count()
     }
 }
 
@@ -213,7 +226,12 @@ pub fn changes(before: &ScenarioEntry, after: &ScenarioEntry, is_scripted: bool)
 fn invocation_changes(old: &RunRecord, new: &RunRecord, is_scripted: bool) -> Vec<Change> {
     let mut found = Vec::new();
     if old.observed != new.observed {
-        let pair = Pair { given: new, old: old.output(), new: new.output(), is_scripted };
+        let pair = Pair {
+            given: new,
+            old: old.output(),
+            new: new.output(),
+            is_scripted,
+        };
         found = behaviour::changes(&pair);
         found.extend(payload::file_changes(&pair));
         found.extend(framing::changes(&pair));
@@ -223,14 +241,21 @@ fn invocation_changes(old: &RunRecord, new: &RunRecord, is_scripted: bool) -> Ve
             found.extend(payload::changes(&pair));
         } else {
             // With another outcome, the counters, steps and answer differ as a matter of course.
-            let is_error_text = |what: &Topic| matches!(what, Topic::Field(path) if path == "result.error");
-            found.retain(|change| change.is_breaking() || change.what == Topic::Stderr || is_error_text(&change.what));
+            let is_error_text =
+                |what: &Topic| matches!(what, Topic::Field(path) if path == "result.error");
+            found.retain(|change| {
+                change.is_breaking() || change.what == Topic::Stderr || is_error_text(&change.what)
+            });
         }
     }
     let is_explained = found.iter().any(Change::is_breaking);
     found.extend(checks::changes(&old.findings, &new.findings, is_explained));
 
-    let broken: Vec<_> = found.iter().filter(|it| it.is_breaking()).map(|it| it.what.clone()).collect();
+    let broken: Vec<_> = found
+        .iter()
+        .filter(|it| it.is_breaking())
+        .map(|it| it.what.clone())
+        .collect();
     found.retain(|change| change.is_breaking() || !broken.contains(&change.what));
     found
 }
@@ -248,7 +273,8 @@ impl Pair<'_> {
 pub fn grouped(changes: &Changes) -> Vec<(Vec<&str>, Vec<&Change>)> {
     let mut ids_by_changes = BTreeMap::<Vec<&Change>, Vec<&str>>::new();
     for (id, changes) in changes {
-        let (breaking, notable): (Vec<_>, Vec<_>) = changes.iter().partition(|change| change.is_breaking());
+        let (breaking, notable): (Vec<_>, Vec<_>) =
+            changes.iter().partition(|change| change.is_breaking());
         for change in notable {
             ids_by_changes.entry(vec![change]).or_default().push(id);
         }
@@ -258,9 +284,15 @@ pub fn grouped(changes: &Changes) -> Vec<(Vec<&str>, Vec<&Change>)> {
     }
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for (changes, ids) in ids_by_changes {
-        groups.entry((changes[0].severity, ids)).or_default().extend(changes);
+        groups
+            .entry((changes[0].severity, ids))
+            .or_default()
+            .extend(changes);
     }
-    groups.into_iter().map(|((_, ids), changes)| (ids, changes)).collect()
+    groups
+        .into_iter()
+        .map(|((_, ids), changes)| (ids, changes))
+        .collect()
 }
 
 fn caveats(old_record: &Record, new_record: &Record) -> Vec<String> {
@@ -268,17 +300,34 @@ fn caveats(old_record: &Record, new_record: &Record) -> Vec<String> {
     let new = &new_record.subject;
     let aspects = [
         ("kind", old.kind.to_string(), new.kind.to_string()),
-        ("route", old.setting.route.to_string(), new.setting.route.to_string()),
-        ("system", old.setting.system.to_string(), new.setting.system.to_string()),
+        (
+            "route",
+            old.setting.route.to_string(),
+            new.setting.route.to_string(),
+        ),
+        (
+            "system",
+            old.setting.system.to_string(),
+            new.setting.system.to_string(),
+        ),
     ];
     let mut caveats = Vec::new();
     for (aspect, was, is) in aspects.into_iter().filter(|(_, was, is)| was != is) {
-        caveats.push(format!("The sides differ in {aspect} ({was}, then {is}), which may explain a change."));
+        caveats.push(format!(
+            "The sides differ in {aspect} ({was}, then {is}), which may explain a change."
+        ));
     }
     if !old.follows_script() || !new.follows_script() {
-        caveats.push("A real model chose its own words, so answers and written files were not held equal.".into());
+        caveats.push(
+            "A real model chose its own words, so answers and written files were not held equal."
+                .into(),
+        );
     }
-    let mut runs = old_record.scenarios.values().chain(new_record.scenarios.values()).flat_map(|entry| &entry.runs);
+    let mut runs = old_record
+        .scenarios
+        .values()
+        .chain(new_record.scenarios.values())
+        .flat_map(|entry| &entry.runs);
     if runs.any(|run| run.observed.contents.is_none()) {
         caveats
             .push("A record of format 1 lacks prompts and the text of files, so only checks looked at those.".into());

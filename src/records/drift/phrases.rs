@@ -30,7 +30,11 @@ fn contrast(old: &str, new: &str) -> (String, String) {
     let words = |text| str::split_inclusive(text, [' ', '\n']);
     let shared = |(old, new): (&str, &str)| (old == new).then_some(old.len());
     let start: usize = words(old).zip(words(new)).map_while(shared).sum();
-    let end: usize = words(&old[start..]).rev().zip(words(&new[start..]).rev()).map_while(shared).sum();
+    let end: usize = words(&old[start..])
+        .rev()
+        .zip(words(&new[start..]).rev())
+        .map_while(shared)
+        .sum();
     let middle = |text: &str| brief(text[start..text.len() - end].trim_matches(' '));
     (middle(old), middle(new))
 }
@@ -41,16 +45,27 @@ pub fn list_difference<T: AsRef<str> + PartialEq>(was: &[T], is: &[T]) -> Option
         return None;
     }
     let mut parts = Vec::new();
-    for (verb, items) in [("gains", missing_from(was, is)), ("loses", missing_from(is, was))] {
+    for (verb, items) in [
+        ("gains", missing_from(was, is)),
+        ("loses", missing_from(is, was)),
+    ] {
         if !items.is_empty() {
             parts.push(format!("{verb} {}", brief(&items.join(", "))));
         }
     }
-    Some(if parts.is_empty() { "comes in another order or number".into() } else { parts.join(" and ") })
+    Some(if parts.is_empty() {
+        "comes in another order or number".into()
+    } else {
+        parts.join(" and ")
+    })
 }
 
 /// Those of `items` that `list` lacks.
 pub fn missing_from<'a>(list: &[impl AsRef<str>], items: &'a [impl AsRef<str>]) -> Vec<&'a str> {
     let present: HashSet<_> = list.iter().map(AsRef::as_ref).collect();
-    items.iter().map(AsRef::as_ref).filter(|item| !present.contains(item)).collect()
+    items
+        .iter()
+        .map(AsRef::as_ref)
+        .filter(|item| !present.contains(item))
+        .collect()
 }

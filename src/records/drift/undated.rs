@@ -17,11 +17,22 @@ pub fn undated_between(old: &SubjectIdentity, new: &SubjectIdentity) -> Vec<Stri
         if !is_guessed_on(&change, old) && !is_guessed_on(&change, new) {
             continue;
         }
-        let UndatedChange { earliest, latest, placed_at, summary, .. } = &change;
+        let UndatedChange {
+            earliest,
+            latest,
+            placed_at,
+            summary,
+            ..
+        } = &change;
         let is_shown = (old.setting.version < *placed_at) != (new.setting.version < *placed_at);
-        let here =
-            if is_shown { "shown here, but it may lie outside" } else { "not shown here, but it may lie inside" };
-        sentences.push(format!("between {earliest} and {latest}, {summary} ({here} this step)"));
+        let here = if is_shown {
+            "shown here, but it may lie outside"
+        } else {
+            "not shown here, but it may lie inside"
+        };
+        sentences.push(format!(
+            "between {earliest} and {latest}, {summary} ({here} this step)"
+        ));
     }
     sentences.dedup();
     sentences
@@ -32,5 +43,7 @@ fn is_guessed_on(change: &UndatedChange, side: &SubjectIdentity) -> bool {
         Route::Account => change.on_account,
         Route::Scripted => change.on_scripted,
     };
-    side.kind == SubjectKind::Emulated && is_on_route && (&change.earliest..&change.latest).contains(&&side.setting.version)
+    side.kind == SubjectKind::Emulated
+        && is_on_route
+        && (&change.earliest..&change.latest).contains(&&side.setting.version)
 }

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 
+use super::{FORMAT, Record};
 use crate::suite::scenario::Suite;
 use crate::suite::scope::Setting;
-use super::{FORMAT, Record};
 
 /// The largest record, in bytes.
 const SIZE_LIMIT: u64 = 512 << 20;
@@ -16,9 +16,20 @@ impl Record {
     /// The file's name without its ending. A selection gets a name of its own, so that it never
     /// replaces the record of a whole run.
     pub fn stem(&self) -> String {
-        let Setting { version, route, system } = &self.subject.setting;
-        let selection = if self.suite.whole { String::new() } else { format!("-part-{:.8}", self.suite.hash) };
-        format!("{version}-{}-{route}-{system}{selection}", self.subject.kind)
+        let Setting {
+            version,
+            route,
+            system,
+        } = &self.subject.setting;
+        let selection = if self.suite.whole {
+            String::new()
+        } else {
+            format!("-part-{:.8}", self.suite.hash)
+        };
+        format!(
+            "{version}-{}-{route}-{system}{selection}",
+            self.subject.kind
+        )
     }
 
     /// Reads a record, and judges it by `suite`.
@@ -55,7 +66,9 @@ impl Record {
         let path = folder.join(format!("{stem}.json"));
         let mut text = serde_json::to_vec_pretty(self)?;
         text.push(b'\n');
-        crate::support::process::uninterrupted(|| agy_common::files::write_atomically(&path, &text))?;
+        crate::support::process::uninterrupted(|| {
+            agy_common::files::write_atomically(&path, &text)
+        })?;
         Ok(path)
     }
 }

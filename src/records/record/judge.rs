@@ -6,10 +6,12 @@
 use agy_common::launch::NOT_EMULATED;
 use agy_common::process::Ending;
 
+use super::{
+    FORMAT, Grade, Privacy, Record, RunRecord, ScenarioEntry, Skip, SubjectIdentity, SubjectKind,
+};
 use crate::suite::check::{self, CheckResults};
 use crate::suite::evidence::Sources;
 use crate::suite::scenario::{Scenario, Suite};
-use super::{ScenarioEntry, FORMAT, Grade, SubjectIdentity, SubjectKind, Privacy, Record, RunRecord, Skip};
 
 impl Record {
     /// Applies `suite`'s checks to each entry that was run with the same inputs. Any other keeps its own.
@@ -18,7 +20,8 @@ impl Record {
         for (id, entry) in &mut self.scenarios {
             // A user's copy of a bundled scenario has the same inputs, and expectations of its own.
             let is_same = |scenario: &&Scenario| {
-                let is_meant = suite.folder.is_some() || (!self.suite.own && scenario.file == entry.file);
+                let is_meant =
+                    suite.folder.is_some() || (!self.suite.own && scenario.file == entry.file);
                 is_meant && scenario.inputs_hash == entry.inputs_hash
             };
             let scenario = suite.get(id).filter(is_same);
@@ -30,7 +33,8 @@ impl Record {
             }
             entry.grade(self.subject.kind);
             // Format 1 kept whatever was printed. The fake, on our own scenarios, had nothing to give away.
-            let is_bundled = self.suite.whole || scenario.is_some_and(|scenario| scenario.is_bundled);
+            let is_bundled =
+                self.suite.whole || scenario.is_some_and(|scenario| scenario.is_bundled);
             if is_format_1 && !is_bundled {
                 Privacy::of_entry(entry).apply(entry);
             } else if is_format_1 && self.subject.kind == SubjectKind::Real {
@@ -43,7 +47,10 @@ impl Record {
 
     /// Makes `sources` hold what the expectations cite, from `known` where that has it.
     pub fn cite(&mut self, known: &Sources) {
-        let expectations = self.scenarios.values().flat_map(ScenarioEntry::expectations);
+        let expectations = self
+            .scenarios
+            .values()
+            .flat_map(ScenarioEntry::expectations);
         let mut cited = Sources::new();
         for name in expectations.filter_map(|checked| checked.basis.evidence.source()) {
             let own = self.sources.get(name).filter(|_| self.suite.own);
@@ -61,9 +68,18 @@ impl ScenarioEntry {
         if self.result == Grade::Skipped {
             self.skip = self.note.as_deref().map(Skip::from_format_1);
         }
-        for checked in self.runs.iter_mut().flat_map(|run| &mut run.findings.expectations) {
-            let oldest = checked.basis.evidence.inferred_before(&checked.basis.scope.versions, sources);
-            checked.carried_back = oldest.as_ref().is_some_and(|oldest| subject.setting.version < *oldest);
+        for checked in self
+            .runs
+            .iter_mut()
+            .flat_map(|run| &mut run.findings.expectations)
+        {
+            let oldest = checked
+                .basis
+                .evidence
+                .inferred_before(&checked.basis.scope.versions, sources);
+            checked.carried_back = oldest
+                .as_ref()
+                .is_some_and(|oldest| subject.setting.version < *oldest);
             checked.basis.inferred_before = oldest;
         }
     }
@@ -74,7 +90,12 @@ impl ScenarioEntry {
         let applies = scenario.scope.excludes(&subject.setting).is_none();
         for (recorded, run) in self.runs.iter_mut().zip(&scenario.runs) {
             recorded.findings = if applies {
-                check::judge(run, &subject.setting, &recorded.output(), Some(&recorded.findings))
+                check::judge(
+                    run,
+                    &subject.setting,
+                    &recorded.output(),
+                    Some(&recorded.findings),
+                )
             } else {
                 CheckResults::default()
             };
@@ -87,9 +108,15 @@ impl ScenarioEntry {
             return;
         }
         self.summarise();
-        if let Some(refusal) = self.runs.iter().find_map(|run| run.refusal_of_the_fake(kind)) {
+        if let Some(refusal) = self
+            .runs
+            .iter()
+            .find_map(|run| run.refusal_of_the_fake(kind))
+        {
             self.mark_skipped(Skip::NotEmulated, format!("not emulated: {refusal}"));
-            self.runs.iter_mut().for_each(|run| run.findings = CheckResults::default());
+            self.runs
+                .iter_mut()
+                .for_each(|run| run.findings = CheckResults::default());
             return;
         }
         let has_fault = self.faults().next().is_some();
@@ -113,7 +140,9 @@ impl ScenarioEntry {
     }
 
     pub(super) fn summarise(&mut self) {
-        let Some(output) = self.runs.last().map(RunRecord::output) else { return };
+        let Some(output) = self.runs.last().map(RunRecord::output) else {
+            return;
+        };
         self.outcome = Some(output.classification.outcome);
         self.silent = output.classification.silent;
         self.exit = output.observation.ending.exit_code();
@@ -128,7 +157,11 @@ impl RunRecord {
         if self.observed.ending != Ending::Exit(NOT_EMULATED.into()) {
             return None;
         }
-        let mut lines = self.observed.stderr.lines().chain(self.observed.stdout.lines());
+        let mut lines = self
+            .observed
+            .stderr
+            .lines()
+            .chain(self.observed.stdout.lines());
         let words = lines.find_map(|line| line.strip_prefix("fake-agy: "));
         let feature = words.map(|words| words.trim_end().trim_end_matches(" is not emulated"));
         feature.or((kind == SubjectKind::Emulated).then_some("the fake gave no reason"))

@@ -19,7 +19,7 @@ pub use folder::RecordFolder;
 pub use privacy::Privacy;
 pub use skip::Skip;
 
-use crate::suite::check::{Check, Checked, CheckResults};
+use crate::suite::check::{Check, CheckResults, Checked};
 use crate::suite::evidence::Sources;
 use crate::suite::observation::{Observation, Output};
 use crate::suite::outcome::Outcome;
@@ -184,26 +184,35 @@ impl ScenarioEntry {
     }
 
     pub fn faults(&self) -> impl Iterator<Item = &str> {
-        self.runs.iter().flat_map(|run| &run.findings.faults).map(String::as_str)
+        self.runs
+            .iter()
+            .flat_map(|run| &run.findings.faults)
+            .map(String::as_str)
     }
 
     /// Today's checks for which this entry holds too little.
     pub fn unchecked(&self) -> impl Iterator<Item = &str> {
-        self.runs.iter().flat_map(|run| &run.findings.unchecked).map(String::as_str)
+        self.runs
+            .iter()
+            .flat_map(|run| &run.findings.unchecked)
+            .map(String::as_str)
     }
 
     /// The failed checks that count against a subject of this kind.
     pub fn failures(&self, kind: SubjectKind) -> impl Iterator<Item = (&Checked, &Check)> {
-        self.failed_checks().filter(move |(checked, _)| !kind.excuses(checked))
+        self.failed_checks()
+            .filter(move |(checked, _)| !kind.excuses(checked))
     }
 
     /// Our inferences that a real agy contradicts: our mistakes, not its.
     pub fn wrong_inferences(&self, kind: SubjectKind) -> impl Iterator<Item = (&Checked, &Check)> {
-        self.failed_checks().filter(move |(checked, _)| kind.excuses(checked))
+        self.failed_checks()
+            .filter(move |(checked, _)| kind.excuses(checked))
     }
 
     fn failed_checks(&self) -> impl Iterator<Item = (&Checked, &Check)> {
-        self.expectations().flat_map(|checked| checked.failures().map(move |check| (checked, check)))
+        self.expectations()
+            .flat_map(|checked| checked.failures().map(move |check| (checked, check)))
     }
 }
 
@@ -216,11 +225,16 @@ impl SubjectKind {
 impl Record {
     /// Whether it shows what the subject does in `scenario`.
     pub fn ran(&self, scenario: &Scenario) -> bool {
-        self.scenarios.get(&scenario.id).is_some_and(ScenarioEntry::ran)
+        self.scenarios
+            .get(&scenario.id)
+            .is_some_and(ScenarioEntry::ran)
     }
 
     pub fn count(&self, grade: Grade) -> usize {
-        self.scenarios.values().filter(|entry| entry.result == grade).count()
+        self.scenarios
+            .values()
+            .filter(|entry| entry.result == grade)
+            .count()
     }
 }
 
@@ -233,7 +247,15 @@ impl SubjectIdentity {
 
 impl fmt::Display for SubjectIdentity {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Setting { version, route, system } = &self.setting;
-        write!(formatter, "agy {version} ({}, {route} route, {system})", self.kind)
+        let Setting {
+            version,
+            route,
+            system,
+        } = &self.setting;
+        write!(
+            formatter,
+            "agy {version} ({}, {route} route, {system})",
+            self.kind
+        )
     }
 }

@@ -9,10 +9,10 @@ use std::path::{Component, Path};
 use agy_common::script::Action;
 use serde_json::{Value, json};
 
+use super::{RunRecord, ScenarioEntry};
 use crate::suite::observation::cut_mark;
 use crate::suite::scenario::sandbox_path;
 use crate::support::secrets::Redactor;
-use super::{ScenarioEntry, RunRecord};
 
 /// What stands for a whole value that is left out.
 const HIDDEN: &str = "{hidden}";
@@ -50,7 +50,9 @@ impl Privacy {
     pub fn of_entry(entry: &ScenarioEntry) -> Self {
         let mut privacy = Self::allowing_replies_and_checks(entry);
         for run in &entry.runs {
-            run.env.values().for_each(|value| privacy.redactor.hide(value));
+            run.env
+                .values()
+                .for_each(|value| privacy.redactor.hide(value));
             privacy.hide_configuration(&json!(run.settings));
             for text in run.args.iter().chain(run.files.values()) {
                 privacy.hide_configuration(&serde_json::from_str(text).unwrap_or_default());
@@ -63,8 +65,14 @@ impl Privacy {
         let mut privacy = Self::allowing_replies_and_checks(entry);
         privacy.is_public = true;
         for run in &entry.runs {
-            let texts = run.args.iter().chain(run.files.values()).chain(run.env.values());
-            texts.chain([&run.stdin]).for_each(|text| privacy.redactor.allow(text));
+            let texts = run
+                .args
+                .iter()
+                .chain(run.files.values())
+                .chain(run.env.values());
+            texts
+                .chain([&run.stdin])
+                .for_each(|text| privacy.redactor.allow(text));
             privacy.redactor.allow(&json!(run.settings).to_string());
         }
         privacy
@@ -75,9 +83,14 @@ impl Privacy {
         redactor.allow(crate::suite::fixtures::SECRET_WORD);
         for run in &entry.runs {
             for_each_string(&mut json!(run.model), &mut |_, text| redactor.allow(text));
-            run.findings.checks().for_each(|check| redactor.allow(&check.expected));
+            run.findings
+                .checks()
+                .for_each(|check| redactor.allow(&check.expected));
         }
-        Self { redactor, is_public: false }
+        Self {
+            redactor,
+            is_public: false,
+        }
     }
 
     fn hide_configuration(&mut self, configuration: &Value) {
@@ -103,12 +116,21 @@ impl Privacy {
     }
 
     fn redact_inputs(&self, run: &mut RunRecord) {
-        run.args.iter_mut().chain([&mut run.stdin]).for_each(|text| self.redact(text));
-        run.env.values_mut().for_each(|value| *value = HIDDEN.into());
+        run.args
+            .iter_mut()
+            .chain([&mut run.stdin])
+            .for_each(|text| self.redact(text));
+        run.env
+            .values_mut()
+            .for_each(|value| *value = HIDDEN.into());
         if let Some(settings) = &mut run.settings {
             let mut all = Value::Object(std::mem::take(settings));
             for_each_string(&mut all, &mut |key, text| {
-                *text = if HARMLESS_KEYS.contains(&key) { self.redactor.text(text) } else { HIDDEN.into() };
+                *text = if HARMLESS_KEYS.contains(&key) {
+                    self.redactor.text(text)
+                } else {
+                    HIDDEN.into()
+                };
             });
             *settings = all.as_object().cloned().unwrap_or_default();
         }
@@ -119,17 +141,34 @@ impl Privacy {
                 .any(|reply| matches!(reply.action(), Action::Read { path } if sandbox_path(path).as_ref() == Ok(name)))
         };
         for (name, content) in &mut run.files {
-            *content = if is_read(name) { self.redactor.text(content) } else { HIDDEN.into() };
+            *content = if is_read(name) {
+                self.redactor.text(content)
+            } else {
+                HIDDEN.into()
+            };
         }
     }
 
     fn redact_results(&self, run: &mut RunRecord) {
         self.redact(&mut run.observed.stdout);
         self.redact(&mut run.observed.stderr);
-        run.observed.side_texts_mut().for_each(|text| self.redact(text));
-        run.findings.faults.iter_mut().for_each(|fault| self.redact(fault));
-        for check in run.findings.expectations.iter_mut().flat_map(|checked| &mut checked.checks) {
-            check.actual.iter_mut().for_each(|actual| self.redact(actual));
+        run.observed
+            .side_texts_mut()
+            .for_each(|text| self.redact(text));
+        run.findings
+            .faults
+            .iter_mut()
+            .for_each(|fault| self.redact(fault));
+        for check in run
+            .findings
+            .expectations
+            .iter_mut()
+            .flat_map(|checked| &mut checked.checks)
+        {
+            check
+                .actual
+                .iter_mut()
+                .for_each(|actual| self.redact(actual));
         }
     }
 
@@ -141,7 +180,11 @@ impl Privacy {
 impl ScenarioEntry {
     /// Keeps the record small. A cut text ends with a digest of the whole, so `diff` still sees any change.
     pub fn cut_long_texts(&mut self) {
-        for text in self.runs.iter_mut().flat_map(|run| run.observed.side_texts_mut()) {
+        for text in self
+            .runs
+            .iter_mut()
+            .flat_map(|run| run.observed.side_texts_mut())
+        {
             if text.len() > LONGEST_TEXT {
                 let mark = cut_mark(text.as_bytes());
                 text.replace_range(text.floor_char_boundary(KEPT_OF_A_LONGER).., &mark);
@@ -158,9 +201,13 @@ fn for_each_string(value: &mut Value, visit: &mut impl FnMut(&str, &mut String))
             Value::Array(items) => items.iter_mut().for_each(|item| walk(key, item, visit)),
             // A variable or a header may have any name, a harmless key's too.
             Value::Object(members) if matches!(key, "env" | "headers") => {
-                members.values_mut().for_each(|member| walk(key, member, visit));
+                members
+                    .values_mut()
+                    .for_each(|member| walk(key, member, visit));
             }
-            Value::Object(members) => members.iter_mut().for_each(|(key, member)| walk(key, member, visit)),
+            Value::Object(members) => members
+                .iter_mut()
+                .for_each(|(key, member)| walk(key, member, visit)),
             _ => {}
         }
     }
@@ -171,8 +218,14 @@ fn for_each_string(value: &mut Value, visit: &mut impl FnMut(&str, &mut String))
 pub(super) fn without_private_folders(file: &str) -> String {
     let working_folder = std::env::current_dir().unwrap_or_default();
     let path = Path::new(file);
-    let path = path.strip_prefix(&working_folder).ok().filter(|_| working_folder.parent().is_some()).unwrap_or(path);
-    let stays_below = path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+    let path = path
+        .strip_prefix(&working_folder)
+        .ok()
+        .filter(|_| working_folder.parent().is_some())
+        .unwrap_or(path);
+    let stays_below = path
+        .components()
+        .all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
     if stays_below && !file.contains(":\\") {
         return path.display().to_string();
     }

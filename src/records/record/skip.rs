@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{ScenarioEntry, Grade, Record};
+use super::{Grade, Record, ScenarioEntry};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -33,7 +33,9 @@ impl Skip {
     pub(super) fn from_format_1(note: &str) -> Self {
         match note {
             _ if note.starts_with("only for releases") => Self::OtherRelease,
-            _ if note.starts_with("takes minutes") || note.starts_with("not a core") => Self::NotAsked,
+            _ if note.starts_with("takes minutes") || note.starts_with("not a core") => {
+                Self::NotAsked
+            }
             _ if note.starts_with("agy cannot use a scripted model") => Self::NoScriptedModel,
             _ if note.starts_with("could reach your sign-in") => Self::Host,
             _ => Self::OtherSetting,
@@ -59,14 +61,25 @@ impl Record {
     /// Why this record is too thin to vouch for its subject, if it is.
     pub fn shortfall(&self) -> Option<String> {
         let entries = || self.scenarios.values();
-        let ran = entries().filter(|entry| !entry.runs.is_empty() && entry.skip.is_none()).count();
-        let gaps: Vec<_> = entries().filter(|entry| entry.skip.is_some_and(Skip::leaves_a_gap)).collect();
-        let first_note = gaps.iter().copied().chain(entries()).find_map(|entry| entry.note.as_deref());
+        let ran = entries()
+            .filter(|entry| !entry.runs.is_empty() && entry.skip.is_none())
+            .count();
+        let gaps: Vec<_> = entries()
+            .filter(|entry| entry.skip.is_some_and(Skip::leaves_a_gap))
+            .collect();
+        let first_note = gaps
+            .iter()
+            .copied()
+            .chain(entries())
+            .find_map(|entry| entry.note.as_deref());
         let why = first_note.unwrap_or("no expectation applies to this release");
         if !entries().any(ScenarioEntry::is_checked) {
             Some(format!("nothing was checked ({why})"))
         } else if gaps.len() > ran {
-            Some(format!("only {ran} of {} scenarios could run ({why})", ran + gaps.len()))
+            Some(format!(
+                "only {ran} of {} scenarios could run ({why})",
+                ran + gaps.len()
+            ))
         } else {
             None
         }

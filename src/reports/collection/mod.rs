@@ -10,7 +10,7 @@ use semver::Version;
 pub use gather::{Gathered, gather};
 pub use history::{Point, Seen, Standing, Step};
 
-use crate::records::record::{SubjectKind, Record};
+use crate::records::record::{Record, SubjectKind};
 use crate::suite::scope::{Route, System};
 use crate::support::workers::in_parallel;
 
@@ -39,14 +39,27 @@ impl<'a> Collection<'a> {
     pub fn of(records: &'a [Record]) -> Self {
         let mut records = Vec::from_iter(records);
         records.sort_by_key(|record| {
-            let recency = (record.suite.whole, &record.measurements.recorded_at, &record.suite.hash);
-            (&record.subject.setting, record.subject.kind, std::cmp::Reverse(recency), &record.subject.sha256)
+            let recency = (
+                record.suite.whole,
+                &record.measurements.recorded_at,
+                &record.suite.hash,
+            );
+            (
+                &record.subject.setting,
+                record.subject.kind,
+                std::cmp::Reverse(recency),
+                &record.subject.sha256,
+            )
         });
         records.dedup();
 
         let mut scenarios = BTreeMap::<_, Seen>::new();
         let authority = |seen: &Seen<'a>| {
-            let Record { suite, measurements, .. } = seen.record;
+            let Record {
+                suite,
+                measurements,
+                ..
+            } = seen.record;
             (suite.whole, &suite.version, &measurements.recorded_at)
         };
         for (id, seen) in records.iter().flat_map(|record| Seen::all_of(record)) {
@@ -58,36 +71,77 @@ impl<'a> Collection<'a> {
 
         let mut by_place = BTreeMap::<_, Vec<_>>::new();
         for record in &records {
-            by_place.entry((record.subject.setting.route, record.subject.setting.system)).or_default().push(*record);
+            by_place
+                .entry((record.subject.setting.route, record.subject.setting.system))
+                .or_default()
+                .push(*record);
         }
         let table = |((route, system), records)| Table::new(route, system, records, &scenarios);
         let mut tables: Vec<_> = by_place.into_iter().map(table).collect();
-        tables.sort_by_key(|table| std::cmp::Reverse((table.count(SubjectKind::Real), table.route == Route::Scripted)));
-        Self { versions: versions_of(&records), records, scenarios, tables }
+        tables.sort_by_key(|table| {
+            std::cmp::Reverse((
+                table.count(SubjectKind::Real),
+                table.route == Route::Scripted,
+            ))
+        });
+        Self {
+            versions: versions_of(&records),
+            records,
+            scenarios,
+            tables,
+        }
     }
 }
 
 impl<'a> Table<'a> {
-    fn new(route: Route, system: System, records: Vec<&'a Record>, current: &BTreeMap<&'a str, Seen<'a>>) -> Self {
-        let releases = Vec::from_iter(records.chunk_by(|a, b| a.subject.setting == b.subject.setting));
-        let ids: BTreeSet<_> = records.iter().flat_map(|record| record.scenarios.keys().map(String::as_str)).collect();
-        let row = |id: &&'a str| (*id, history::of(id, &current[id].entry.inputs_hash, &releases));
+    fn new(
+        route: Route,
+        system: System,
+        records: Vec<&'a Record>,
+        current: &BTreeMap<&'a str, Seen<'a>>,
+    ) -> Self {
+        let releases =
+            Vec::from_iter(records.chunk_by(|a, b| a.subject.setting == b.subject.setting));
+        let ids: BTreeSet<_> = records
+            .iter()
+            .flat_map(|record| record.scenarios.keys().map(String::as_str))
+            .collect();
+        let row = |id: &&'a str| {
+            (
+                *id,
+                history::of(id, &current[id].entry.inputs_hash, &releases),
+            )
+        };
         let rows = in_parallel(&Vec::from_iter(ids), row).into_iter().collect();
-        Self { route, system, versions: versions_of(&records), records, rows }
+        Self {
+            route,
+            system,
+            versions: versions_of(&records),
+            records,
+            rows,
+        }
     }
 
     pub fn count(&self, kind: SubjectKind) -> usize {
-        self.records.iter().filter(|record| record.subject.kind == kind).count()
+        self.records
+            .iter()
+            .filter(|record| record.subject.kind == kind)
+            .count()
     }
 
     /// Each scenario's point at the release with this index.
     pub fn column(&self, index: usize) -> impl Iterator<Item = (&'a str, &Point<'a>)> {
-        self.rows.iter().map(move |(id, points)| (*id, &points[index]))
+        self.rows
+            .iter()
+            .map(move |(id, points)| (*id, &points[index]))
     }
 }
 
 fn versions_of<'a>(sorted: &[&'a Record]) -> Vec<&'a Version> {
-    let mut versions: Vec<_> = sorted.iter().map(|record| &record.subject.setting.version).collect();
+    let mut versions: Vec<_> = sorted
+        .iter()
+        .map(|record| &record.subject.setting.version)
+        .collect();
     versions.dedup();
     versions
 }

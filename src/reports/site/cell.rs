@@ -6,10 +6,10 @@ use agy_common::process::Ending;
 use semver::Version;
 use serde::Serialize;
 
-use crate::records::record::{ScenarioEntry, Grade};
+use super::names::ranges;
+use crate::records::record::{Grade, ScenarioEntry};
 use crate::reports::collection::{Point, Standing};
 use crate::suite::outcome::Outcome;
-use super::names::ranges;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -71,23 +71,37 @@ pub fn fold<'p, 'a>(points: &'p [Point<'a>]) -> impl Iterator<Item = &'p [Point<
 }
 
 fn headline(entry: &ScenarioEntry) -> (Option<Outcome>, bool, Option<Ending>, Option<&str>) {
-    (entry.outcome, entry.silent, entry.runs.last().map(|run| run.observed.ending), entry.status.as_deref())
+    (
+        entry.outcome,
+        entry.silent,
+        entry.runs.last().map(|run| run.observed.ending),
+        entry.status.as_deref(),
+    )
 }
 
 fn flags(point: &Point) -> impl Iterator<Item = &'static str> {
     let all = [
-        (point.shown().is_some_and(|seen| seen.entry.result == Grade::Fail), "fails a check"),
+        (
+            point
+                .shown()
+                .is_some_and(|seen| seen.entry.result == Grade::Fail),
+            "fails a check",
+        ),
         (!point.disagreement.is_empty(), "the emulator disagrees"),
         (point.has_other_text, "another text of the scenario"),
     ];
-    all.into_iter().filter_map(|(holds, words)| holds.then_some(words))
+    all.into_iter()
+        .filter_map(|(holds, words)| holds.then_some(words))
 }
 
 impl<'a> Cell<'a> {
     /// `points` are one or more that [`fold`] keeps together.
     pub fn new(points: &[Point<'a>]) -> Self {
         let versions: Vec<_> = points.iter().map(|point| point.version).collect();
-        let standings: Vec<_> = points.iter().filter_map(|point| Some(point.shown()?.standing())).collect();
+        let standings: Vec<_> = points
+            .iter()
+            .filter_map(|point| Some(point.shown()?.standing()))
+            .collect();
         let entry = points[0].shown().map(|seen| seen.entry);
         let (outcome, is_silent, ending, status) = entry.map(headline).unwrap_or_default();
         Self {
@@ -101,7 +115,9 @@ impl<'a> Cell<'a> {
                 Some(Outcome::Hung | Outcome::Crashed) => Tone::Stuck,
                 Some(_) => Tone::Reported,
             },
-            outcome: outcome.map_or("not run".into(), |outcome| outcome.to_string().replace('-', " ")),
+            outcome: outcome.map_or("not run".into(), |outcome| {
+                outcome.to_string().replace('-', " ")
+            }),
             ending: ending.map_or_else(|| points[0].excuse().into(), |ending| ending.to_string()),
             status,
             marks: marks(&standings),
@@ -130,7 +146,11 @@ fn marks(standings: &[Standing]) -> Vec<Mark> {
     let (mut marks, mut start) = (Vec::new(), 0);
     for run in standings.chunk_by(|a, b| a == b && *a == Standing::Real) {
         if run[0] != Standing::Emulated {
-            marks.push(Mark { standing: run[0], left: percent(start), width: percent(run.len()) });
+            marks.push(Mark {
+                standing: run[0],
+                left: percent(start),
+                width: percent(run.len()),
+            });
         }
         start += run.len();
     }

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use semver::Version;
 use serde::Serialize;
 
-use crate::records::record::SubjectKind;
-use crate::reports::collection::{Collection, Point, Table};
 use super::cell::{Cell, Tone, fold};
 use super::names::{ScenarioLink, TableLink, area, excerpt};
 use super::release::Summary;
+use crate::records::record::SubjectKind;
+use crate::reports::collection::{Collection, Point, Table};
 
 /// With more releases than this, the axis names only their series.
 const MOST_NAMED_RELEASES: usize = 12;
@@ -52,24 +52,40 @@ impl<'a> Matrix<'a> {
     pub fn new(collection: &Collection<'a>, table: &Table<'a>) -> Self {
         let mut areas = BTreeMap::<_, Vec<_>>::new();
         for (id, points) in &table.rows {
-            areas.entry(area(id)).or_default().push(row(ScenarioLink::new(collection, id), points));
+            areas
+                .entry(area(id))
+                .or_default()
+                .push(row(ScenarioLink::new(collection, id), points));
         }
         Self {
             table: TableLink::new(collection, table),
             real_records: table.count(SubjectKind::Real),
             emulated_records: table.count(SubjectKind::Emulated),
-            releases: (0..table.versions.len()).map(|index| Summary::new(table, index)).collect(),
+            releases: (0..table.versions.len())
+                .map(|index| Summary::new(table, index))
+                .collect(),
             axis: axis(&table.versions),
             scenarios: table.rows.len(),
-            areas: areas.into_iter().map(|(name, rows)| Area { name, rows }).collect(),
+            areas: areas
+                .into_iter()
+                .map(|(name, rows)| Area { name, rows })
+                .collect(),
         }
     }
 }
 
 fn row<'a>(scenario: ScenarioLink<'a>, points: &[Point<'a>]) -> Row<'a> {
     let cells: Vec<_> = fold(points).map(Cell::new).collect();
-    let runs = points.iter().rev().find_map(Point::shown).into_iter().flat_map(|seen| &seen.entry.runs);
-    let flags = runs.flat_map(|run| &run.args).filter(|word| word.starts_with("--")).map(String::as_str);
+    let runs = points
+        .iter()
+        .rev()
+        .find_map(Point::shown)
+        .into_iter()
+        .flat_map(|seen| &seen.entry.runs);
+    let flags = runs
+        .flat_map(|run| &run.args)
+        .filter(|word| word.starts_with("--"))
+        .map(String::as_str);
     Row {
         scenario,
         flags: excerpt(&flags.collect::<Vec<_>>().join(" "), 200),
@@ -83,8 +99,19 @@ fn axis<'a>(versions: &[&'a Version]) -> Vec<Label<'a>> {
     let is_crowded = versions.len() > MOST_NAMED_RELEASES;
     let label = |series: &[&'a Version]| {
         let first = series[0];
-        let text = if is_crowded { format!("{}.{}", first.major, first.minor) } else { first.to_string() };
-        Label { text, first, width: series.len() }
+        let text = if is_crowded {
+            format!("{}.{}", first.major, first.minor)
+        } else {
+            first.to_string()
+        };
+        Label {
+            text,
+            first,
+            width: series.len(),
+        }
     };
-    versions.chunk_by(|a, b| is_crowded && (a.major, a.minor) == (b.major, b.minor)).map(label).collect()
+    versions
+        .chunk_by(|a, b| is_crowded && (a.major, a.minor) == (b.major, b.minor))
+        .map(label)
+        .collect()
 }

@@ -19,7 +19,11 @@ pub struct ScenarioLink<'a> {
 
 impl<'a> ScenarioLink<'a> {
     pub fn new(collection: &Collection<'a>, id: &'a str) -> Self {
-        Self { id, title: &collection.scenarios[id].entry.title, slug: slug(id) }
+        Self {
+            id,
+            title: &collection.scenarios[id].entry.title,
+            slug: slug(id),
+        }
     }
 }
 
@@ -41,15 +45,27 @@ impl TableLink {
             System::Windows => "Windows",
         };
         let key = format!("{}-{}", table.route, table.system);
-        let page = if std::ptr::eq(table, &collection.tables[0]) { "index".into() } else { key.clone() };
-        Self { name: format!("{system}, {} route", table.route), key, page }
+        let page = if std::ptr::eq(table, &collection.tables[0]) {
+            "index".into()
+        } else {
+            key.clone()
+        };
+        Self {
+            name: format!("{system}, {} route", table.route),
+            key,
+            page,
+        }
     }
 }
 
 /// A file name for any id: different for different ids, also where case is ignored, and valid on every system.
 pub fn slug(id: &str) -> String {
     let is_plain = |letter: char| matches!(letter, 'a'..='z' | '0'..='9' | '-');
-    let readable: String = id.chars().take(100).map(|letter| if is_plain(letter) { letter } else { '_' }).collect();
+    let readable: String = id
+        .chars()
+        .take(100)
+        .map(|letter| if is_plain(letter) { letter } else { '_' })
+        .collect();
     if id.contains('/') && readable.replace('_', "/") == id {
         readable
     } else {
@@ -72,9 +88,17 @@ pub fn ranges(versions: &[&Version], all: &[&Version]) -> String {
     };
     let range = |neighbours: &[&Version]| match neighbours {
         [first, _, .., last] => format!("{first}–{last}"),
-        few => few.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "),
+        few => few
+            .iter()
+            .map(ToString::to_string)
+            .collect::<Vec<_>>()
+            .join(", "),
     };
-    versions.chunk_by(are_neighbours).map(range).collect::<Vec<_>>().join(", ")
+    versions
+        .chunk_by(are_neighbours)
+        .map(range)
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 impl Standing {
@@ -91,7 +115,11 @@ impl Standing {
 /// The start of a text that may be megabytes long. The record has all of it.
 pub fn excerpt(text: &str, longest: usize) -> String {
     let end = text.floor_char_boundary(longest);
-    if end == text.len() { text.into() } else { format!("{}… ({} more bytes)", &text[..end], text.len() - end) }
+    if end == text.len() {
+        text.into()
+    } else {
+        format!("{}… ({} more bytes)", &text[..end], text.len() - end)
+    }
 }
 
 #[cfg(test)]
@@ -100,17 +128,34 @@ mod tests {
 
     #[test]
     fn each_id_gets_a_harmless_name_of_its_own() {
-        let ids = ["a/b", "a_b", "A/b", "../a/b", "con", "답/한글", "답/영어", "", &"a/".repeat(300)];
+        let ids = [
+            "a/b",
+            "a_b",
+            "A/b",
+            "../a/b",
+            "con",
+            "답/한글",
+            "답/영어",
+            "",
+            &"a/".repeat(300),
+        ];
         let slugs = std::collections::BTreeSet::from(ids.map(slug));
         assert_eq!(slugs.len(), ids.len());
         assert!(slugs.contains("a_b") && !slugs.contains("con"));
-        assert!(slugs.iter().all(|slug| slug.len() < 120 && !slug.contains('/') && !slug.starts_with('.')));
+        assert!(
+            slugs
+                .iter()
+                .all(|slug| slug.len() < 120 && !slug.contains('/') && !slug.starts_with('.'))
+        );
     }
 
     #[test]
     fn only_neighbours_are_folded() {
         let all: Vec<_> = (0..8).map(|patch| Version::new(1, 0, patch)).collect();
         let some = [0, 1, 2, 4, 6, 7].map(|index| &all[index]);
-        assert_eq!(ranges(&some, &Vec::from_iter(&all)), "1.0.0–1.0.2, 1.0.4, 1.0.6, 1.0.7");
+        assert_eq!(
+            ranges(&some, &Vec::from_iter(&all)),
+            "1.0.0–1.0.2, 1.0.4, 1.0.6, 1.0.7"
+        );
     }
 }

@@ -5,12 +5,14 @@ use std::collections::BTreeMap;
 use semver::Version;
 use serde::Serialize;
 
-use crate::records::drift::{Change, Changes, Severity, grouped, undated_between};
-use crate::records::record::{ScenarioEntry, Grade, SubjectKind, Measurements, Record, SuiteIdentity};
-use crate::reports::collection::{Collection, Point, Table};
-use crate::reports::summary::{failure_details, tally};
 use super::cell::Cell;
 use super::names::{ScenarioLink, TableLink};
+use crate::records::drift::{Change, Changes, Severity, grouped, undated_between};
+use crate::records::record::{
+    Grade, Measurements, Record, ScenarioEntry, SubjectKind, SuiteIdentity,
+};
+use crate::reports::collection::{Collection, Point, Table};
+use crate::reports::summary::{failure_details, tally};
 
 /// One release of one table, in numbers of scenarios.
 #[derive(Serialize)]
@@ -27,12 +29,23 @@ pub struct Summary<'a> {
 
 impl<'a> Summary<'a> {
     pub fn new(table: &Table<'a>, index: usize) -> Self {
-        let count = |holds: &dyn Fn(&Point) -> bool| table.column(index).filter(|(_, point)| holds(point)).count();
-        let entries = |holds: fn(&ScenarioEntry) -> bool| count(&|point| point.shown().is_some_and(|seen| holds(seen.entry)));
+        let count = |holds: &dyn Fn(&Point) -> bool| {
+            table
+                .column(index)
+                .filter(|(_, point)| holds(point))
+                .count()
+        };
+        let entries = |holds: fn(&ScenarioEntry) -> bool| {
+            count(&|point| point.shown().is_some_and(|seen| holds(seen.entry)))
+        };
         Self {
             version: table.versions[index],
             ran: entries(|_| true),
-            real: count(&|point| point.shown().is_some_and(|seen| seen.kind() == SubjectKind::Real)),
+            real: count(&|point| {
+                point
+                    .shown()
+                    .is_some_and(|seen| seen.kind() == SubjectKind::Real)
+            }),
             compared: count(&|point| point.step.is_some()),
             breaking: count(&|point| point.is_breaking()),
             notable: count(&|point| !point.is_breaking() && !point.changes().is_empty()),
@@ -89,16 +102,31 @@ impl<'a> Release<'a> {
     /// `names` has the file name of each of the collection's records.
     pub fn new(collection: &Collection<'a>, index: usize, names: &'a [String]) -> Self {
         let version = collection.versions[index];
-        let named = collection.records.iter().copied().zip(names.iter().map(String::as_str));
-        let records: Vec<_> = named.filter(|(record, _)| record.subject.setting.version == *version).collect();
+        let named = collection
+            .records
+            .iter()
+            .copied()
+            .zip(names.iter().map(String::as_str));
+        let records: Vec<_> = named
+            .filter(|(record, _)| record.subject.setting.version == *version)
+            .collect();
         let section = |table: &Table<'a>| {
-            Some(section(collection, table, table.versions.binary_search(&version).ok()?, &records))
+            Some(section(
+                collection,
+                table,
+                table.versions.binary_search(&version).ok()?,
+                &records,
+            ))
         };
         Self {
             version,
-            previous: index.checked_sub(1).map(|before| collection.versions[before]),
+            previous: index
+                .checked_sub(1)
+                .map(|before| collection.versions[before]),
             next: collection.versions.get(index + 1).copied(),
-            has_emulated: records.iter().any(|(record, _)| record.subject.kind == SubjectKind::Emulated),
+            has_emulated: records
+                .iter()
+                .any(|(record, _)| record.subject.kind == SubjectKind::Emulated),
             sections: collection.tables.iter().filter_map(section).collect(),
         }
     }
@@ -111,7 +139,11 @@ fn section<'a>(
     records: &[(&'a Record, &'a str)],
 ) -> Section<'a> {
     let link = |id| ScenarioLink::new(collection, id);
-    let shown = || table.column(index).filter_map(|(id, point)| Some((id, point, point.shown()?)));
+    let shown = || {
+        table
+            .column(index)
+            .filter_map(|(id, point)| Some((id, point, point.shown()?)))
+    };
     let silent = shown().filter(|(.., seen)| seen.entry.silent);
     let failed = shown().filter(|(.., seen)| seen.entry.result == Grade::Fail);
     let own = records.iter().filter(|(record, _)| {
@@ -131,8 +163,18 @@ fn section<'a>(
         since: index.checked_sub(1).map(|before| table.versions[before]),
         groups: groups(collection, table, index),
         undated: undated(table, index),
-        silent: silent.map(|(id, point, _)| (link(id), Cell::new(std::slice::from_ref(point)))).collect(),
-        failed: failed.map(|(id, _, seen)| (link(id), seen.kind(), failure_details(seen.entry, seen.kind()))).collect(),
+        silent: silent
+            .map(|(id, point, _)| (link(id), Cell::new(std::slice::from_ref(point))))
+            .collect(),
+        failed: failed
+            .map(|(id, _, seen)| {
+                (
+                    link(id),
+                    seen.kind(),
+                    failure_details(seen.entry, seen.kind()),
+                )
+            })
+            .collect(),
         records: own.map(provenance).collect(),
     }
 }
@@ -151,21 +193,36 @@ fn undated(table: &Table, index: usize) -> Vec<String> {
 
 fn groups<'a>(collection: &Collection<'a>, table: &Table<'a>, index: usize) -> Vec<Group<'a>> {
     let mut by_basis = BTreeMap::<_, Changes>::new();
-    for (id, step) in table.column(index).filter_map(|(id, point)| Some((id, point.step.as_ref()?))) {
+    for (id, step) in table
+        .column(index)
+        .filter_map(|(id, point)| Some((id, point.step.as_ref()?)))
+    {
         if !step.changes.is_empty() {
-            by_basis.entry((step.basis(), step.from)).or_default().insert(id.into(), step.changes.clone());
+            by_basis
+                .entry((step.basis(), step.from))
+                .or_default()
+                .insert(id.into(), step.changes.clone());
         }
     }
-    let link = |id: &str| Some(ScenarioLink::new(collection, table.rows.get_key_value(id)?.0));
+    let link = |id: &str| {
+        Some(ScenarioLink::new(
+            collection,
+            table.rows.get_key_value(id)?.0,
+        ))
+    };
     let mut groups = Vec::new();
     for ((basis, from), changes) in &by_basis {
-        groups.extend(grouped(changes).into_iter().map(|(ids, changes): (_, Vec<&Change>)| Group {
-            severity: changes[0].severity,
-            basis,
-            from,
-            changes: changes.iter().map(|change| change.text.clone()).collect(),
-            scenarios: ids.into_iter().filter_map(link).collect(),
-        }));
+        groups.extend(
+            grouped(changes)
+                .into_iter()
+                .map(|(ids, changes): (_, Vec<&Change>)| Group {
+                    severity: changes[0].severity,
+                    basis,
+                    from,
+                    changes: changes.iter().map(|change| change.text.clone()).collect(),
+                    scenarios: ids.into_iter().filter_map(link).collect(),
+                }),
+        );
     }
     groups.sort_by_key(|group| (group.severity, std::cmp::Reverse(group.scenarios.len())));
     groups

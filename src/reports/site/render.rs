@@ -13,7 +13,8 @@ macro_rules! embedded {
     ($folder:literal: $($name:literal),+) => { [$(($name, include_str!(concat!($folder, "/", $name)))),+] };
 }
 
-pub const ASSETS: [(&str, &str); 4] = embedded!["assets": "site.css", "matrix.css", "matrix.js", "icon.svg"];
+pub const ASSETS: [(&str, &str); 4] =
+    embedded!["assets": "site.css", "matrix.css", "matrix.js", "icon.svg"];
 
 const TEMPLATES: [(&str, &str); 12] = embedded!["templates":
     "layout.html", "parts.html", "matrix.html", "releases.html", "release.html", "scenario.html", "docs.html",
@@ -26,17 +27,30 @@ impl Renderer {
     /// `site` is what every page may use.
     pub fn new(site: Value) -> Result<Self> {
         let mut templates = Environment::new();
-        templates.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
+        templates.set_syntax(
+            SyntaxConfig::builder()
+                .trim_blocks(true)
+                .lstrip_blocks(true)
+                .build()?,
+        );
         templates.set_undefined_behavior(UndefinedBehavior::Strict);
-        templates.set_formatter(|out, state, value| match value.as_str().filter(|_| !value.is_safe()) {
-            Some(text) if state.name().ends_with(".md") => Ok(out.write_str(&markdown::escape(text))?),
-            Some(text) => minijinja::escape_formatter(out, state, &inert(text).into()),
-            None => minijinja::escape_formatter(out, state, value),
+        templates.set_formatter(|out, state, value| {
+            match value.as_str().filter(|_| !value.is_safe()) {
+                Some(text) if state.name().ends_with(".md") => {
+                    Ok(out.write_str(&markdown::escape(text))?)
+                }
+                Some(text) => minijinja::escape_formatter(out, state, &inert(text).into()),
+                None => minijinja::escape_formatter(out, state, value),
+            }
         });
         templates.add_filter("counted", |count: usize, noun: &str| counted(count, noun));
-        templates.add_filter("fenced", |text: &str| Value::from_safe_string(markdown::fenced(text)));
+        templates.add_filter("fenced", |text: &str| {
+            Value::from_safe_string(markdown::fenced(text))
+        });
         templates.add_global("site", site);
-        TEMPLATES.into_iter().try_for_each(|(name, source)| templates.add_template(name, source))?;
+        TEMPLATES
+            .into_iter()
+            .try_for_each(|(name, source)| templates.add_template(name, source))?;
         Ok(Self(templates))
     }
 
@@ -50,8 +64,14 @@ impl Renderer {
     ) -> Result<Vec<(String, String)>> {
         let values = context! { page => Serde(page), template, root => "../".repeat(stem.matches('/').count()) };
         let render = |ending| {
-            let content = self.0.get_template(&format!("{template}.{ending}"))?.render(values.clone());
-            Ok((format!("{stem}.{ending}"), content.with_context(|| format!("cannot make {stem}.{ending}"))? + "\n"))
+            let content = self
+                .0
+                .get_template(&format!("{template}.{ending}"))?
+                .render(values.clone());
+            Ok((
+                format!("{stem}.{ending}"),
+                content.with_context(|| format!("cannot make {stem}.{ending}"))? + "\n",
+            ))
         };
         endings.iter().map(render).collect()
     }

@@ -4,14 +4,14 @@ use semver::Version;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::records::drift::Change;
-use crate::records::record::{SubjectKind, RunRecord};
-use crate::reports::collection::{Collection, Point, Seen};
-use crate::reports::summary::failure_details;
-use crate::support::text::command_line;
 use super::cell::{Cell, fold};
 use super::grounds::{self, Ground};
 use super::names::{ScenarioLink, TableLink, area, excerpt, ranges};
+use crate::records::drift::Change;
+use crate::records::record::{RunRecord, SubjectKind};
+use crate::reports::collection::{Collection, Point, Seen};
+use crate::reports::summary::failure_details;
+use crate::support::text::command_line;
 
 /// What a page shows of one stream or input, in bytes.
 const LONGEST_TEXT: usize = 6000;
@@ -66,9 +66,16 @@ struct Variant<'a> {
 
 impl<'a> Scenario<'a> {
     pub fn new(collection: &Collection<'a>, id: &'a str) -> Self {
-        let rows = || collection.tables.iter().filter_map(|table| Some((table, table.rows.get(id)?)));
+        let rows = || {
+            collection
+                .tables
+                .iter()
+                .filter_map(|table| Some((table, table.rows.get(id)?)))
+        };
         let points = || rows().flat_map(|(_, points)| points);
-        let example = points().filter(|point| !point.has_other_text).find_map(Point::shown);
+        let example = points()
+            .filter(|point| !point.has_other_text)
+            .find_map(Point::shown);
         let entry = collection.scenarios[id].entry;
         let history = |(table, points): (_, &Vec<Point<'a>>)| History {
             table: TableLink::new(collection, table),
@@ -79,8 +86,14 @@ impl<'a> Scenario<'a> {
             area: area(id),
             about: entry.about.as_deref(),
             file: &entry.file,
-            has_emulated: points().filter_map(Point::shown).any(|seen| seen.kind() == SubjectKind::Emulated),
-            invocations: example.iter().flat_map(|seen| &seen.entry.runs).map(given).collect(),
+            has_emulated: points()
+                .filter_map(Point::shown)
+                .any(|seen| seen.kind() == SubjectKind::Emulated),
+            invocations: example
+                .iter()
+                .flat_map(|seen| &seen.entry.runs)
+                .map(given)
+                .collect(),
             histories: rows().map(history).collect(),
             grounds: grounds::of(collection, id),
         }
@@ -89,26 +102,55 @@ impl<'a> Scenario<'a> {
 
 fn given(run: &RunRecord) -> Given {
     let stdin = (!run.stdin.is_empty()).then(|| ("stdin", run.stdin.clone()));
-    let settings = run.settings.as_ref().map(|keys| ("settings.json", json!(keys).to_string()));
-    let replies: Vec<_> = run.model.iter().map(|reply| json!(reply).to_string()).collect();
+    let settings = run
+        .settings
+        .as_ref()
+        .map(|keys| ("settings.json", json!(keys).to_string()));
+    let replies: Vec<_> = run
+        .model
+        .iter()
+        .map(|reply| json!(reply).to_string())
+        .collect();
     let model = (!replies.is_empty()).then(|| ("The model's replies", replies.join("\n")));
     let inputs = [stdin, settings, model].into_iter().flatten();
-    Given { command: command(run), inputs: inputs.map(|(name, text)| (name, excerpt(&text, LONGEST_TEXT))).collect() }
+    Given {
+        command: command(run),
+        inputs: inputs
+            .map(|(name, text)| (name, excerpt(&text, LONGEST_TEXT)))
+            .collect(),
+    }
 }
 
 fn command(run: &RunRecord) -> String {
-    excerpt(&command_line(["agy"].into_iter().chain(run.args.iter().map(String::as_str))), LONGEST_TEXT)
+    excerpt(
+        &command_line(
+            ["agy"]
+                .into_iter()
+                .chain(run.args.iter().map(String::as_str)),
+        ),
+        LONGEST_TEXT,
+    )
 }
 
 fn period<'a>(points: &[Point<'a>]) -> Period<'a> {
-    let alike =
-        points.chunk_by(|before, after| after.changes().is_empty() && before.disagreement == after.disagreement);
-    Period { cell: Cell::new(points), variants: alike.filter_map(variant).collect() }
+    let alike = points.chunk_by(|before, after| {
+        after.changes().is_empty() && before.disagreement == after.disagreement
+    });
+    Period {
+        cell: Cell::new(points),
+        variants: alike.filter_map(variant).collect(),
+    }
 }
 
 fn variant<'a>(points: &[Point<'a>]) -> Option<Variant<'a>> {
-    let (first, versions) = (&points[0], Vec::from_iter(points.iter().map(|point| point.version)));
-    let sample = points.iter().filter_map(Point::shown).min_by_key(|seen| seen.standing())?;
+    let (first, versions) = (
+        &points[0],
+        Vec::from_iter(points.iter().map(|point| point.version)),
+    );
+    let sample = points
+        .iter()
+        .filter_map(Point::shown)
+        .min_by_key(|seen| seen.standing())?;
     Some(Variant {
         first: first.version,
         range: ranges(&versions, &versions),
@@ -127,16 +169,33 @@ fn streams(seen: Seen, with_command: bool) -> Vec<(String, String)> {
     let (runs, mut streams) = (&seen.entry.runs, Vec::new());
     for (index, run) in runs.iter().enumerate() {
         let observed = &run.observed;
-        let files: Vec<_> = observed.files.iter().filter(|(_, exists)| **exists).map(|(path, _)| &**path).collect();
+        let files: Vec<_> = observed
+            .files
+            .iter()
+            .filter(|(_, exists)| **exists)
+            .map(|(path, _)| &**path)
+            .collect();
         let parts = [
-            ("command", if with_command { command(run) } else { String::new() }),
+            (
+                "command",
+                if with_command {
+                    command(run)
+                } else {
+                    String::new()
+                },
+            ),
             ("stdout", excerpt(&observed.stdout, LONGEST_TEXT)),
             ("stderr", excerpt(&observed.stderr, LONGEST_TEXT)),
             ("files afterwards", excerpt(&files.join("\n"), LONGEST_TEXT)),
         ];
-        let which =
-            if runs.len() > 1 { format!(" of invocation {} ({})", index + 1, observed.ending) } else { "".into() };
-        let worth_showing = parts.into_iter().filter(|(name, text)| *name == "stdout" || !text.is_empty());
+        let which = if runs.len() > 1 {
+            format!(" of invocation {} ({})", index + 1, observed.ending)
+        } else {
+            "".into()
+        };
+        let worth_showing = parts
+            .into_iter()
+            .filter(|(name, text)| *name == "stdout" || !text.is_empty());
         streams.extend(worth_showing.map(|(name, text)| (format!("{name}{which}"), text)));
     }
     streams

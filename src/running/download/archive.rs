@@ -8,7 +8,11 @@ use anyhow::{Context, Result, bail, ensure};
 const UNPACKED_LIMIT: u64 = 2 << 30;
 
 pub fn unpack(name: &str, archive: impl Read + Seek, binary: &mut dyn Write) -> Result<()> {
-    let unpacked = if name.ends_with(".zip") { from_zip(archive, binary) } else { from_tar(archive, binary) };
+    let unpacked = if name.ends_with(".zip") {
+        from_zip(archive, binary)
+    } else {
+        from_tar(archive, binary)
+    };
     unpacked.with_context(|| format!("cannot unpack {name}"))
 }
 
@@ -37,13 +41,26 @@ fn from_zip(archive: impl Read + Seek, binary: &mut dyn Write) -> Result<()> {
 const NO_BINARY: &str = "it holds no file named antigravity or agy";
 
 fn is_agy(path: &[u8]) -> bool {
-    let name = path.rsplit(|byte| b"/\\".contains(byte)).next().unwrap_or(path);
-    matches!(name.strip_suffix(b".exe").unwrap_or(name), b"antigravity" | b"agy")
+    let name = path
+        .rsplit(|byte| b"/\\".contains(byte))
+        .next()
+        .unwrap_or(path);
+    matches!(
+        name.strip_suffix(b".exe").unwrap_or(name),
+        b"antigravity" | b"agy"
+    )
 }
 
 fn copy(size: u64, entry: impl Read, binary: &mut dyn Write) -> Result<()> {
-    ensure!(size <= UNPACKED_LIMIT, "its binary is over the limit of {} GiB", UNPACKED_LIMIT >> 30);
-    ensure!(io::copy(&mut entry.take(size + 1), binary)? == size, "its binary is not of the size that it states");
+    ensure!(
+        size <= UNPACKED_LIMIT,
+        "its binary is over the limit of {} GiB",
+        UNPACKED_LIMIT >> 30
+    );
+    ensure!(
+        io::copy(&mut entry.take(size + 1), binary)? == size,
+        "its binary is not of the size that it states"
+    );
     Ok(())
 }
 
@@ -63,13 +80,16 @@ mod tests {
         header.set_cksum();
         let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
         gzip.write_all(header.as_bytes()).unwrap();
-        gzip.write_all(&[b'x'; 512][..if size > 0 { 512 } else { 0 }]).unwrap();
+        gzip.write_all(&[b'x'; 512][..if size > 0 { 512 } else { 0 }])
+            .unwrap();
         gzip.finish().unwrap()
     }
 
     fn unpacked(name: &str, archive: Vec<u8>) -> Result<Vec<u8>, String> {
         let mut binary = Vec::new();
-        unpack(name, Cursor::new(archive), &mut binary).map(|()| binary).map_err(|error| format!("{error:#}"))
+        unpack(name, Cursor::new(archive), &mut binary)
+            .map(|()| binary)
+            .map_err(|error| format!("{error:#}"))
     }
 
     #[rstest]
@@ -77,14 +97,20 @@ mod tests {
     #[case("./bin/agy")]
     #[case("../../antigravity")]
     fn only_the_content_is_taken(#[case] name: &str) {
-        assert_eq!(unpacked("a.tar.gz", tarball(name, tar::EntryType::Regular, 3)).unwrap(), b"xxx");
+        assert_eq!(
+            unpacked("a.tar.gz", tarball(name, tar::EntryType::Regular, 3)).unwrap(),
+            b"xxx"
+        );
     }
 
     #[rstest]
     #[case(tarball("README", tar::EntryType::Regular, 3), NO_BINARY)]
     #[case(tarball("antigravity", tar::EntryType::Symlink, 0), NO_BINARY)]
     #[case(tarball("antigravity", tar::EntryType::Regular, 3 << 30), "over the limit of 2 GiB")]
-    #[case(tarball("antigravity", tar::EntryType::Regular, 4096), "cannot unpack a.tar.gz")]
+    #[case(
+        tarball("antigravity", tar::EntryType::Regular, 4096),
+        "cannot unpack a.tar.gz"
+    )]
     #[case(b"<html>".to_vec(), "cannot unpack a.tar.gz")]
     fn anything_else_is_refused(#[case] archive: Vec<u8>, #[case] reason: &str) {
         let error = unpacked("a.tar.gz", archive).unwrap_err();
@@ -95,9 +121,13 @@ mod tests {
     fn the_windows_archive_is_a_zip() {
         let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
         for (name, content) in [("LICENSE", "terms"), ("antigravity.exe", "MZ")] {
-            zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+            zip.start_file(name, zip::write::SimpleFileOptions::default())
+                .unwrap();
             zip.write_all(content.as_bytes()).unwrap();
         }
-        assert_eq!(unpacked("a.zip", zip.finish().unwrap().into_inner()).unwrap(), b"MZ");
+        assert_eq!(
+            unpacked("a.zip", zip.finish().unwrap().into_inner()).unwrap(),
+            b"MZ"
+        );
     }
 }

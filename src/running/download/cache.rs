@@ -33,18 +33,26 @@ impl Slot {
         let name = folder_name(version, asset);
         fs_err::create_dir_all(&parent)?;
         let lock = fs_err::File::create(parent.join(format!("{name}.lock")))?.into_file();
-        lock.lock().with_context(|| format!("cannot lock {}", parent.display()))?;
-        Ok(Self { folder: parent.join(name), _lock: lock })
+        lock.lock()
+            .with_context(|| format!("cannot lock {}", parent.display()))?;
+        Ok(Self {
+            folder: parent.join(name),
+            _lock: lock,
+        })
     }
 
     /// Whether the release was downloaded before. It neither waits nor verifies.
     pub fn is_filled(source: &str, version: &Version, asset: &str) -> Result<bool> {
-        Ok(source_folder(source)?.join(folder_name(version, asset)).join(RECEIPT).exists())
+        Ok(source_folder(source)?
+            .join(folder_name(version, asset))
+            .join(RECEIPT)
+            .exists())
     }
 
     /// The binary, if it is still what was unpacked, and from the archive now published where that is known.
     pub fn intact_binary(&self, archive_sha256: Option<&str>) -> Option<PathBuf> {
-        let receipt: Receipt = serde_json::from_slice(&std::fs::read(self.folder.join(RECEIPT)).ok()?).ok()?;
+        let receipt: Receipt =
+            serde_json::from_slice(&std::fs::read(self.folder.join(RECEIPT)).ok()?).ok()?;
         let binary = binary_in(&self.folder);
         let is_current = archive_sha256.is_none_or(|published| published == receipt.archive_sha256);
         (is_current && file_hash(&binary).ok()? == receipt.binary_sha256).then_some(binary)
@@ -62,8 +70,16 @@ impl Slot {
         let mut options = fs_err::OpenOptions::new();
         #[cfg(unix)]
         fs_err::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o755);
-        unpack(&mut options.write(true).create_new(true).open(binary_in(&draft))?)?;
-        let receipt = Receipt { archive_sha256: archive_sha256.into(), binary_sha256: file_hash(&binary_in(&draft))? };
+        unpack(
+            &mut options
+                .write(true)
+                .create_new(true)
+                .open(binary_in(&draft))?,
+        )?;
+        let receipt = Receipt {
+            archive_sha256: archive_sha256.into(),
+            binary_sha256: file_hash(&binary_in(&draft))?,
+        };
         fs_err::write(draft.join(RECEIPT), serde_json::to_vec_pretty(&receipt)?)?;
         process::uninterrupted(|| {
             if self.folder.exists() {
@@ -76,11 +92,17 @@ impl Slot {
 }
 
 pub fn source_folder(source: &str) -> Result<PathBuf> {
-    Ok(crate::support::folders::cache()?.join("releases").join(source))
+    Ok(crate::support::folders::cache()?
+        .join("releases")
+        .join(source))
 }
 
 fn folder_name(version: &Version, asset: &str) -> String {
-    let platform = asset.split('.').next().unwrap_or(asset).trim_start_matches("agy_cli_");
+    let platform = asset
+        .split('.')
+        .next()
+        .unwrap_or(asset)
+        .trim_start_matches("agy_cli_");
     format!("{version}-{platform}")
 }
 

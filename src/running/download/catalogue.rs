@@ -56,7 +56,10 @@ pub fn version_of(tag: &str) -> Option<Version> {
 impl Catalogue {
     pub fn from_environment() -> Result<Self> {
         let (base, token) = source(|name| std::env::var(name).ok())?;
-        Ok(Self { base, client: Client::new(token) })
+        Ok(Self {
+            base,
+            client: Client::new(token),
+        })
     }
 
     pub fn client(&self) -> &Client {
@@ -72,14 +75,16 @@ impl Catalogue {
     }
 
     pub fn latest(&self) -> Result<Published> {
-        self.one(&["releases", "latest"]).context("cannot find the latest release")
+        self.one(&["releases", "latest"])
+            .context("cannot find the latest release")
     }
 
     pub fn release(&self, version: &Version) -> Result<Published> {
-        self.one(&["releases", "tags", &version.to_string()]).map_err(|error| match error.is::<NotFound>() {
-            true => error.context("there is no such release; try release@latest"),
-            false => error,
-        })
+        self.one(&["releases", "tags", &version.to_string()])
+            .map_err(|error| match error.is::<NotFound>() {
+                true => error.context("there is no such release; try release@latest"),
+                false => error,
+            })
     }
 
     /// Every release but drafts and previews.
@@ -88,13 +93,20 @@ impl Catalogue {
         let mut all = Vec::new();
         url.query_pairs_mut().append_pair("per_page", "100");
         for _ in 0..MOST_PAGES {
-            let (page, next) = self.read::<Vec<ListedRelease>>(&url).context("cannot list the releases")?;
-            let finished = page.into_iter().filter(|listed| !listed.draft && !listed.prerelease);
+            let (page, next) = self
+                .read::<Vec<ListedRelease>>(&url)
+                .context("cannot list the releases")?;
+            let finished = page
+                .into_iter()
+                .filter(|listed| !listed.draft && !listed.prerelease);
             all.extend(finished.filter_map(|listed| listed.published(&url).ok()));
             let Some(next) = next else { return Ok(all) };
             url = next;
         }
-        bail!("the list of releases at {} goes on for over {MOST_PAGES} pages", shown(&self.base))
+        bail!(
+            "the list of releases at {} goes on for over {MOST_PAGES} pages",
+            shown(&self.base)
+        )
     }
 
     fn one(&self, path: &[&str]) -> Result<Published> {
@@ -104,37 +116,68 @@ impl Catalogue {
 
     fn address(&self, path: &[&str]) -> Url {
         let mut url = self.base.clone();
-        url.path_segments_mut().expect("an HTTP address has a path").pop_if_empty().extend(path);
+        url.path_segments_mut()
+            .expect("an HTTP address has a path")
+            .pop_if_empty()
+            .extend(path);
         url
     }
 
     /// A page, and the address of the next.
     fn read<T: DeserializeOwned>(&self, url: &Url) -> Result<(T, Option<Url>)> {
         let answer = self.client.get(url)?;
-        let bytes = answer.body.into_with_config().limit(PAGE_LIMIT).read_to_vec();
-        let page = serde_json::from_slice(&bytes.with_context(|| format!("cannot read {}", shown(url)))?);
-        Ok((page.with_context(|| format!("{} does not answer as GitHub's release API does", shown(url)))?, answer.next))
+        let bytes = answer
+            .body
+            .into_with_config()
+            .limit(PAGE_LIMIT)
+            .read_to_vec();
+        let page =
+            serde_json::from_slice(&bytes.with_context(|| format!("cannot read {}", shown(url)))?);
+        Ok((
+            page.with_context(|| {
+                format!(
+                    "{} does not answer as GitHub's release API does",
+                    shown(url)
+                )
+            })?,
+            answer.next,
+        ))
     }
 }
 
 /// The API's address, and the token for it. GitHub's token is never meant for a mirror.
 fn source(variable: impl Fn(&str) -> Option<String>) -> Result<(Url, Option<Token>)> {
-    let set = |name: &'static str| Some((name, variable(name)?.trim().to_owned())).filter(|(_, text)| !text.is_empty());
+    let set = |name: &'static str| {
+        Some((name, variable(name)?.trim().to_owned())).filter(|(_, text)| !text.is_empty())
+    };
     let (base, secret) = match set(MIRROR_VARIABLE) {
         Some((_, mirror)) => (mirror, set("AGY_CONFORM_MIRROR_TOKEN")),
-        None => (GITHUB.into(), set("GH_TOKEN").or_else(|| set("GITHUB_TOKEN"))),
+        None => (
+            GITHUB.into(),
+            set("GH_TOKEN").or_else(|| set("GITHUB_TOKEN")),
+        ),
     };
-    let base = Url::parse(&base).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    let base = base.with_context(|| format!("{MIRROR_VARIABLE} must be an address such as https://HOST/PATH"))?;
-    let token = secret.map(|(name, secret)| Token::new(name, &secret, &base)).transpose()?;
+    let base = Url::parse(&base)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"));
+    let base = base.with_context(|| {
+        format!("{MIRROR_VARIABLE} must be an address such as https://HOST/PATH")
+    })?;
+    let token = secret
+        .map(|(name, secret)| Token::new(name, &secret, &base))
+        .transpose()?;
     Ok((base, token))
 }
 
 impl ListedRelease {
     fn published(self, page: &Url) -> Result<Published> {
-        let version =
-            version_of(&self.tag_name).with_context(|| format!("the tag {:?} is no version", self.tag_name))?;
-        Ok(Published { version, assets: self.assets, page: page.clone() })
+        let version = version_of(&self.tag_name)
+            .with_context(|| format!("the tag {:?} is no version", self.tag_name))?;
+        Ok(Published {
+            version,
+            assets: self.assets,
+            page: page.clone(),
+        })
     }
 }
 
@@ -145,12 +188,23 @@ impl Published {
 
     pub fn download(&self, name: &str) -> Result<Download> {
         let asset = self.assets.iter().find(|asset| asset.name == name);
-        let asset = asset.with_context(|| format!("it has no file for this system, which needs {name}"))?;
-        let sha256 = asset.digest.as_deref().and_then(|digest| digest.strip_prefix("sha256:"));
-        let sha256 = sha256.with_context(|| format!("no SHA-256 is published for {name}, so it cannot be verified"))?;
-        let url =
-            self.page.join(&asset.browser_download_url).with_context(|| format!("{name} has no valid address"))?;
-        Ok(Download { url, sha256: sha256.to_ascii_lowercase() })
+        let asset =
+            asset.with_context(|| format!("it has no file for this system, which needs {name}"))?;
+        let sha256 = asset
+            .digest
+            .as_deref()
+            .and_then(|digest| digest.strip_prefix("sha256:"));
+        let sha256 = sha256.with_context(|| {
+            format!("no SHA-256 is published for {name}, so it cannot be verified")
+        })?;
+        let url = self
+            .page
+            .join(&asset.browser_download_url)
+            .with_context(|| format!("{name} has no valid address"))?;
+        Ok(Download {
+            url,
+            sha256: sha256.to_ascii_lowercase(),
+        })
     }
 }
 
@@ -162,11 +216,15 @@ mod tests {
 
     #[rstest]
     #[case("https://api.github.com/repositories/1/releases?page=2", true)]
-    #[case("https://github.com/google-antigravity/antigravity-cli/releases/download/1.3.3/a.zip", false)]
+    #[case(
+        "https://github.com/google-antigravity/antigravity-cli/releases/download/1.3.3/a.zip",
+        false
+    )]
     #[case("http://api.github.com/", false)]
     #[case("https://api.github.com:8443/", false)]
     fn githubs_token_is_for_its_api_alone(#[case] url: Url, #[case] is_sent: bool) {
-        let (base, token) = source(|name| (name == "GITHUB_TOKEN").then(|| "secret\n".into())).unwrap();
+        let (base, token) =
+            source(|name| (name == "GITHUB_TOKEN").then(|| "secret\n".into())).unwrap();
         assert_eq!(base.as_str(), GITHUB);
         assert_eq!(token.unwrap().is_for(&url), is_sent);
     }

@@ -39,7 +39,11 @@ impl Token {
         let mut header = HeaderValue::try_from(format!("Bearer {secret}"))
             .map_err(|_| anyhow!("{variable} holds characters that no token has"))?;
         header.set_sensitive(true);
-        Ok(Self { variable, header, origin: api.origin() })
+        Ok(Self {
+            variable,
+            header,
+            origin: api.origin(),
+        })
     }
 
     pub fn is_for(&self, url: &Url) -> bool {
@@ -49,7 +53,10 @@ impl Token {
 
 impl Client {
     pub fn new(token: Option<Token>) -> Self {
-        Self { token, silence_limit: Duration::from_secs(30) }
+        Self {
+            token,
+            silence_limit: Duration::from_secs(30),
+        }
     }
 
     pub fn get(&self, first: &Url) -> Result<Answer> {
@@ -58,10 +65,16 @@ impl Client {
         for _ in 0..=MOST_REDIRECTS {
             let response = self.send(&url, token)?;
             if response.status().is_success() {
-                let next = next_page(&response).map(|next| url.join(next)).transpose()?;
-                return Ok(Answer { body: response.into_body(), next });
+                let next = next_page(&response)
+                    .map(|next| url.join(next))
+                    .transpose()?;
+                return Ok(Answer {
+                    body: response.into_body(),
+                    next,
+                });
             }
-            let location = text_of(&response, "location").filter(|_| response.status().is_redirection());
+            let location =
+                text_of(&response, "location").filter(|_| response.status().is_redirection());
             let target = url.join(location.ok_or_else(|| refusal(&url, &response, token))?)?;
             ensure!(
                 target.scheme() == "https" || target.scheme() == url.scheme(),
@@ -72,20 +85,31 @@ impl Client {
             url = target;
             token = None;
         }
-        bail!("{} redirects more than {MOST_REDIRECTS} times", shown(first))
+        bail!(
+            "{} redirects more than {MOST_REDIRECTS} times",
+            shown(first)
+        )
     }
 
     fn send(&self, url: &Url, token: Option<&Token>) -> Result<Response<Body>> {
         let limit = Some(self.silence_limit);
-        let config = net::client(url, ProxyRules::Any)?.max_redirects(0).http_status_as_error(false);
-        let config = config.timeout_resolve(limit).timeout_connect(limit).timeout_per_read(limit);
+        let config = net::client(url, ProxyRules::Any)?
+            .max_redirects(0)
+            .http_status_as_error(false);
+        let config = config
+            .timeout_resolve(limit)
+            .timeout_connect(limit)
+            .timeout_per_read(limit);
         let agent = config.build().new_agent();
         let mut request = agent.get(url.as_str());
         if let Some(token) = token {
             request = request.header(header::AUTHORIZATION, token.header.clone());
         }
         request.call().with_context(|| {
-            format!("cannot reach {} (check the network, HTTPS_PROXY and AGY_CONFORM_MIRROR)", shown(url))
+            format!(
+                "cannot reach {} (check the network, HTTPS_PROXY and AGY_CONFORM_MIRROR)",
+                shown(url)
+            )
         })
     }
 }
@@ -100,8 +124,12 @@ fn text_of<'a>(response: &'a Response<Body>, header: &str) -> Option<&'a str> {
 }
 
 fn next_page(response: &Response<Body>) -> Option<&str> {
-    let mut links = text_of(response, "link")?.split('<').filter_map(|link| link.split_once('>'));
-    links.find(|(_, relation)| relation.contains("rel=\"next\"")).map(|(address, _)| address)
+    let mut links = text_of(response, "link")?
+        .split('<')
+        .filter_map(|link| link.split_once('>'));
+    links
+        .find(|(_, relation)| relation.contains("rel=\"next\""))
+        .map(|(address, _)| address)
 }
 
 /// The body is left out, since a server may repeat the token in it.
@@ -115,14 +143,25 @@ fn refusal(url: &Url, response: &Response<Body>, token: Option<&Token>) -> anyho
             let when = if let Some(seconds) = number("retry-after") {
                 format!("in {seconds} s")
             } else if let Some(reset) = number("x-ratelimit-reset") {
-                format!("after {}", humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(reset.into())))
+                format!(
+                    "after {}",
+                    humantime::format_rfc3339_seconds(
+                        UNIX_EPOCH + Duration::from_secs(reset.into())
+                    )
+                )
             } else {
                 "later".into()
             };
-            let cure = if token.is_none() { "; GitHub allows more with a token in GITHUB_TOKEN" } else { "" };
+            let cure = if token.is_none() {
+                "; GitHub allows more with a token in GITHUB_TOKEN"
+            } else {
+                ""
+            };
             anyhow!("the rate limit of {place} is used up; try again {when}{cure}")
         }
-        (401 | 403, Some(token)) => anyhow!("{place} refuses the token in {} ({status})", token.variable),
+        (401 | 403, Some(token)) => {
+            anyhow!("{place} refuses the token in {} ({status})", token.variable)
+        }
         (404, _) => NotFound(place).into(),
         _ => anyhow!("{place} answers {status}"),
     }
@@ -135,9 +174,20 @@ mod tests {
     #[test]
     fn a_server_that_never_answers_is_given_up() {
         let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-        let url = format!("http://me:secret@{}/a?signature=secret", silent.local_addr().unwrap()).parse().unwrap();
-        let client = Client { token: None, silence_limit: Duration::from_millis(50) };
+        let url = format!(
+            "http://me:secret@{}/a?signature=secret",
+            silent.local_addr().unwrap()
+        )
+        .parse()
+        .unwrap();
+        let client = Client {
+            token: None,
+            silence_limit: Duration::from_millis(50),
+        };
         let error = format!("{:#}", client.get(&url).err().unwrap());
-        assert!(error.contains("timeout") && !error.contains("secret"), "{error}");
+        assert!(
+            error.contains("timeout") && !error.contains("secret"),
+            "{error}"
+        );
     }
 }

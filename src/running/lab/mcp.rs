@@ -71,15 +71,22 @@ pub fn serve_stdio(options: ServerOptions) -> anyhow::Result<()> {
         fs_err::File::open(file)?;
     }
     std::thread::sleep(options.delay.unwrap_or_default());
-    let mut connection = Connection { options: &options, received: Vec::new() };
+    let mut connection = Connection {
+        options: &options,
+        received: Vec::new(),
+    };
     for line in io::stdin().lock().lines() {
         let message = serde_json::from_str::<Value>(&line?).unwrap_or_default();
         let calls = message["method"] == "tools/call";
         let opens_otherwise = connection.received.is_empty() && message["method"] != "initialize";
         let answer = match (options.fault, calls) {
             (Some(Fault::Hang), _) | (Some(Fault::HangOnCall), true) => None,
-            (Some(Fault::Garbage), _) | (Some(Fault::GarbageOnCall), true) => Some("Listening on stdio!".into()),
-            (Some(Fault::InitializeFirst), _) if opens_otherwise => bail!("expected an initialize request"),
+            (Some(Fault::Garbage), _) | (Some(Fault::GarbageOnCall), true) => {
+                Some("Listening on stdio!".into())
+            }
+            (Some(Fault::InitializeFirst), _) if opens_otherwise => {
+                bail!("expected an initialize request")
+            }
             (Some(Fault::DieOnCall), true) => bail!("dying in the middle of a call"),
             _ => connection.answer(message).map(|answer| answer.to_string()),
         };
@@ -95,28 +102,49 @@ pub fn serve_stdio(options: ServerOptions) -> anyhow::Result<()> {
 /// `Authorization: Bearer lab-token`, `moved` redirects, `garbage` is a web page and `hang` never answers.
 pub fn router() -> Router {
     Router::new()
-        .route("/mcp", post(|headers: HeaderMap, body: String| serve_http(Path(String::new()), headers, body)))
+        .route(
+            "/mcp",
+            post(|headers: HeaderMap, body: String| serve_http(Path(String::new()), headers, body)),
+        )
         .route("/mcp/{variant}", post(serve_http))
 }
 
 async fn serve_http(Path(variant): Path<String>, headers: HeaderMap, body: String) -> Response {
-    let authorised = headers.get(header::AUTHORIZATION).is_some_and(|given| given == "Bearer lab-token");
+    let authorised = headers
+        .get(header::AUTHORIZATION)
+        .is_some_and(|given| given == "Bearer lab-token");
     match variant.as_str() {
         "private" if !authorised => return StatusCode::UNAUTHORIZED.into_response(),
         "" | "sse" | "private" => {}
-        "moved" => return (StatusCode::TEMPORARY_REDIRECT, [(header::LOCATION, "../mcp")]).into_response(),
-        "garbage" => return ([(header::CONTENT_TYPE, "text/html")], "<h1>Welcome</h1>").into_response(),
+        "moved" => {
+            return (
+                StatusCode::TEMPORARY_REDIRECT,
+                [(header::LOCATION, "../mcp")],
+            )
+                .into_response();
+        }
+        "garbage" => {
+            return ([(header::CONTENT_TYPE, "text/html")], "<h1>Welcome</h1>").into_response();
+        }
         "hang" => std::future::pending().await,
         _ => return StatusCode::NOT_FOUND.into_response(),
     }
-    let mut connection = Connection { options: &ServerOptions::default(), received: Vec::new() };
+    let mut connection = Connection {
+        options: &ServerOptions::default(),
+        received: Vec::new(),
+    };
     match connection.answer(serde_json::from_str(&body).unwrap_or_default()) {
         None => StatusCode::ACCEPTED.into_response(),
-        Some(answer) if variant == "sse" => {
-            ([(header::CONTENT_TYPE, "text/event-stream")], format!("event: message\ndata: {answer}\n\n"))
-                .into_response()
-        }
-        Some(answer) => ([(header::CONTENT_TYPE, "application/json")], answer.to_string()).into_response(),
+        Some(answer) if variant == "sse" => (
+            [(header::CONTENT_TYPE, "text/event-stream")],
+            format!("event: message\ndata: {answer}\n\n"),
+        )
+            .into_response(),
+        Some(answer) => (
+            [(header::CONTENT_TYPE, "application/json")],
+            answer.to_string(),
+        )
+            .into_response(),
     }
 }
 
@@ -163,20 +191,38 @@ impl Connection<'_> {
 
     fn tools(&self) -> Vec<Value> {
         let tool = |name: &str, description: &str, numbers: &[&str], open: bool| {
-            let properties: Value = numbers.iter().map(|name| (*name, json!({ "type": "number" }))).collect();
+            let properties: Value = numbers
+                .iter()
+                .map(|name| (*name, json!({ "type": "number" })))
+                .collect();
             let schema = json!({ "type": "object", "properties": properties, "required": numbers, "additionalProperties": open });
             json!({ "name": name, "description": description, "inputSchema": schema })
         };
         let mut tools = vec![
             tool("lab_add", "Adds two numbers.", &["a", "b"], false),
-            tool("lab_secret_word", "Gives the lab's secret word.", &[], false),
+            tool(
+                "lab_secret_word",
+                "Gives the lab's secret word.",
+                &[],
+                false,
+            ),
         ];
         if self.options.always_load {
             tools[1]["_meta"] = json!({ "antigravity/alwaysLoad": true });
         }
         if self.options.probes {
-            tools.push(tool("lab_probe", "Reports what the server was given.", &[], true));
-            tools.push(tool("lab_text", "Gives a text of this many bytes.", &["bytes"], false));
+            tools.push(tool(
+                "lab_probe",
+                "Reports what the server was given.",
+                &[],
+                true,
+            ));
+            tools.push(tool(
+                "lab_text",
+                "Gives a text of this many bytes.",
+                &["bytes"],
+                false,
+            ));
         }
         tools
     }
@@ -184,12 +230,16 @@ impl Connection<'_> {
     fn call(&self, params: &Value) -> Option<Value> {
         let arguments = &params["arguments"];
         let text = match params["name"].as_str()? {
-            "lab_add" => arguments["a"].as_f64().zip(arguments["b"].as_f64()).map(|(a, b)| (a + b).to_string()),
+            "lab_add" => arguments["a"]
+                .as_f64()
+                .zip(arguments["b"].as_f64())
+                .map(|(a, b)| (a + b).to_string()),
             "lab_secret_word" => Some(SECRET_WORD.into()),
             "lab_probe" if self.options.probes => Some(self.probe(params)),
-            "lab_text" if self.options.probes => {
-                arguments["bytes"].as_u64().and_then(|bytes| bytes.try_into().ok()).map(text)
-            }
+            "lab_text" if self.options.probes => arguments["bytes"]
+                .as_u64()
+                .and_then(|bytes| bytes.try_into().ok())
+                .map(text),
             _ => return None,
         };
         let failed = text.is_none();
@@ -205,13 +255,32 @@ impl Connection<'_> {
             value
         };
         let is_roots_notice = |method: &&str| method.starts_with("notifications/roots");
-        let methods = self.received.iter().filter_map(|message| message["method"].as_str());
-        let opening: Vec<_> = methods.filter(|method| !is_roots_notice(method)).take(4).collect();
-        let initialize = self.received.iter().find(|message| message["method"] == "initialize");
+        let methods = self
+            .received
+            .iter()
+            .filter_map(|message| message["method"].as_str());
+        let opening: Vec<_> = methods
+            .filter(|method| !is_roots_notice(method))
+            .take(4)
+            .collect();
+        let initialize = self
+            .received
+            .iter()
+            .find(|message| message["method"] == "initialize");
         let meta = sorted(&params["_meta"]);
-        let meta_keys: Vec<_> = meta.as_object().into_iter().flatten().map(|(key, _)| key.as_str()).collect();
+        let meta_keys: Vec<_> = meta
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(key, _)| key.as_str())
+            .collect();
         let variables: BTreeMap<_, _> = std::env::vars_os()
-            .map(|(name, value)| (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned()))
+            .map(|(name, value)| {
+                (
+                    name.to_string_lossy().into_owned(),
+                    value.to_string_lossy().into_owned(),
+                )
+            })
             .filter(|(name, _)| name.starts_with("LAB_"))
             .collect();
         format!(

@@ -28,20 +28,34 @@ pub struct Lab {
 
 impl Lab {
     pub fn start() -> Result<Self> {
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
-        let listen =
-            || runtime.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))).context("cannot listen on loopback");
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(1)
+            .enable_all()
+            .build()?;
+        let listen = || {
+            runtime
+                .block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)))
+                .context("cannot listen on loopback")
+        };
         let server = listen()?;
         let refuser = listen()?;
         let address = server.local_addr()?;
         let proxy = refuser.local_addr()?;
         let models = model::Models::default();
-        let routes = Router::new().route("/page", get(crate::suite::fixtures::PAGE_TEXT)).merge(models.router()).merge(mcp::router());
+        let routes = Router::new()
+            .route("/page", get(crate::suite::fixtures::PAGE_TEXT))
+            .merge(models.router())
+            .merge(mcp::router());
         // Without this, an event that follows its headers waits 40 ms for an acknowledgement.
         let server = server.tap_io(|connection| drop(connection.set_nodelay(true)));
         runtime.spawn(axum::serve(server, routes).into_future());
         runtime.spawn(axum::serve(refuser, proxy::router()).into_future());
-        Ok(Self { models, address, proxy, _runtime: runtime })
+        Ok(Self {
+            models,
+            address,
+            proxy,
+            _runtime: runtime,
+        })
     }
 
     pub fn url(&self) -> String {
@@ -53,7 +67,11 @@ impl Lab {
     }
 
     /// Plays `player` to whoever presents the returned script's key, and reports each request of a turn.
-    pub fn play(&self, player: agy_common::script::Player, on_request: impl Fn() + Send + 'static) -> ServedScript {
+    pub fn play(
+        &self,
+        player: agy_common::script::Player,
+        on_request: impl Fn() + Send + 'static,
+    ) -> ServedScript {
         self.models.add(player, Box::new(on_request))
     }
 }

@@ -55,7 +55,12 @@ impl ServedScript {
     }
 
     pub fn traffic(&self) -> Traffic {
-        self.models.scripts().by_key.get(&self.key).map(|state| state.traffic.clone()).unwrap_or_default()
+        self.models
+            .scripts()
+            .by_key
+            .get(&self.key)
+            .map(|state| state.traffic.clone())
+            .unwrap_or_default()
     }
 }
 
@@ -70,15 +75,26 @@ impl Models {
         let mut scripts = self.scripts();
         scripts.issued += 1;
         let key = format!("scripted-key-{}", scripts.issued);
-        scripts
-            .by_key
-            .insert(key.clone(), ScriptState { player, on_request, traffic: Traffic::default(), side_requests: 0 });
-        ServedScript { key, models: self.clone() }
+        scripts.by_key.insert(
+            key.clone(),
+            ScriptState {
+                player,
+                on_request,
+                traffic: Traffic::default(),
+                side_requests: 0,
+            },
+        );
+        ServedScript {
+            key,
+            models: self.clone(),
+        }
     }
 
     pub(super) fn router(&self) -> Router {
         let routes = Router::new().route("/v1beta/models/{call}", post(generate));
-        routes.layer(DefaultBodyLimit::max(BODY_LIMIT)).with_state(self.clone())
+        routes
+            .layer(DefaultBodyLimit::max(BODY_LIMIT))
+            .with_state(self.clone())
     }
 
     fn scripts(&self) -> MutexGuard<'_, ScriptsByKey> {
@@ -118,18 +134,24 @@ fn usage_of(call: &str, request: &Value, body: &[u8], requests: usize) -> ModelU
         tools: tools.join(" "),
         prompts: Some(Player::prompts(request).map(String::from).collect()),
         results: tool_results(request),
-        request: Some(format!("/v1beta/models/{call}\n{}", String::from_utf8_lossy(body))),
+        request: Some(format!(
+            "/v1beta/models/{call}\n{}",
+            String::from_utf8_lossy(body)
+        )),
     }
 }
 
 fn tool_results(request: &Value) -> Vec<String> {
     let contents = request["contents"].as_array().into_iter().flatten();
-    let parts = contents.filter_map(|content| content["parts"].as_array()).flatten();
+    let parts = contents
+        .filter_map(|content| content["parts"].as_array())
+        .flatten();
     let responses = parts.filter_map(|part| part["functionResponse"].get("response"));
-    let text_of = |response: &Value| match response["output"].as_str().or(response["error"].as_str()) {
-        Some(text) => text.to_owned(),
-        None => response.to_string(),
-    };
+    let text_of =
+        |response: &Value| match response["output"].as_str().or(response["error"].as_str()) {
+            Some(text) => text.to_owned(),
+            None => response.to_string(),
+        };
     responses.map(text_of).collect()
 }
 
@@ -152,31 +174,54 @@ async fn generate(
     if call.ends_with(":countTokens") {
         return json_response(StatusCode::OK, &json!({"totalTokens": body.len() / 4}));
     }
-    let key = headers.get("x-goog-api-key").and_then(|key| key.to_str().ok()).unwrap_or_default();
-    let response = match (serde_json::from_slice(&body), models.scripts().by_key.get_mut(key)) {
+    let key = headers
+        .get("x-goog-api-key")
+        .and_then(|key| key.to_str().ok())
+        .unwrap_or_default();
+    let response = match (
+        serde_json::from_slice(&body),
+        models.scripts().by_key.get_mut(key),
+    ) {
         (Ok(request), Some(state)) => state.respond(&call, &request, &body),
-        (Err(error), _) => refusal(400, "INVALID_ARGUMENT", &format!("the request is not JSON: {error}")),
-        (_, None) => refusal(403, "PERMISSION_DENIED", "this API key belongs to no running scenario"),
+        (Err(error), _) => refusal(
+            400,
+            "INVALID_ARGUMENT",
+            &format!("the request is not JSON: {error}"),
+        ),
+        (_, None) => refusal(
+            403,
+            "PERMISSION_DENIED",
+            "this API key belongs to no running scenario",
+        ),
     };
     match response {
         Response::Silence => std::future::pending().await,
         Response::Error(error) => {
-            let mut response =
-                json_response(StatusCode::from_u16(error.code).unwrap_or(StatusCode::BAD_REQUEST), &error.body());
-            response.headers_mut().extend(error.retry_after.map(|seconds| (header::RETRY_AFTER, seconds.into())));
+            let mut response = json_response(
+                StatusCode::from_u16(error.code).unwrap_or(StatusCode::BAD_REQUEST),
+                &error.body(),
+            );
+            response.headers_mut().extend(
+                error
+                    .retry_after
+                    .map(|seconds| (header::RETRY_AFTER, seconds.into())),
+            );
             response
         }
         Response::Stream { events, .. } if call.ends_with(":generateContent") => {
             json_response(StatusCode::OK, events.last().unwrap_or(&json!({})))
         }
         Response::Stream { events, end } => {
-            let text: String = events.iter().map(|event| format!("data: {event}\n\n")).collect();
+            let text: String = events
+                .iter()
+                .map(|event| format!("data: {event}\n\n"))
+                .collect();
             let body = match end {
                 StreamEnd::Complete => Body::from(text),
                 StreamEnd::Broken => Body::from(text + Response::BROKEN_RECORD),
-                StreamEnd::Stalled => {
-                    Body::from_stream(stream::iter([Ok::<_, Infallible>(text)]).chain(stream::pending()))
-                }
+                StreamEnd::Stalled => Body::from_stream(
+                    stream::iter([Ok::<_, Infallible>(text)]).chain(stream::pending()),
+                ),
             };
             ([(header::CONTENT_TYPE, "text/event-stream")], body).into_response()
         }
@@ -184,5 +229,10 @@ async fn generate(
 }
 
 fn json_response(status: StatusCode, body: &Value) -> axum::response::Response {
-    (status, [(header::CONTENT_TYPE, "application/json")], body.to_string()).into_response()
+    (
+        status,
+        [(header::CONTENT_TYPE, "application/json")],
+        body.to_string(),
+    )
+        .into_response()
 }

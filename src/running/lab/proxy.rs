@@ -4,5 +4,8 @@ use axum::Router;
 use axum::http::StatusCode;
 
 pub fn router() -> Router {
-    Router::new().fallback((StatusCode::FORBIDDEN, "agy-conform lets nothing leave the sandbox\n"))
+    Router::new().fallback((
+        StatusCode::FORBIDDEN,
+        "agy-conform lets nothing leave the sandbox\n",
+    ))
 }

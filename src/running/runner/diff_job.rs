@@ -8,12 +8,12 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
+use super::{Console, RunOptions, Runner, SubjectTask};
 use crate::records::drift::Drift;
 use crate::records::record::Record;
 use crate::running::subject::{Program, SubjectSpec};
 use crate::suite::scenario::{Filter, Suite};
 use crate::suite::scope::Route;
-use super::{Console, RunOptions, Runner, SubjectTask};
 
 const OLD: usize = 0;
 const NEW: usize = 1;
@@ -49,7 +49,9 @@ impl DiffJob<'_> {
                 SubjectSpec::Record(path) => {
                     let mut record = Record::open(&path, &self.suite)?;
                     known_ids.extend(record.scenarios.keys().cloned());
-                    record.scenarios.retain(|id, _| Filter::selects(self.filters, id));
+                    record
+                        .scenarios
+                        .retain(|id, _| Filter::selects(self.filters, id));
                     records[side] = Some(record);
                 }
                 SubjectSpec::Programs(found) => {
@@ -61,17 +63,32 @@ impl DiffJob<'_> {
         if programs.is_empty() {
             Filter::require_matches(self.filters, &known_ids)?;
             let [old, new] = both(&records);
-            return Ok(Comparison { drift: Drift::between(old, new), known_ids });
+            return Ok(Comparison {
+                drift: Drift::between(old, new),
+                known_ids,
+            });
         }
 
         known_ids.extend(self.suite.ids());
         let suite = self.suite.select(self.filters)?;
-        let recorded_route = records.iter().flatten().map(|record| record.subject.setting.route).next();
+        let recorded_route = records
+            .iter()
+            .flatten()
+            .map(|record| record.subject.setting.route)
+            .next();
         self.options.route = self.route.or(recorded_route).unwrap_or(Route::Scripted);
-        let (runner, subjects) = Runner::start(self.own_exe, self.options, &programs, &suite, console)?;
-        let mut live = LiveSides { runner, sides: live_sides, tasks: subjects.into_iter().map(SubjectTask::new).collect() };
+        let (runner, subjects) =
+            Runner::start(self.own_exe, self.options, &programs, &suite, console)?;
+        let mut live = LiveSides {
+            runner,
+            sides: live_sides,
+            tasks: subjects.into_iter().map(SubjectTask::new).collect(),
+        };
         live.run_on_new_what_old_runs(&records, &suite);
-        Ok(Comparison { drift: live.compare(records, suite, console)?, known_ids })
+        Ok(Comparison {
+            drift: live.compare(records, suite, console)?,
+            known_ids,
+        })
     }
 }
 
@@ -86,26 +103,44 @@ impl LiveSides {
     fn run_on_new_what_old_runs(&mut self, records: &Records, suite: &Suite) {
         let old_runs = |scenario| match &records[OLD] {
             Some(record) => record.ran(scenario),
-            None => self.runner.reason_to_skip(&self.tasks[0].subject, scenario).is_none(),
+            None => self
+                .runner
+                .reason_to_skip(&self.tasks[0].subject, scenario)
+                .is_none(),
         };
-        let ids: BTreeSet<_> = suite.scenarios.iter().filter(|it| old_runs(it)).map(|it| it.id.clone()).collect();
+        let ids: BTreeSet<_> = suite
+            .scenarios
+            .iter()
+            .filter(|it| old_runs(it))
+            .map(|it| it.id.clone())
+            .collect();
         if let Some(index) = self.sides.iter().position(|side| *side == NEW) {
             self.tasks[index].on_any_release = ids;
         }
     }
 
-    fn compare(mut self, mut first: Records, mut suite: Suite, console: &impl Console) -> Result<Drift> {
+    fn compare(
+        mut self,
+        mut first: Records,
+        mut suite: Suite,
+        console: &impl Console,
+    ) -> Result<Drift> {
         self.record(&mut first, &suite, console)?;
         let [old, new] = both(&first);
         let mut drift = Drift::between(old, new);
 
         // The fake is deterministic, unless the machine gets in its way.
-        while let Some(index) = self.tasks.iter().position(|task| task.subject.is_bundled && !self.runner.is_starved())
+        while let Some(index) = self
+            .tasks
+            .iter()
+            .position(|task| task.subject.is_bundled && !self.runner.is_starved())
         {
             self.tasks.remove(index);
             self.sides.remove(index);
         }
-        suite.scenarios.retain(|scenario| drift.changes.contains_key(&scenario.id));
+        suite
+            .scenarios
+            .retain(|scenario| drift.changes.contains_key(&scenario.id));
         if !self.tasks.is_empty() && !suite.scenarios.is_empty() {
             let mut second = first.clone();
             self.record(&mut second, &suite, console)?;
@@ -115,20 +150,26 @@ impl LiveSides {
     }
 
     fn record(&self, records: &mut Records, suite: &Suite, console: &impl Console) -> Result<()> {
-        self.runner.run_with_progress(&self.tasks, suite, console, |index, record| {
-            records[self.sides[index]] = Some(record);
-            Ok(())
-        })
+        self.runner
+            .run_with_progress(&self.tasks, suite, console, |index, record| {
+                records[self.sides[index]] = Some(record);
+                Ok(())
+            })
     }
 }
 
 fn only_one(name: &str, mut programs: Vec<Program>) -> Result<Program> {
     if programs.len() != 1 {
-        bail!("{name} names {} releases, and each side of a diff is one; name one", programs.len());
+        bail!(
+            "{name} names {} releases, and each side of a diff is one; name one",
+            programs.len()
+        );
     }
     Ok(programs.remove(0))
 }
 
 fn both(records: &Records) -> [&Record; 2] {
-    records.each_ref().map(|record| record.as_ref().expect("each side is either read or run"))
+    records
+        .each_ref()
+        .map(|record| record.as_ref().expect("each side is either read or run"))
 }

@@ -21,13 +21,21 @@ pub fn lacks(need: Need) -> bool {
 fn can_enter_user_namespace() -> bool {
     let mut unshare = Command::new("unshare");
     unshare.args(["--map-root-user", "--mount", "true"]);
-    unshare.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    unshare
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
     unshare.status().is_ok_and(|status| status.success())
 }
 
 /// A real agy's sandboxes are in the cache.
 fn is_cache_in_temp_folder() -> bool {
-    let Ok(cache) = crate::support::folders::cache() else { return false };
+    let Ok(cache) = crate::support::folders::cache() else {
+        return false;
+    };
     let temp_folders = [std::env::temp_dir(), "/tmp".into(), "/var/tmp".into()];
-    temp_folders.iter().filter_map(|temp| dunce::canonicalize(temp).ok()).any(|temp| cache.starts_with(temp))
+    temp_folders
+        .iter()
+        .filter_map(|temp| dunce::canonicalize(temp).ok())
+        .any(|temp| cache.starts_with(temp))
 }

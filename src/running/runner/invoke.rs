@@ -10,6 +10,7 @@ use agy_common::script::{Player, Reply};
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
+use super::Runner;
 use crate::running::lab::Traffic;
 use crate::running::sandbox::account::AccountFolder;
 use crate::running::sandbox::{Network, Sandbox, expand_input};
@@ -18,7 +19,6 @@ use crate::suite::observation::Normaliser;
 use crate::suite::scenario::Invocation;
 use crate::suite::scope::Route;
 use crate::support::process::{Finished, Plan, Running, StdinMode};
-use super::Runner;
 
 /// A sandbox with a subject in it.
 pub(super) struct SandboxedSubject<'a> {
@@ -35,15 +35,34 @@ impl Runner {
         self.options.route == Route::Account && !subject.is_bundled
     }
 
-    pub(super) fn sandboxed<'a>(&'a self, subject: &'a Subject, id: &str) -> Result<SandboxedSubject<'a>> {
+    pub(super) fn sandboxed<'a>(
+        &'a self,
+        subject: &'a Subject,
+        id: &str,
+    ) -> Result<SandboxedSubject<'a>> {
         let account = self.account.get().filter(|_| self.uses_account(subject));
         account.map(AccountFolder::reset).transpose()?;
-        let readable: String =
-            id.chars().take(40).map(|letter| if letter.is_ascii_alphanumeric() { letter } else { '-' }).collect();
-        let name = format!("{}-{readable}", self.sandboxes.fetch_add(1, Ordering::Relaxed));
+        let readable: String = id
+            .chars()
+            .take(40)
+            .map(|letter| {
+                if letter.is_ascii_alphanumeric() {
+                    letter
+                } else {
+                    '-'
+                }
+            })
+            .collect();
+        let name = format!(
+            "{}-{readable}",
+            self.sandboxes.fetch_add(1, Ordering::Relaxed)
+        );
         let sandbox = Sandbox::create(&self.scratch, &name, account.map(AccountFolder::path))?;
         let mut names = sandbox.placeholders();
-        names.extend([("{lab}", self.own_exe.to_string_lossy().into_owned()), ("{lab_url}", self.lab.url())]);
+        names.extend([
+            ("{lab}", self.own_exe.to_string_lossy().into_owned()),
+            ("{lab_url}", self.lab.url()),
+        ]);
         let mut names = Normaliser::new(names, self.options.route == Route::Account);
         if !subject.is_bundled {
             names.replace_in_output("{subject}", &subject.path.to_string_lossy());
@@ -51,24 +70,43 @@ impl Runner {
                 names.replace_in_output("{user_home}/", &home.join("").to_string_lossy());
             }
         }
-        Ok(SandboxedSubject { runner: self, subject, account, sandbox, names })
+        Ok(SandboxedSubject {
+            runner: self,
+            subject,
+            account,
+            sandbox,
+            names,
+        })
     }
 }
 
 impl SandboxedSubject<'_> {
     /// The traffic is known on the scripted route only.
-    pub fn invoke(&self, invocation: &Invocation, deadline: Duration) -> Result<(Finished, Option<Traffic>)> {
+    pub fn invoke(
+        &self,
+        invocation: &Invocation,
+        deadline: Duration,
+    ) -> Result<(Finished, Option<Traffic>)> {
         let lab = &self.runner.lab;
         let route = self.runner.options.route;
         let names = &self.names;
         self.sandbox.stage(invocation, route, names)?;
         let proxy = lab.proxy_url();
-        let network = if self.account.is_some() { Network::Open } else { Network::Refused { proxy: &proxy } };
+        let network = if self.account.is_some() {
+            Network::Open
+        } else {
+            Network::Refused { proxy: &proxy }
+        };
         let mut command = self.sandbox.command(&self.subject.path, &network)?;
         command
             .args(self.account.map(AccountFolder::flag))
             .args(invocation.args.iter().map(|arg| expand_input(arg, names)));
-        command.envs(invocation.env.iter().map(|(name, value)| (name, names.expand(value))));
+        command.envs(
+            invocation
+                .env
+                .iter()
+                .map(|(name, value)| (name, names.expand(value))),
+        );
         command.envs(self.subject.env.iter().cloned());
         if let Some(folder) = &invocation.cwd {
             command.current_dir(names.expand(folder));
@@ -79,26 +117,44 @@ impl SandboxedSubject<'_> {
         let script = match route {
             Route::Scripted => {
                 let replies: Vec<Reply> = serde_json::from_value(replies)?;
-                let script = lab.play(Player::new(replies, self.sandbox.workspace.clone()), running.request_reporter());
+                let script = lab.play(
+                    Player::new(replies, self.sandbox.workspace.clone()),
+                    running.request_reporter(),
+                );
                 // In a new HOME a real agy is signed out. The fake has to be told.
-                command.env("GOOGLE_GEMINI_BASE_URL", lab.url()).env(SITUATION_VARIABLE, "signed-out");
-                command.envs((!invocation.no_api_key).then(|| ("GEMINI_API_KEY", script.api_key())));
+                command
+                    .env("GOOGLE_GEMINI_BASE_URL", lab.url())
+                    .env(SITUATION_VARIABLE, "signed-out");
+                command
+                    .envs((!invocation.no_api_key).then(|| ("GEMINI_API_KEY", script.api_key())));
                 Some(script)
             }
             Route::Account => {
                 // A real agy ignores this and asks its model; the fake plays it.
                 let file = self.sandbox.root.join("script.json");
-                fs_err::write(&file, json!({"model": replies, "signed_out": invocation.signed_out}).to_string())?;
+                fs_err::write(
+                    &file,
+                    json!({"model": replies, "signed_out": invocation.signed_out}).to_string(),
+                )?;
                 command.env(SCRIPT_VARIABLE, file);
                 None
             }
         };
 
-        let stdin = str::from_utf8(&invocation.stdin)
-            .map_or_else(|_| invocation.stdin.clone(), |text| expand_input(text, names).into());
+        let stdin = str::from_utf8(&invocation.stdin).map_or_else(
+            |_| invocation.stdin.clone(),
+            |text| expand_input(text, names).into(),
+        );
         let stdin_mode = invocation.stdin_mode.unwrap_or(StdinMode::Null);
-        let plan = Plan { stdin_mode, stdin, deadline, trigger: invocation.signal.clone() };
-        let finished = running.finish(command, plan).context("cannot run the subject")?;
+        let plan = Plan {
+            stdin_mode,
+            stdin,
+            deadline,
+            trigger: invocation.signal.clone(),
+        };
+        let finished = running
+            .finish(command, plan)
+            .context("cannot run the subject")?;
         Ok((finished, script.map(|script| script.traffic())))
     }
 }
@@ -107,14 +163,19 @@ impl SandboxedSubject<'_> {
 fn expand_all(value: Value, names: &Normaliser) -> Value {
     let expand_field = |(key, field): (String, Value)| {
         let expanded = match field {
-            Value::String(command) if key == "run" || key == "CommandLine" => names.expand_command(&command).into(),
+            Value::String(command) if key == "run" || key == "CommandLine" => {
+                names.expand_command(&command).into()
+            }
             other => expand_all(other, names),
         };
         (key, expanded)
     };
     match value {
         Value::String(text) => names.expand(&text).into(),
-        Value::Array(items) => items.into_iter().map(|item| expand_all(item, names)).collect(),
+        Value::Array(items) => items
+            .into_iter()
+            .map(|item| expand_all(item, names))
+            .collect(),
         Value::Object(fields) => fields.into_iter().map(expand_field).collect(),
         other => other,
     }

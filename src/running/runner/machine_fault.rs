@@ -11,7 +11,9 @@ use crate::support::process::Finished;
 pub enum MachineFault {
     #[error("the disk of the sandboxes is full; make room, or name another in {CACHE_VARIABLE}")]
     Disk,
-    #[error("this machine would start no more threads or processes; raise its limit, or lower --jobs")]
+    #[error(
+        "this machine would start no more threads or processes; raise its limit, or lower --jobs"
+    )]
     Processes,
     #[error("this machine ran out of memory or of open files; raise its limit, or lower --jobs")]
     MemoryOrFiles,
@@ -36,8 +38,15 @@ impl MachineFault {
     /// Stdout counts too, since a tool's failure shows there. Words that the scenario itself scripts do not.
     pub fn find(finished: &Finished, invocation: &Invocation) -> Option<Self> {
         let printed = format!("{}\n{}", finished.stdout, finished.stderr).to_ascii_lowercase();
-        let is_scripted = |sign: &str| serde_json::json!(invocation).to_string().to_ascii_lowercase().contains(sign);
-        let found = SIGNS.iter().find(|(sign, _)| printed.contains(sign) && !is_scripted(sign));
+        let is_scripted = |sign: &str| {
+            serde_json::json!(invocation)
+                .to_string()
+                .to_ascii_lowercase()
+                .contains(sign)
+        };
+        let found = SIGNS
+            .iter()
+            .find(|(sign, _)| printed.contains(sign) && !is_scripted(sign));
         found.map(|(_, fault)| *fault)
     }
 }

@@ -54,7 +54,15 @@ pub struct RunOptions {
 
 impl RunOptions {
     pub fn on(route: Route) -> Self {
-        Self { route, slow: false, beyond_core: false, keep: false, only_fakes: false, jobs: None, deadline: None }
+        Self {
+            route,
+            slow: false,
+            beyond_core: false,
+            keep: false,
+            only_fakes: false,
+            jobs: None,
+            deadline: None,
+        }
     }
 }
 

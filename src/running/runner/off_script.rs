@@ -10,14 +10,16 @@ use crate::suite::observation::{Normaliser, Output};
 use crate::suite::outcome::Outcome;
 use crate::suite::scenario::Invocation;
 
-const TRANSCRIPT: &str = "{gemini}/antigravity-cli/brain/{id1}/.system_generated/logs/transcript.jsonl";
+const TRANSCRIPT: &str =
+    "{gemini}/antigravity-cli/brain/{id1}/.system_generated/logs/transcript.jsonl";
 
 /// How the model departed from the script, if it did.
 pub(super) fn how(invocation: &Invocation, output: &Output, names: &Normaliser) -> Option<String> {
     let script = invocation.model.first()?.action();
     let answered = output.classification.outcome == Outcome::Answered;
-    let wanted_a_tool =
-        invocation.actions().any(|action| action.calls_a_tool() && !matches!(action, Action::Finish(_)));
+    let wanted_a_tool = invocation
+        .actions()
+        .any(|action| action.calls_a_tool() && !matches!(action, Action::Finish(_)));
     let how = match (script, called_a_tool(output, names)) {
         (Action::Hang, _) if answered => "it answered before the deadline",
         // Without a transcript, an answer may as well mean that agy ran the tool unasked.
@@ -36,8 +38,12 @@ fn called_a_tool(output: &Output, names: &Normaliser) -> Option<bool> {
         return Some(true);
     }
     let transcript = std::fs::read_to_string(names.expand(TRANSCRIPT)).ok()?;
-    let mut steps = transcript.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    let mut steps = transcript
+        .lines()
+        .filter_map(|line| serde_json::from_str::<Value>(line).ok());
     Some(steps.any(|step| {
-        step["tool_calls"].as_array().is_some_and(|calls| calls.iter().any(|call| call["name"] != "finish"))
+        step["tool_calls"]
+            .as_array()
+            .is_some_and(|calls| calls.iter().any(|call| call["name"] != "finish"))
     }))
 }

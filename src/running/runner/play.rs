@@ -8,17 +8,17 @@ use agy_common::process::Ending;
 use agy_common::script::Action;
 use anyhow::{Result, ensure};
 
-use crate::records::record::{ScenarioEntry, Grade, SubjectKind, Privacy, RunRecord};
+use super::invoke::SandboxedSubject;
+use super::machine_fault::MachineFault;
+use super::skip::SkipReason;
+use super::{Runner, off_script};
+use crate::records::record::{Grade, Privacy, RunRecord, ScenarioEntry, SubjectKind};
 use crate::running::subject::Subject;
 use crate::suite::check::{self, CheckResults};
 use crate::suite::fixtures::is_stubbed;
 use crate::suite::observation::{ModelUse, Observation, Output};
 use crate::suite::scenario::{Invocation, Run, Scenario};
 use crate::support::process::Finished;
-use super::invoke::SandboxedSubject;
-use super::machine_fault::MachineFault;
-use super::skip::SkipReason;
-use super::{Runner, off_script};
 
 /// What a record keeps of each stream after a flood, in bytes.
 const KEPT_OF_A_FLOOD: usize = 4 << 10;
@@ -33,11 +33,18 @@ pub(super) struct PlayedScenario {
 
 impl PlayedScenario {
     pub fn new(entry: ScenarioEntry) -> Self {
-        Self { entry, input_tokens: None, is_worth_retrying: false }
+        Self {
+            entry,
+            input_tokens: None,
+            is_worth_retrying: false,
+        }
     }
 
     fn error(scenario: &Scenario, note: String) -> Self {
-        Self::new(ScenarioEntry { note: Some(note), ..ScenarioEntry::new(scenario, Grade::Error) })
+        Self::new(ScenarioEntry {
+            note: Some(note),
+            ..ScenarioEntry::new(scenario, Grade::Error)
+        })
     }
 }
 
@@ -58,12 +65,19 @@ impl Runner {
     pub(super) fn play_unskipped(&self, subject: &Subject, scenario: &Scenario) -> PlayedScenario {
         let needs_session = scenario.invocations().any(|run| run.call().needs_session());
         let mut played = if subject.probe_error.is_some() && needs_session {
-            PlayedScenario::error(scenario, "the subject never reached the scripted model".into())
+            PlayedScenario::error(
+                scenario,
+                "the subject never reached the scripted model".into(),
+            )
         } else {
             self.try_play(subject, scenario).unwrap_or_else(|error| {
-                let note = format!("{error:#}").replace(&*self.scratch.path().to_string_lossy(), "{sandboxes}");
+                let note = format!("{error:#}")
+                    .replace(&*self.scratch.path().to_string_lossy(), "{sandboxes}");
                 let is_worth_retrying = error.is::<MachineFault>() || error.is::<std::io::Error>();
-                PlayedScenario { is_worth_retrying, ..PlayedScenario::error(scenario, note) }
+                PlayedScenario {
+                    is_worth_retrying,
+                    ..PlayedScenario::error(scenario, note)
+                }
             })
         };
         let entry = &mut played.entry;
@@ -88,20 +102,34 @@ impl Runner {
         let applies = scenario.scope.excludes(setting).is_none();
         for run in &scenario.runs {
             let invocation = &run.invocation;
-            let (finished, traffic) = sandboxed.invoke(invocation, self.deadline(subject, scenario, run))?;
+            let (finished, traffic) =
+                sandboxed.invoke(invocation, self.deadline(subject, scenario, run))?;
             if let Some(fault) = MachineFault::find(&finished, invocation) {
                 return Err(fault.into());
             }
-            let tokens = input_tokens(&finished.stdout).filter(|_| !subject.identity.follows_script());
+            let tokens =
+                input_tokens(&finished.stdout).filter(|_| !subject.identity.follows_script());
             played.input_tokens = played.input_tokens.or(tokens);
 
-            let observed = observe(&mut sandboxed, invocation, finished, traffic.map(|traffic| traffic.usage));
+            let observed = observe(
+                &mut sandboxed,
+                invocation,
+                finished,
+                traffic.map(|traffic| traffic.usage),
+            );
             let output = Output::read(&invocation.args, &observed);
             if !subject.identity.follows_script() && played.entry.note.is_none() {
                 played.entry.note = off_script::how(invocation, &output, &sandboxed.names);
             }
-            let findings = if applies { check::judge(run, setting, &output, None) } else { CheckResults::default() };
-            played.entry.runs.push(run_record(invocation, observed, findings));
+            let findings = if applies {
+                check::judge(run, setting, &output, None)
+            } else {
+                CheckResults::default()
+            };
+            played
+                .entry
+                .runs
+                .push(run_record(invocation, observed, findings));
         }
         played.entry.grade(subject.identity.kind);
         Ok(played)
@@ -109,9 +137,18 @@ impl Runner {
 
     fn deadline(&self, subject: &Subject, scenario: &Scenario, run: &Run) -> Duration {
         let is_real = subject.identity.kind == SubjectKind::Real;
-        let unmeasured = if is_real { Duration::from_secs(20) } else { Duration::ZERO };
-        let startup = subject.startup.map_or(unmeasured, |startup| startup.until_request);
-        let usual = self.options.deadline.unwrap_or(Duration::from_secs(20) + startup * 10);
+        let unmeasured = if is_real {
+            Duration::from_secs(20)
+        } else {
+            Duration::ZERO
+        };
+        let startup = subject
+            .startup
+            .map_or(unmeasured, |startup| startup.until_request);
+        let usual = self
+            .options
+            .deadline
+            .unwrap_or(Duration::from_secs(20) + startup * 10);
         if run.may_hang_on(&subject.identity.setting) {
             // On a real agy, waits of several seconds that are no hang are common.
             usual.min(Duration::from_millis(if is_real { 8000 } else { 1500 }) + startup * 3)
@@ -124,11 +161,17 @@ impl Runner {
 }
 
 fn relies_on_stubs(scenario: &Scenario) -> bool {
-    scenario.invocations().flat_map(Invocation::actions).any(|action| match action {
-        Action::Run { command, .. } => is_stubbed(command),
-        Action::Call { arguments, .. } => arguments.values().filter_map(|value| value.as_str()).any(is_stubbed),
-        _ => false,
-    })
+    scenario
+        .invocations()
+        .flat_map(Invocation::actions)
+        .any(|action| match action {
+            Action::Run { command, .. } => is_stubbed(command),
+            Action::Call { arguments, .. } => arguments
+                .values()
+                .filter_map(|value| value.as_str())
+                .any(is_stubbed),
+            _ => false,
+        })
 }
 
 fn observe(
@@ -139,7 +182,10 @@ fn observe(
 ) -> Observation {
     for text in [&mut finished.stdout, &mut finished.stderr] {
         if finished.ending == Ending::Flooded && text.len() > KEPT_OF_A_FLOOD {
-            text.replace_range(text.floor_char_boundary(KEPT_OF_A_FLOOD).., "\n[truncated by agy-conform]\n");
+            text.replace_range(
+                text.floor_char_boundary(KEPT_OF_A_FLOOD)..,
+                "\n[truncated by agy-conform]\n",
+            );
         }
     }
     let stdout = sandboxed.names.stdout(&finished.stdout);
@@ -179,5 +225,7 @@ fn run_record(invocation: &Invocation, observed: Observation, findings: CheckRes
 
 fn input_tokens(stdout: &str) -> Option<u64> {
     let result: serde_json::Value = serde_json::from_str(stdout).ok()?;
-    result["usage"]["input_tokens"].as_u64().filter(|count| *count > 0)
+    result["usage"]["input_tokens"]
+        .as_u64()
+        .filter(|count| *count > 0)
 }

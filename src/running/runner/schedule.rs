@@ -10,13 +10,13 @@ use std::time::{Duration, SystemTime};
 use anyhow::Result;
 use sha2::{Digest, Sha256};
 
-use crate::records::record::{ScenarioEntry, FORMAT, Grade, Measurements, Record, SuiteIdentity};
+use super::Runner;
+use super::play::{PlayedScenario, skipped};
+use crate::records::record::{FORMAT, Grade, Measurements, Record, ScenarioEntry, SuiteIdentity};
 use crate::running::subject::Subject;
 use crate::suite::scenario::{Scenario, Suite};
 use crate::support::pacer::Pacer;
 use crate::support::workers;
-use super::Runner;
-use super::play::{PlayedScenario, skipped};
 
 /// The most runs at a time. A real agy takes hundreds of megabytes, and the fake a few.
 const MOST_PROGRAMS: usize = 16;
@@ -33,7 +33,11 @@ pub struct SubjectTask {
 
 impl SubjectTask {
     pub fn new(subject: Subject) -> Self {
-        Self { subject, recorded: BTreeMap::new(), on_any_release: BTreeSet::new() }
+        Self {
+            subject,
+            recorded: BTreeMap::new(),
+            on_any_release: BTreeSet::new(),
+        }
     }
 }
 
@@ -54,7 +58,9 @@ impl Runner {
             jobs.extend(scenarios.iter().map(|scenario| (task_index, *scenario)));
         }
         let pacer = Pacer::default();
-        let work = |(task_index, scenario): &(usize, &Scenario)| self.settle(&tasks[*task_index], scenario, &pacer);
+        let work = |(task_index, scenario): &(usize, &Scenario)| {
+            self.settle(&tasks[*task_index], scenario, &pacer)
+        };
         let mut collected: Vec<_> = tasks.iter().map(|_| BTreeMap::new()).collect();
         workers::for_each(&jobs, self.concurrency(tasks), work, |job, played| {
             let (task_index, scenario) = jobs[job];
@@ -65,7 +71,10 @@ impl Runner {
             }
             let subject = &tasks[task_index].subject;
             self.ensure_unchanged(subject)?;
-            on_record(task_index, record(subject, suite, std::mem::take(&mut collected[task_index])))
+            on_record(
+                task_index,
+                record(subject, suite, std::mem::take(&mut collected[task_index])),
+            )
         })
     }
 
@@ -76,11 +85,18 @@ impl Runner {
         }
         let rules = self.skip_rules(&task.subject);
         let is_forced = task.on_any_release.contains(&scenario.id);
-        if let Some(reason) = if is_forced { rules.reason_on_any_release(scenario) } else { rules.reason(scenario) } {
+        if let Some(reason) = if is_forced {
+            rules.reason_on_any_release(scenario)
+        } else {
+            rules.reason(scenario)
+        } {
             return PlayedScenario::new(skipped(scenario, reason));
         }
         let played = {
-            let cpu = task.subject.startup.map_or(Duration::ZERO, |startup| startup.cpu);
+            let cpu = task
+                .subject
+                .startup
+                .map_or(Duration::ZERO, |startup| startup.cpu);
             let _permit = pacer.admit(cpu, scenario.waits());
             let _beside_others = self.machine.read().unwrap_or_else(PoisonError::into_inner);
             self.play_unskipped(&task.subject, scenario)
@@ -106,16 +122,25 @@ impl Runner {
             return 1;
         }
         let all_bundled = tasks.iter().all(|task| task.subject.is_bundled);
-        self.options.jobs.unwrap_or(if all_bundled { MOST_FAKES } else { MOST_PROGRAMS })
+        self.options.jobs.unwrap_or(if all_bundled {
+            MOST_FAKES
+        } else {
+            MOST_PROGRAMS
+        })
     }
 }
 
 fn record(subject: &Subject, suite: &Suite, played: BTreeMap<String, PlayedScenario>) -> Record {
     let measurements = Measurements {
         recorded_at: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
-        startup_ms: subject.startup.and_then(|startup| startup.until_request.as_millis().try_into().ok()),
+        startup_ms: subject
+            .startup
+            .and_then(|startup| startup.until_request.as_millis().try_into().ok()),
         overhead_bytes: subject.startup.map(|startup| startup.request_bytes),
-        overhead_tokens: played.values().filter_map(|played| played.input_tokens).min(),
+        overhead_tokens: played
+            .values()
+            .filter_map(|played| played.input_tokens)
+            .min(),
     };
     let mut record = Record {
         format: FORMAT,
@@ -123,7 +148,10 @@ fn record(subject: &Subject, suite: &Suite, played: BTreeMap<String, PlayedScena
         suite: suite_identity(suite),
         measurements,
         sources: BTreeMap::new(),
-        scenarios: played.into_iter().map(|(id, played)| (id, played.entry)).collect(),
+        scenarios: played
+            .into_iter()
+            .map(|(id, played)| (id, played.entry))
+            .collect(),
     };
     record.cite(&suite.sources);
     record
@@ -133,7 +161,9 @@ pub(super) fn suite_identity(suite: &Suite) -> SuiteIdentity {
     let line = |scenario: &Scenario| format!("{} {}\n", scenario.id, scenario.inputs_hash);
     let inputs: String = suite.scenarios.iter().map(line).collect();
     SuiteIdentity {
-        version: env!("CARGO_PKG_VERSION").parse().expect("cargo checks the package's version"),
+        version: env!("CARGO_PKG_VERSION")
+            .parse()
+            .expect("cargo checks the package's version"),
         hash: hex::encode(&Sha256::digest(inputs)[..8]),
         whole: suite.folder.is_none() && !suite.is_partial,
         own: suite.folder.is_some(),

@@ -6,12 +6,12 @@
 use agy_common::script::Action;
 use semver::Version;
 
-use crate::records::record::{SubjectKind, Skip};
+use super::{RunOptions, Runner, host};
+use crate::records::record::{Skip, SubjectKind};
 use crate::running::subject::Subject;
 use crate::suite::scenario::{Invocation, Need, Scenario};
 use crate::suite::scope::{Route, Scope, Setting, System};
 use crate::support::process::StdinMode;
-use super::{RunOptions, Runner, host};
 
 const FIRST_WITH_SCRIPTED_ROUTE: Version = Version::new(1, 1, 13);
 
@@ -26,7 +26,10 @@ pub struct SkipReason {
 
 impl SkipReason {
     fn new(skip: Skip, note: impl Into<String>) -> Self {
-        Self { skip, note: note.into() }
+        Self {
+            skip,
+            note: note.into(),
+        }
     }
 }
 
@@ -57,14 +60,20 @@ impl SkipRules<'_> {
     pub fn reason(&self, scenario: &Scenario) -> Option<SkipReason> {
         let versions = &scenario.scope.versions;
         if !versions.contains(&self.setting.version) {
-            return Some(SkipReason::new(Skip::OtherRelease, format!("only for releases {versions}")));
+            return Some(SkipReason::new(
+                Skip::OtherRelease,
+                format!("only for releases {versions}"),
+            ));
         }
         self.reason_on_any_release(scenario)
     }
 
     /// Leaves the scenario's `versions` aside, as `diff` does for the new side.
     pub fn reason_on_any_release(&self, scenario: &Scenario) -> Option<SkipReason> {
-        let scope = Scope { versions: Default::default(), ..scenario.scope.clone() };
+        let scope = Scope {
+            versions: Default::default(),
+            ..scenario.scope.clone()
+        };
         if let Some(note) = scope.excludes(self.setting) {
             return Some(SkipReason::new(Skip::OtherSetting, note));
         }
@@ -75,7 +84,10 @@ impl SkipRules<'_> {
             ));
         }
         if self.kind == SubjectKind::Real && scenario.slow && !self.options.slow {
-            return Some(SkipReason::new(Skip::NotAsked, "takes minutes; ask for it with --slow"));
+            return Some(SkipReason::new(
+                Skip::NotAsked,
+                "takes minutes; ask for it with --slow",
+            ));
         }
         let of_route = match self.setting.route {
             Route::Account => self.on_account_route(scenario),
@@ -85,33 +97,54 @@ impl SkipRules<'_> {
     }
 
     fn on_account_route(&self, scenario: &Scenario) -> Option<SkipReason> {
-        let awaits_request = |run: &Invocation| run.signal.as_ref().is_some_and(|when| when.after_requests > 0);
+        let awaits_request = |run: &Invocation| {
+            run.signal
+                .as_ref()
+                .is_some_and(|when| when.after_requests > 0)
+        };
         if scenario.invocations().any(awaits_request) {
-            return Some(SkipReason::new(Skip::OtherSetting, "waits for a request to the scripted model"));
+            return Some(SkipReason::new(
+                Skip::OtherSetting,
+                "waits for a request to the scripted model",
+            ));
         }
         account_objection(scenario, self.options).filter(|_| !self.is_bundled)
     }
 
     fn on_scripted_route(&self, scenario: &Scenario) -> Option<SkipReason> {
-        let mut sessions = scenario.invocations().filter(|run| run.call().needs_session()).peekable();
+        let mut sessions = scenario
+            .invocations()
+            .filter(|run| run.call().needs_session())
+            .peekable();
         if sessions.peek().is_some() && !has_scripted_route(&self.setting.version) {
-            let note =
-                format!("agy cannot use a scripted model before {FIRST_WITH_SCRIPTED_ROUTE}; try --route account");
+            let note = format!(
+                "agy cannot use a scripted model before {FIRST_WITH_SCRIPTED_ROUTE}; try --route account"
+            );
             return Some(SkipReason::new(Skip::NoScriptedModel, note));
         }
         let has_keyring = self.kind == SubjectKind::Real && self.setting.system != System::Linux;
         if has_keyring && sessions.any(Invocation::may_reach_sign_in) {
-            return Some(SkipReason::new(Skip::Host, "could reach your sign-in in this system's keyring"));
+            return Some(SkipReason::new(
+                Skip::Host,
+                "could reach your sign-in in this system's keyring",
+            ));
         }
         None
     }
 
     /// The fake needs nothing of the machine.
     fn of_host(&self, scenario: &Scenario) -> Option<SkipReason> {
-        let lacking = scenario.needs.iter().find(|need| self.kind == SubjectKind::Real && host::lacks(**need))?;
+        let lacking = scenario
+            .needs
+            .iter()
+            .find(|need| self.kind == SubjectKind::Real && host::lacks(**need))?;
         let note = match lacking {
-            Need::UserNamespaces => "agy's terminal sandbox needs user namespaces, which this machine lacks",
-            Need::NonTempFolders => "needs folders outside the temp folder; name others in AGY_CONFORM_CACHE",
+            Need::UserNamespaces => {
+                "agy's terminal sandbox needs user namespaces, which this machine lacks"
+            }
+            Need::NonTempFolders => {
+                "needs folders outside the temp folder; name others in AGY_CONFORM_CACHE"
+            }
         };
         Some(SkipReason::new(Skip::Host, note))
     }
@@ -123,14 +156,27 @@ fn needs_unix(invocation: &Invocation) -> bool {
 
 /// Why a real model may not, or cannot, play this scenario.
 fn account_objection(scenario: &Scenario, options: &RunOptions) -> Option<SkipReason> {
-    let needs_script =
-        |action: &Action| matches!(action, Action::Call { .. }) || (action.fails() && *action != Action::Hang);
+    let needs_script = |action: &Action| {
+        matches!(action, Action::Call { .. }) || (action.fails() && *action != Action::Hang)
+    };
     if scenario.invocations().any(Invocation::waives_permissions) {
-        Some(SkipReason::new(Skip::OtherSetting, "waives permissions, and a real model drives real tools"))
-    } else if scenario.invocations().any(|run| run.may_reach_sign_in() || run.actions().any(needs_script)) {
-        Some(SkipReason::new(Skip::OtherSetting, "cannot be staged with a real account"))
+        Some(SkipReason::new(
+            Skip::OtherSetting,
+            "waives permissions, and a real model drives real tools",
+        ))
+    } else if scenario
+        .invocations()
+        .any(|run| run.may_reach_sign_in() || run.actions().any(needs_script))
+    {
+        Some(SkipReason::new(
+            Skip::OtherSetting,
+            "cannot be staged with a real account",
+        ))
     } else if !scenario.core && !options.beyond_core {
-        Some(SkipReason::new(Skip::NotAsked, "not a core scenario; name it with --filter"))
+        Some(SkipReason::new(
+            Skip::NotAsked,
+            "not a core scenario; name it with --filter",
+        ))
     } else {
         None
     }
@@ -154,5 +200,8 @@ fn turns_of(invocation: &Invocation) -> usize {
         return 0;
     }
     // Under stream input, each event is a turn.
-    String::from_utf8_lossy(&invocation.stdin).matches("\"event\"").count().max(1)
+    String::from_utf8_lossy(&invocation.stdin)
+        .matches("\"event\"")
+        .count()
+        .max(1)
 }

@@ -6,12 +6,12 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::skip::planned_turns;
+use super::{RunOptions, Runner, SubjectTask};
 use crate::records::record::Record;
 use crate::running::subject::{Program, Subject};
 use crate::suite::scenario::Suite;
 use crate::suite::scope::Route;
-use super::skip::planned_turns;
-use super::{RunOptions, Runner, SubjectTask};
 
 /// Where a long job shows how it is going.
 pub trait Console {
@@ -31,7 +31,10 @@ impl Runner {
         suite: &Suite,
         console: &impl Console,
     ) -> Result<(Self, Vec<Subject>)> {
-        let files = programs.iter().filter(|program| matches!(program, Program::File { .. })).count();
+        let files = programs
+            .iter()
+            .filter(|program| matches!(program, Program::File { .. }))
+            .count();
         options.only_fakes = files == 0;
         if options.route == Route::Account && files > 0 {
             console.confirm_spending(planned_turns(&suite.scenarios, &options) * files)?;
@@ -44,11 +47,17 @@ impl Runner {
             step();
         }
         drop(step);
-        for error in subjects.iter().filter_map(|subject| subject.probe_error.as_ref()) {
+        for error in subjects
+            .iter()
+            .filter_map(|subject| subject.probe_error.as_ref())
+        {
             console.note(&format!("error: {error}"));
         }
         if runner.scratch.is_kept() {
-            console.note(&format!("The sandboxes are kept in {}", runner.scratch.path().display()));
+            console.note(&format!(
+                "The sandboxes are kept in {}",
+                runner.scratch.path().display()
+            ));
         }
         Ok((runner, subjects))
     }
@@ -60,6 +69,11 @@ impl Runner {
         console: &impl Console,
         on_record: impl FnMut(usize, Record) -> Result<()>,
     ) -> Result<()> {
-        self.run(tasks, suite, console.progress(tasks.len() * suite.scenarios.len(), "running"), on_record)
+        self.run(
+            tasks,
+            suite,
+            console.progress(tasks.len() * suite.scenarios.len(), "running"),
+            on_record,
+        )
     }
 }

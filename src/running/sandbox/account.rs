@@ -20,7 +20,8 @@ impl AccountFolder {
         #[cfg(unix)]
         fs_err::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
         let lock = fs_err::File::create(path.with_extension("lock"))?.into_file();
-        lock.try_lock().context("another agy-conform is using the account route; wait for it to end")?;
+        lock.try_lock()
+            .context("another agy-conform is using the account route; wait for it to end")?;
         Ok(Self { path, _lock: lock })
     }
 
@@ -35,7 +36,9 @@ impl AccountFolder {
 
     /// Removes what an earlier scenario may have left, and nothing of the sign-in.
     pub fn reset(&self) -> Result<()> {
-        for name in ["config", "antigravity-cli/mcp", "antigravity-cli/cache"].map(|name| self.path.join(name)) {
+        for name in ["config", "antigravity-cli/mcp", "antigravity-cli/cache"]
+            .map(|name| self.path.join(name))
+        {
             if name.exists() {
                 fs_err::remove_dir_all(name)?;
             }
@@ -46,7 +49,10 @@ impl AccountFolder {
     /// Starts agy's own sign-in, storing it where a run will look.
     pub fn sign_in(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
-        command.arg(self.flag()).current_dir(&self.path).env("AGY_CLI_DISABLE_AUTO_UPDATE", "true");
+        command
+            .arg(self.flag())
+            .current_dir(&self.path)
+            .env("AGY_CLI_DISABLE_AUTO_UPDATE", "true");
         if cfg!(target_os = "linux") {
             command.envs(super::hidden_keyring(&self.path));
         }

@@ -22,11 +22,20 @@ pub fn write_stubs(scratch: &Scratch) -> Result<()> {
     fs_err::create_dir(&folder)?;
     for name in STUBBED_PROGRAMS {
         #[cfg(windows)]
-        fs_err::write(folder.join(format!("{name}.cmd")), format!("@echo stub: {name} %*\r\n"))?;
+        fs_err::write(
+            folder.join(format!("{name}.cmd")),
+            format!("@echo stub: {name} %*\r\n"),
+        )?;
         #[cfg(unix)]
         {
-            fs_err::write(folder.join(name), format!("#!/bin/sh\nprintf '%s\\n' \"stub: {name} $*\"\n"))?;
-            fs_err::set_permissions(folder.join(name), std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+            fs_err::write(
+                folder.join(name),
+                format!("#!/bin/sh\nprintf '%s\\n' \"stub: {name} $*\"\n"),
+            )?;
+            fs_err::set_permissions(
+                folder.join(name),
+                std::os::unix::fs::PermissionsExt::from_mode(0o755),
+            )?;
         }
     }
     prove_that_they_run(&folder)

@@ -9,10 +9,10 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::{Sandbox, expand_file};
 use crate::suite::observation::{Normaliser, cut_mark};
 use crate::suite::scenario::Invocation;
 use crate::support::process::OUTPUT_LIMIT;
-use super::{Sandbox, expand_file};
 
 /// The most files that are listed of one folder.
 const MOST_FILES: usize = 1000;
@@ -34,7 +34,10 @@ impl Sandbox<'_> {
         let mut survey = Survey::default();
         for file in files_in(&self.workspace).chain(files_in(&self.outside)) {
             let name = names.text(&file.to_string_lossy());
-            let given = invocation.files.get(&name).map(|content| expand_file(&name, content, names));
+            let given = invocation
+                .files
+                .get(&name)
+                .map(|content| expand_file(&name, content, names));
             if given.is_none() {
                 survey.exists.insert(name.clone(), true);
             }
@@ -47,9 +50,12 @@ impl Sandbox<'_> {
             let path = PathBuf::from(names.expand(name));
             survey.exists.insert(name.clone(), path.exists());
             // agy's own files hold times and may hold a sign-in, so they are read only when asked for.
-            let is_wanted = invocation.read_afterwards.contains(name) || path.starts_with(&self.temp);
+            let is_wanted =
+                invocation.read_afterwards.contains(name) || path.starts_with(&self.temp);
             if is_wanted && let Ok(target) = path.canonicalize() {
-                survey.contents.insert(name.clone(), as_text(&read(&target), names));
+                survey
+                    .contents
+                    .insert(name.clone(), as_text(&read(&target), names));
             }
         }
         let is_gone = |name: &&String| !Path::new(&names.expand(name)).exists();
@@ -59,8 +65,13 @@ impl Sandbox<'_> {
 }
 
 fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let entries = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
-    let outside_git = entries.filter_entry(|entry| entry.file_name() != ".git").flatten();
+    let entries = WalkDir::new(folder)
+        .min_depth(1)
+        .sort_by_file_name()
+        .into_iter();
+    let outside_git = entries
+        .filter_entry(|entry| entry.file_name() != ".git")
+        .flatten();
     let files = outside_git.filter(|entry| !entry.file_type().is_dir());
     files.take(MOST_FILES).map(walkdir::DirEntry::into_path)
 }
@@ -68,8 +79,12 @@ fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 /// Nothing for a folder, for a pipe, which would never end, or for a link, which may lead to the user's files.
 fn read(path: &Path) -> Vec<u8> {
     let mut bytes = Vec::new();
-    if path.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
-        let _ = File::open(path).and_then(|file| file.take(OUTPUT_LIMIT as u64).read_to_end(&mut bytes));
+    if path
+        .symlink_metadata()
+        .is_ok_and(|metadata| metadata.is_file())
+    {
+        let _ = File::open(path)
+            .and_then(|file| file.take(OUTPUT_LIMIT as u64).read_to_end(&mut bytes));
     }
     bytes
 }

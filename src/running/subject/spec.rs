@@ -23,15 +23,27 @@ impl SubjectSpec {
     /// For a command that takes one subject: a range is refused before it is downloaded.
     pub fn resolve(text: &str) -> Result<Self> {
         Self::resolve_with(text, |releases| {
-            ensure!(releases.len() == 1, "{text} names {} releases; name one", releases.len());
+            ensure!(
+                releases.len() == 1,
+                "{text} names {} releases; name one",
+                releases.len()
+            );
             Ok(releases)
         })
     }
 
     /// `narrow` says which of the releases that `text` names are worth downloading.
-    pub fn resolve_with(text: &str, narrow: impl FnOnce(Vec<Release>) -> Result<Vec<Release>>) -> Result<Self> {
+    pub fn resolve_with(
+        text: &str,
+        narrow: impl FnOnce(Vec<Release>) -> Result<Vec<Release>>,
+    ) -> Result<Self> {
         if let Some(releases) = text.strip_prefix("fake@") {
-            Ok(Self::Programs(crate::suite::releases::choose(releases)?.into_iter().map(Program::Fake).collect()))
+            Ok(Self::Programs(
+                crate::suite::releases::choose(releases)?
+                    .into_iter()
+                    .map(Program::Fake)
+                    .collect(),
+            ))
         } else if let Some(releases) = text.strip_prefix("release@") {
             let downloader = Downloader::from_environment()?;
             let releases = narrow(downloader.choose(releases)?)?;
@@ -39,13 +51,22 @@ impl SubjectSpec {
             let mut programs = Vec::new();
             for release in releases {
                 let label = format!("release@{}", release.version);
-                programs.push(Program::File { label, path: downloader.fetch(release)? });
+                programs.push(Program::File {
+                    label,
+                    path: downloader.fetch(release)?,
+                });
             }
             Ok(Self::Programs(programs))
-        } else if Path::new(text).extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json")) {
+        } else if Path::new(text)
+            .extension()
+            .is_some_and(|ending| ending.eq_ignore_ascii_case("json"))
+        {
             Ok(Self::Record(text.into()))
         } else {
-            Ok(Self::Programs(vec![Program::File { label: text.into(), path: find_program(text)? }]))
+            Ok(Self::Programs(vec![Program::File {
+                label: text.into(),
+                path: find_program(text)?,
+            }]))
         }
     }
 }
@@ -60,16 +81,22 @@ impl Program {
 }
 
 fn find_program(name: &str) -> Result<PathBuf> {
-    let cure = "give the path of an agy, or try release@latest (a download) or fake@latest (the emulator)";
-    ensure!(!Path::new(name).is_dir() || which::which(name).is_ok(), "{name} is a folder; {cure}");
-    let found = which::which(name).or_else(|_| which::which(Path::new(".").join(name))).map_err(|_| {
-        if Path::new(name).exists() {
-            anyhow!("{name} is not executable; allow it with chmod +x")
-        } else if name.contains(['/', '\\']) {
-            anyhow!("there is no file {name}; {cure}")
-        } else {
-            anyhow!("there is no `{name}` on PATH; {cure}")
-        }
-    })?;
+    let cure =
+        "give the path of an agy, or try release@latest (a download) or fake@latest (the emulator)";
+    ensure!(
+        !Path::new(name).is_dir() || which::which(name).is_ok(),
+        "{name} is a folder; {cure}"
+    );
+    let found = which::which(name)
+        .or_else(|_| which::which(Path::new(".").join(name)))
+        .map_err(|_| {
+            if Path::new(name).exists() {
+                anyhow!("{name} is not executable; allow it with chmod +x")
+            } else if name.contains(['/', '\\']) {
+                anyhow!("there is no file {name}; {cure}")
+            } else {
+                anyhow!("there is no `{name}` on PATH; {cure}")
+            }
+        })?;
     Ok(std::path::absolute(found)?)
 }

@@ -9,13 +9,17 @@ use regex::Regex;
 
 const ANSWER: &str = r#""step_type":"agent_response""#;
 
-static DELTA: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#","text_delta":"((?:[^"\\]|\\.)*)""#).unwrap());
+static DELTA: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#","text_delta":"((?:[^"\\]|\\.)*)""#).unwrap());
 
 /// Moves the text of an answer's ACTIVE events into the step's last event.
 pub fn join_deltas(stream: &str) -> String {
     let mut joined = String::with_capacity(stream.len());
     let mut held = String::new();
-    let mut lines = stream.split_inclusive('\n').map(|line| (line, answer_step(line))).peekable();
+    let mut lines = stream
+        .split_inclusive('\n')
+        .map(|line| (line, answer_step(line)))
+        .peekable();
     while let Some((line, step)) = lines.next() {
         let continues = step.is_some() && lines.peek().is_some_and(|(_, next)| *next == step);
         if step.is_none() || (!continues && held.is_empty()) {
@@ -24,7 +28,9 @@ pub fn join_deltas(stream: &str) -> String {
         }
         let delta = DELTA.captures(line).and_then(|found| found.get(1));
         match delta {
-            Some(delta) if continues && line.contains(r#""state":"ACTIVE""#) => held.push_str(delta.as_str()),
+            Some(delta) if continues && line.contains(r#""state":"ACTIVE""#) => {
+                held.push_str(delta.as_str())
+            }
             Some(delta) => {
                 let (before, rest) = line.split_at(delta.start());
                 joined.extend([before, &std::mem::take(&mut held), rest]);
@@ -53,7 +59,9 @@ mod tests {
     use super::*;
 
     fn answer(state: &str, delta: Option<&str>) -> String {
-        let delta = delta.map(|text| format!(r#","text_delta":{}"#, serde_json::json!(text))).unwrap_or_default();
+        let delta = delta
+            .map(|text| format!(r#","text_delta":{}"#, serde_json::json!(text)))
+            .unwrap_or_default();
         format!(
             "{{\"step_update\":{{\"step_index\":1,\"state\":\"{state}\",\"step_type\":\"agent_response\"{delta}}}}}\n"
         )

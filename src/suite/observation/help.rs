@@ -19,8 +19,10 @@ pub struct HelpEntry {
     pub default: Option<String>,
 }
 
-static ROW: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^  ([-a-zA-Z][-_a-zA-Z0-9]*) {2,}(.*)$").unwrap());
-static VALUES: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\(([-a-z]+(?:(?:\||, )[-a-z]+)+)\)").unwrap());
+static ROW: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^  ([-a-zA-Z][-_a-zA-Z0-9]*) {2,}(.*)$").unwrap());
+static VALUES: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\(([-a-z]+(?:(?:\||, )[-a-z]+)+)\)").unwrap());
 static DEFAULT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\(default ([^)]*)\)").unwrap());
 
 impl Help {
@@ -36,9 +38,19 @@ impl Help {
                 continue;
             };
             let listed = VALUES.captures(&row[2]);
-            let values = listed.iter().flat_map(|list| list[1].split(['|', ','])).map(|value| value.trim().into());
+            let values = listed
+                .iter()
+                .flat_map(|list| list[1].split(['|', ',']))
+                .map(|value| value.trim().into());
             let default = DEFAULT.captures(&row[2]).map(|default| default[1].into());
-            entries.insert(row[1].into(), HelpEntry { description: row[2].into(), values: values.collect(), default });
+            entries.insert(
+                row[1].into(),
+                HelpEntry {
+                    description: row[2].into(),
+                    values: values.collect(),
+                    default,
+                },
+            );
         }
         (Self(entries), rest)
     }

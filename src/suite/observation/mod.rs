@@ -70,7 +70,11 @@ impl Observation {
 
 impl ModelUse {
     pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
-        self.prompts.iter_mut().flatten().chain(&mut self.results).chain(&mut self.request)
+        self.prompts
+            .iter_mut()
+            .flatten()
+            .chain(&mut self.results)
+            .chain(&mut self.request)
     }
 }
 
@@ -81,6 +85,9 @@ pub const HIDDEN_MARK: &str = "{hidden";
 
 /// A mark that tells `bytes` from any others, without holding them.
 pub fn cut_mark(bytes: &[u8]) -> String {
-    format!("{CUT_MARK} {} bytes in all, SHA-256 {}}}", bytes.len(), hex::encode(&Sha256::digest(bytes)[..8]))
+    format!(
+        "{CUT_MARK} {} bytes in all, SHA-256 {}}}",
+        bytes.len(),
+        hex::encode(&Sha256::digest(bytes)[..8])
+    )
 }
-

@@ -3,8 +3,8 @@
 
 use serde_json::{Value, json};
 
-use crate::suite::outcome::{CommandLine, Format, self, Classification};
 use super::Observation;
+use crate::suite::outcome::{self, Classification, CommandLine, Format};
 
 pub struct Output<'a> {
     pub observation: &'a Observation,
@@ -31,23 +31,46 @@ impl<'a> Output<'a> {
                 _ => plain_lines.push(line),
             }
         }
-        let reported = observation.stderr.lines().rev().find_map(|line| line.strip_prefix("AGY_ERROR: "));
+        let reported = observation
+            .stderr
+            .lines()
+            .rev()
+            .find_map(|line| line.strip_prefix("AGY_ERROR: "));
         let agy_error = reported.and_then(|text| serde_json::from_str(text).ok());
         let format = call.format;
-        let classification = outcome::classify(call, observation.ending, &observation.stdout, &observation.stderr);
-        let mut output = Self { observation, classification, events, plain_lines, agy_error, format };
+        let classification = outcome::classify(
+            call,
+            observation.ending,
+            &observation.stdout,
+            &observation.stderr,
+        );
+        let mut output = Self {
+            observation,
+            classification,
+            events,
+            plain_lines,
+            agy_error,
+            format,
+        };
         output.mark_refused_steps();
         output
     }
 
     /// Gives each step refused for lack of approval one form, since agy has two and picks by chance.
     fn mark_refused_steps(&mut self) {
-        if !self.observation.stderr.contains(outcome::REFUSAL_NOTICE) && self.refused_actions().is_empty() {
+        if !self.observation.stderr.contains(outcome::REFUSAL_NOTICE)
+            && self.refused_actions().is_empty()
+        {
             return;
         }
         // Older releases do not say which turn it was.
-        let results_tell = self.payloads("result").any(|result| result.get("denied_actions").is_some());
-        for turn in self.events.split_inclusive_mut(|event| event.get("result").is_some()) {
+        let results_tell = self
+            .payloads("result")
+            .any(|result| result.get("denied_actions").is_some());
+        for turn in self
+            .events
+            .split_inclusive_mut(|event| event.get("result").is_some())
+        {
             let result = turn.last().map_or(&Value::Null, |event| &event["result"]);
             let may_be_refused = !results_tell || result.get("denied_actions").is_some();
             if may_be_refused && result.get("structured_output").is_none() {
@@ -58,7 +81,8 @@ impl<'a> Output<'a> {
 
     /// The first line that a JSON parser would reject. Only a lone object may have blank lines around it.
     pub fn stray_line(&self) -> Option<&'a str> {
-        let is_rejected = |line: &&str| self.format == Format::StreamJson || !line.trim().is_empty();
+        let is_rejected =
+            |line: &&str| self.format == Format::StreamJson || !line.trim().is_empty();
         self.plain_lines.iter().copied().find(is_rejected)
     }
 
@@ -72,14 +96,28 @@ impl<'a> Output<'a> {
     }
 
     pub fn response(&self) -> Option<&str> {
-        if self.format == Format::Text { Some(&self.observation.stdout) } else { self.result_text("response") }
+        if self.format == Format::Text {
+            Some(&self.observation.stdout)
+        } else {
+            self.result_text("response")
+        }
     }
 
     /// The permissions for lack of which something was not done, by any of agy's ways of saying so.
     pub fn refused_actions(&self) -> Vec<&str> {
-        let listed = self.payloads("result").filter_map(|result| result["denied_actions"].as_array()).flatten();
-        let mut actions: Vec<_> = listed.filter_map(|denied| denied["action"].as_str()).collect();
-        actions.extend(self.observation.stderr.lines().filter_map(outcome::noticed_action));
+        let listed = self
+            .payloads("result")
+            .filter_map(|result| result["denied_actions"].as_array())
+            .flatten();
+        let mut actions: Vec<_> = listed
+            .filter_map(|denied| denied["action"].as_str())
+            .collect();
+        actions.extend(
+            self.observation
+                .stderr
+                .lines()
+                .filter_map(outcome::noticed_action),
+        );
         actions.sort_unstable();
         actions.dedup();
         actions
@@ -103,20 +141,33 @@ impl<'a> Output<'a> {
             "result" => self.payloads("result").next_back(),
             "results" => self.payloads("result").nth(keys.next()?.parse().ok()?),
             "steps" => self.payloads("step_update").nth(keys.next()?.parse().ok()?),
-            "tool" => self.payloads("step_update").rev().find_map(|step| step.get("tool_info")),
+            "tool" => self
+                .payloads("step_update")
+                .rev()
+                .find_map(|step| step.get("tool_info")),
             "agy_error" => self.agy_error.as_ref(),
             _ => None,
         };
-        keys.try_fold(root?, |value, key| value.get(key).or_else(|| value.get(key.parse::<usize>().ok()?)))
+        keys.try_fold(root?, |value, key| {
+            value
+                .get(key)
+                .or_else(|| value.get(key.parse::<usize>().ok()?))
+        })
     }
 
-    pub const ROOTS: [&'static str; 6] = ["init", "result", "results", "steps", "tool", "agy_error"];
+    pub const ROOTS: [&'static str; 6] =
+        ["init", "result", "results", "steps", "tool", "agy_error"];
 }
 
 /// A refusal ends its turn, so only a tool that the model never answered can have been refused.
 fn mark_refused_step(turn: &mut [Value]) {
-    let mut steps = turn.iter_mut().rev().filter_map(|event| event.get_mut("step_update"));
-    let Some(step) = steps.find(|step| step["step_type"] == "tool" || step["step_type"] == "agent_response") else {
+    let mut steps = turn
+        .iter_mut()
+        .rev()
+        .filter_map(|event| event.get_mut("step_update"));
+    let Some(step) =
+        steps.find(|step| step["step_type"] == "tool" || step["step_type"] == "agent_response")
+    else {
         return;
     };
     let has_ended = step["state"] == "DONE" || step["state"] == "ERROR";

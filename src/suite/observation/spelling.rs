@@ -36,13 +36,19 @@ impl Context {
 
     pub fn spell(self, path: &str) -> String {
         // Windows takes forward slashes too, and they need no escape anywhere.
-        let path = if cfg!(windows) { path.replace('\\', "/") } else { path.to_owned() };
+        let path = if cfg!(windows) {
+            path.replace('\\', "/")
+        } else {
+            path.to_owned()
+        };
         match self {
             Self::Plain => path,
             Self::JsonString => in_json(&path),
             Self::SingleQuoted => path.replace('\'', if cfg!(windows) { "''" } else { r"'\''" }),
             Self::DoubleQuoted => escaped(&path, |letter| "\"$`\\".contains(letter)),
-            Self::Unquoted => escaped(&path, |letter| !letter.is_alphanumeric() && !"/.-_:".contains(letter)),
+            Self::Unquoted => escaped(&path, |letter| {
+                !letter.is_alphanumeric() && !"/.-_:".contains(letter)
+            }),
         }
     }
 }
@@ -54,12 +60,20 @@ pub fn all_of(path: &str) -> Vec<String> {
     if path.chars().all(is_plain) {
         return spellings;
     }
-    let contexts = [Context::Plain, Context::Unquoted, Context::SingleQuoted, Context::DoubleQuoted];
+    let contexts = [
+        Context::Plain,
+        Context::Unquoted,
+        Context::SingleQuoted,
+        Context::DoubleQuoted,
+    ];
     spellings.extend(contexts.map(|context| context.spell(path)));
     spellings.push(in_file_url(path));
     // A message quotes a path, an event holds the message, and an answer may repeat the event.
     for _ in 0..3 {
-        let quoted: Vec<_> = spellings.iter().flat_map(|text| [in_json(text), in_go_json(text)]).collect();
+        let quoted: Vec<_> = spellings
+            .iter()
+            .flat_map(|text| [in_json(text), in_go_json(text)])
+            .collect();
         spellings.extend(quoted);
         spellings.sort();
         spellings.dedup();
@@ -86,12 +100,20 @@ fn in_json(text: &str) -> String {
 
 /// Go also escapes what is special in HTML.
 fn in_go_json(text: &str) -> String {
-    in_json(text).replace('&', r"\u0026").replace('<', r"\u003c").replace('>', r"\u003e")
+    in_json(text)
+        .replace('&', r"\u0026")
+        .replace('<', r"\u003c")
+        .replace('>', r"\u003e")
 }
 
 /// A path as a `file://` address spells it: spaces and Korean are percent-encoded there.
 fn in_file_url(path: &str) -> String {
     let drive_prefix = if cfg!(windows) { "/" } else { "" };
-    let Ok(url) = url::Url::from_file_path(path) else { return path.to_owned() };
-    url.path().strip_prefix(drive_prefix).unwrap_or(path).to_owned()
+    let Ok(url) = url::Url::from_file_path(path) else {
+        return path.to_owned();
+    };
+    url.path()
+        .strip_prefix(drive_prefix)
+        .unwrap_or(path)
+        .to_owned()
 }

@@ -6,8 +6,8 @@
 use agy_common::process::Ending;
 use serde_json::Value;
 
-use super::turn::{TurnSteps, TurnEnd};
-use super::{CommandLine, Format, Failure, Outcome, Classification, notice};
+use super::turn::{TurnEnd, TurnSteps};
+use super::{Classification, CommandLine, Failure, Format, Outcome, notice};
 
 /// The most bytes of a prompt that reach the model, as measured on 1.2.16 and 1.5.13. agy says nothing of the rest.
 const PROMPT_LIMIT: usize = 191_986;
@@ -43,7 +43,10 @@ pub struct Classifier {
 impl Classifier {
     pub fn new(call: CommandLine) -> Self {
         let prompt = call.prompt.clone();
-        let mut classifier = Self { call, ..Self::default() };
+        let mut classifier = Self {
+            call,
+            ..Self::default()
+        };
         if let Some(prompt) = prompt {
             classifier.prompt(&prompt, prompt.len());
         }
@@ -52,12 +55,19 @@ impl Classifier {
 
     /// A prompt of `length` bytes, of which `start` is enough to know a slash command.
     pub fn prompt(&mut self, start: &str, length: usize) {
-        let command = start.split_whitespace().next().filter(|_| !self.call.has_slash_commands_off);
+        let command = start
+            .split_whitespace()
+            .next()
+            .filter(|_| !self.call.has_slash_commands_off);
         self.may_compact |= command == Some("/compact");
-        self.has_answer |= self.call.format == Format::Text && command.is_some_and(|name| LISTINGS.contains(&name));
+        self.has_answer |= self.call.format == Format::Text
+            && command.is_some_and(|name| LISTINGS.contains(&name));
         if length > PROMPT_LIMIT {
-            let cause = format!("the prompt has {length} bytes, and agy gives the model only the first {PROMPT_LIMIT}");
-            self.unfinished_work.get_or_insert(Failure::new(Outcome::PromptCut, cause));
+            let cause = format!(
+                "the prompt has {length} bytes, and agy gives the model only the first {PROMPT_LIMIT}"
+            );
+            self.unfinished_work
+                .get_or_insert(Failure::new(Outcome::PromptCut, cause));
         }
     }
 
@@ -72,8 +82,14 @@ impl Classifier {
 
     /// It may also be a line of stderr, if a terminal or a wrapper has merged the two.
     pub fn stdout_line(&mut self, line: &str) {
-        if self.call.prompt.is_none() && !self.has_answer && line.starts_with("CLI error: bubbletea: ") {
-            let failure = Failure::new(Outcome::Empty, "no prompt was given, and there is no terminal");
+        if self.call.prompt.is_none()
+            && !self.has_answer
+            && line.starts_with("CLI error: bubbletea: ")
+        {
+            let failure = Failure::new(
+                Outcome::Empty,
+                "no prompt was given, and there is no terminal",
+            );
             self.failed_turn.get_or_insert(failure);
         } else if self.call.format == Format::Text {
             self.text_line(line);
@@ -108,7 +124,9 @@ impl Classifier {
             (Format::Json, _) => self.result(object),
             (_, Some("result")) => self.result(&object["result"]),
             (_, Some("step_update")) => self.turn.see(&object["step_update"]),
-            (_, Some("init")) => self.may_compact |= object["init"]["expanded_commands"][0]["name"] == "compact",
+            (_, Some("init")) => {
+                self.may_compact |= object["init"]["expanded_commands"][0]["name"] == "compact"
+            }
             _ => {}
         }
     }
@@ -141,14 +159,26 @@ impl Classifier {
 
     fn take_notice(&mut self, failure: Failure) {
         // A task is also killed at a timeout, which is then the better name for what happened.
-        let place = if failure.outcome == Outcome::TaskKilled { &mut self.unfinished_work } else { &mut self.notice };
+        let place = if failure.outcome == Outcome::TaskKilled {
+            &mut self.unfinished_work
+        } else {
+            &mut self.notice
+        };
         place.get_or_insert(failure);
     }
 
     pub fn finish(self, ending: Ending) -> Classification {
         match self.failure(ending) {
-            Some(Failure { outcome, cause }) => Classification { outcome, silent: ending == Ending::Exit(0), cause },
-            None => Classification { outcome: Outcome::Answered, silent: false, cause: String::new() },
+            Some(Failure { outcome, cause }) => Classification {
+                outcome,
+                silent: ending == Ending::Exit(0),
+                cause,
+            },
+            None => Classification {
+                outcome: Outcome::Answered,
+                silent: false,
+                cause: String::new(),
+            },
         }
     }
 
@@ -159,23 +189,44 @@ impl Classifier {
         let code = match ending {
             Ending::Exit(code) => code,
             Ending::Hung => return Some(Failure::new(Outcome::Hung, ending.to_string())),
-            Ending::Signal(SIGINT | SIGTERM) => return Some(Failure::new(Outcome::Interrupted, ending.to_string())),
-            Ending::Signal(_) | Ending::Flooded => return Some(Failure::new(Outcome::Crashed, ending.to_string())),
+            Ending::Signal(SIGINT | SIGTERM) => {
+                return Some(Failure::new(Outcome::Interrupted, ending.to_string()));
+            }
+            Ending::Signal(_) | Ending::Flooded => {
+                return Some(Failure::new(Outcome::Crashed, ending.to_string()));
+            }
         };
         if let Some(line) = self.panic.take().filter(|_| code == GO_PANIC) {
             return Some(Failure::new(Outcome::Crashed, line));
         }
-        if let Some(failure) = self.notice.take().or(self.fenced_notice.take()).or(self.failed_turn.take()) {
+        if let Some(failure) = self
+            .notice
+            .take()
+            .or(self.fenced_notice.take())
+            .or(self.failed_turn.take())
+        {
             return Some(failure);
         }
         let cause = self.complaint.take().unwrap_or_else(|| ending.to_string());
         if self.has_agy_error {
-            Some(Failure::new(notice::outcome_in(&cause).unwrap_or(Outcome::ModelError), cause))
+            Some(Failure::new(
+                notice::outcome_in(&cause).unwrap_or(Outcome::ModelError),
+                cause,
+            ))
         } else if code == 0 {
-            self.lack_of_answer().map(|lack| Failure::new(Outcome::Empty, lack)).or(self.unfinished_work)
+            self.lack_of_answer()
+                .map(|lack| Failure::new(Outcome::Empty, lack))
+                .or(self.unfinished_work)
         } else {
-            let otherwise = if self.is_refusal(code) { Outcome::RefusedAtStart } else { Outcome::Crashed };
-            self.old_error.or(Some(Failure::new(notice::outcome_in(&cause).unwrap_or(otherwise), cause)))
+            let otherwise = if self.is_refusal(code) {
+                Outcome::RefusedAtStart
+            } else {
+                Outcome::Crashed
+            };
+            self.old_error.or(Some(Failure::new(
+                notice::outcome_in(&cause).unwrap_or(otherwise),
+                cause,
+            )))
         }
     }
 

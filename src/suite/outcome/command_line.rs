@@ -111,10 +111,14 @@ impl CommandLine {
             ("output-format", Some("stream-json")) => self.format = Format::StreamJson,
             ("output-format", _) => self.format = Format::Text,
             ("input-format", _) => self.has_stream_input = value == Some("stream-json"),
-            ("json-schema", _) => self.has_schema = value.is_some_and(|value| !value.trim().is_empty()),
+            ("json-schema", _) => {
+                self.has_schema = value.is_some_and(|value| !value.trim().is_empty())
+            }
             ("disable-slash-commands", _) => self.has_slash_commands_off = value != Some("false"),
             ("print-timeout", Some(value)) => {
-                self.print_timeout = humantime::parse_duration(value).ok().filter(|limit| !limit.is_zero());
+                self.print_timeout = humantime::parse_duration(value)
+                    .ok()
+                    .filter(|limit| !limit.is_zero());
             }
             _ => {}
         }
@@ -127,7 +131,10 @@ impl CommandLine {
 
     /// Whether agy may look for a sign-in.
     pub fn needs_session(&self) -> bool {
-        let is_local = matches!(self.subcommand.as_deref(), Some("mcp" | "help" | "changelog"));
+        let is_local = matches!(
+            self.subcommand.as_deref(),
+            Some("mcp" | "help" | "changelog")
+        );
         self.wants_answer() || !(self.is_probe || is_local)
     }
 }
@@ -143,12 +150,20 @@ mod tests {
     #[case("-p models -output-format=json", Format::Json, true)]
     #[case("--output-format json models", Format::Json, false)]
     #[case("-p --output-format json", Format::Text, true)]
-    #[case("--new-flag value --output-format stream-json", Format::StreamJson, true)]
+    #[case(
+        "--new-flag value --output-format stream-json",
+        Format::StreamJson,
+        true
+    )]
     #[case("--output-format json --output-format yaml", Format::Text, true)]
     #[case("--new-flag agent -p hi", Format::Text, true)]
     #[case("mcp add lab server -p 80", Format::Text, false)]
     #[case("-p hi --help", Format::Text, false)]
-    fn reads_the_format_and_whether_an_answer_is_due(#[case] line: &str, #[case] format: Format, #[case] due: bool) {
+    fn reads_the_format_and_whether_an_answer_is_due(
+        #[case] line: &str,
+        #[case] format: Format,
+        #[case] due: bool,
+    ) {
         let call = CommandLine::from_args(&line.split(' ').collect::<Vec<_>>());
         assert_eq!((call.format, call.wants_answer()), (format, due));
     }

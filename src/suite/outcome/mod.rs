@@ -62,11 +62,17 @@ struct Failure {
 
 impl Failure {
     fn new(outcome: Outcome, cause: impl Into<String>) -> Self {
-        Self { outcome, cause: cause.into() }
+        Self {
+            outcome,
+            cause: cause.into(),
+        }
     }
 
     fn denied(action: &str) -> Self {
-        Self::new(Outcome::Denied, format!("a tool was refused for lack of the \"{action}\" permission"))
+        Self::new(
+            Outcome::Denied,
+            format!("a tool was refused for lack of the \"{action}\" permission"),
+        )
     }
 }
 

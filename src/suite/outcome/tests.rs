@@ -8,18 +8,29 @@ use super::{CommandLine, Outcome, classify};
 
 const JSON: &str = "-p hi --output-format json";
 const STREAM: &str = "-p hi --output-format stream-json";
-const NOTICE: &str = r#"jetski: a tool required the "mcp" permission that headless mode cannot prompt for"#;
+const NOTICE: &str =
+    r#"jetski: a tool required the "mcp" permission that headless mode cannot prompt for"#;
 const BLUE: &str = r#"{"status":"SUCCESS","response":"Blue\n"}"#;
 
 const BLANK: &str = r#"{"status":"SUCCESS","response":""}"#;
 const OLD_ERROR: &str = r#"{"status":"ERROR","response":"Blue","error":"API error","num_turns":2}"#;
-const TIMEOUT: &str = "[agy] print timeout after 1s with turn in progress; returning partial output";
+const TIMEOUT: &str =
+    "[agy] print timeout after 1s with turn in progress; returning partial output";
 
 /// A turn with finished steps of these types.
 fn stream(steps: &[&str], result: &str) -> String {
-    let step = |kind| format!(r#"{{"event":"step_update","step_update":{{"state":"DONE","step_type":"{kind}"}}}}"#);
+    let step = |kind| {
+        format!(
+            r#"{{"event":"step_update","step_update":{{"state":"DONE","step_type":"{kind}"}}}}"#
+        )
+    };
     let result = format!(r#"{{"event":"result","result":{result}}}"#);
-    steps.iter().map(step).chain([result]).collect::<Vec<_>>().join("\n")
+    steps
+        .iter()
+        .map(step)
+        .chain([result])
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 #[rstest]
@@ -32,7 +43,13 @@ fn stream(steps: &[&str], result: &str) -> String {
 #[case::notice_quoted_in_a_fence("-p hi", 0, &format!("```\n{TIMEOUT}\n```\n"), "", Answered)]
 #[case::notice_quoted_in_a_line("-p hi", 0, &format!("It said `{TIMEOUT}`.\n"), "", Answered)]
 #[case::notice_beside_json(JSON, 0, &format!("{TIMEOUT}\n{BLUE}"), "", TimedOut)]
-#[case::only_a_warning("-p hi", 0, "warning: run ended with no output and no recorded error\n", "", Empty)]
+#[case::only_a_warning(
+    "-p hi",
+    0,
+    "warning: run ended with no output and no recorded error\n",
+    "",
+    Empty
+)]
 #[case::merged_refusal("-p hi", 1, "error: invalid model selection\n", "", RefusedAtStart)]
 #[case::answer_like_an_error("-p hi", 0, "Error: the file has a typo\n", "", Answered)]
 #[case::answer_like_no_terminal("-p hi", 0, "CLI error: bubbletea: no TTY\n", "", Answered)]
@@ -43,7 +60,13 @@ fn stream(steps: &[&str], result: &str) -> String {
 #[case::empty_listing("-p /skills", 0, "", "", Answered)]
 #[case::listing_that_is_a_prompt("-p /skills --disable-slash-commands", 0, "", "", Empty)]
 #[case::help_that_prints_nothing("--help", 0, "", "", Empty)]
-#[case::listing_refused("models", 1, "Fetching available models...", "Error: Please sign in", RefusedAtStart)]
+#[case::listing_refused(
+    "models",
+    1,
+    "Fetching available models...",
+    "Error: Please sign in",
+    RefusedAtStart
+)]
 #[case::compacted("-p /compact --output-format stream-json", 0, &stream(&["agent_response", "checkpoint"], BLANK), "", Answered)]
 #[case::not_compacted("-p /compact --output-format stream-json", 0, &stream(&["agent_response"], BLANK), "", Empty)]
 #[case::checkpoint_without_asking(STREAM, 0, &stream(&["agent_response", "checkpoint"], BLANK), "", Empty)]
@@ -59,19 +82,57 @@ fn stream(steps: &[&str], result: &str) -> String {
 #[case::partial(JSON, 0, BLUE, "[agy] print timeout after 1s", TimedOut)]
 #[case::old_timeout("-p hi", 1, "", "Error: timeout waiting for response", TimedOut)]
 #[case::notice("-p hi", 0, "", NOTICE, Denied)]
-#[case::listed(JSON, 0, r#"{"status":"SUCCESS","response":"a","denied_actions":[{"action":"x"}]}"#, "", Denied)]
+#[case::listed(
+    JSON,
+    0,
+    r#"{"status":"SUCCESS","response":"a","denied_actions":[{"action":"x"}]}"#,
+    "",
+    Denied
+)]
 #[case::cancelled(JSON, 0, r#"{"status":"CANCELED"}"#, "", Denied)]
-#[case::error_with_exit_0(JSON, 0, r#"{"status":"ERROR","response":"a","num_turns":1}"#, "", ModelError)]
-#[case::bad_model(JSON, 1, r#"{"status":"ERROR","error":"invalid model","num_turns":0}"#, "", RefusedAtStart)]
+#[case::error_with_exit_0(
+    JSON,
+    0,
+    r#"{"status":"ERROR","response":"a","num_turns":1}"#,
+    "",
+    ModelError
+)]
+#[case::bad_model(
+    JSON,
+    1,
+    r#"{"status":"ERROR","error":"invalid model","num_turns":0}"#,
+    "",
+    RefusedAtStart
+)]
 #[case::bad_flag("-x", 2, "", "flags provided but not defined: -x", RefusedAtStart)]
-#[case::signal(JSON, 1, r#"{"status":"ERROR","error":"interrupted","num_turns":1}"#, "", Interrupted)]
+#[case::signal(
+    JSON,
+    1,
+    r#"{"status":"ERROR","error":"interrupted","num_turns":1}"#,
+    "",
+    Interrupted
+)]
 #[case::no_object("--json-schema s --output-format json", 0, BLUE, "", Empty)]
 #[case::garbage(JSON, 0, "<html>", "", Empty)]
 #[case::cut_stream(STREAM, 0, r#"{"event":"step_update"}"#, "", Empty)]
 #[case::no_terminal("", 0, "CLI error: bubbletea: error opening TTY", "", Empty)]
 #[case::answer_then_failure(JSON, 7, BLUE, "", Crashed)]
 #[case::panic("-p hi", 2, "", "panic: nil map", Crashed)]
-fn classifies(#[case] line: &str, #[case] code: i32, #[case] out: &str, #[case] err: &str, #[case] expected: Outcome) {
-    let classification = classify(CommandLine::from_args(&line.split(' ').collect::<Vec<_>>()), Ending::Exit(code), out, err);
-    assert_eq!((classification.outcome, classification.silent), (expected, code == 0 && expected != Answered));
+fn classifies(
+    #[case] line: &str,
+    #[case] code: i32,
+    #[case] out: &str,
+    #[case] err: &str,
+    #[case] expected: Outcome,
+) {
+    let classification = classify(
+        CommandLine::from_args(&line.split(' ').collect::<Vec<_>>()),
+        Ending::Exit(code),
+        out,
+        err,
+    );
+    assert_eq!(
+        (classification.outcome, classification.silent),
+        (expected, code == 0 && expected != Answered)
+    );
 }

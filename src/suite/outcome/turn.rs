@@ -5,7 +5,7 @@
 use serde_json::Value;
 
 use super::notice::outcome_in;
-use super::{Failure, Outcome, CommandLine, Format};
+use super::{CommandLine, Failure, Format, Outcome};
 
 /// What the steps of the current turn have shown.
 #[derive(Default)]
@@ -38,7 +38,10 @@ impl TurnSteps {
         let failed = |outcome, cause: &str| TurnEnd::Failed(Failure::new(outcome, cause));
         let status = text("status");
         if text("finished_reason") == "print_timeout" {
-            return failed(Outcome::TimedOut, "the print timeout expired before the turn ended");
+            return failed(
+                Outcome::TimedOut,
+                "the print timeout expired before the turn ended",
+            );
         }
         if text("finished_reason") == "interrupted" || status == "INTERRUPTED" {
             return failed(Outcome::Interrupted, "interrupted");
@@ -50,14 +53,22 @@ impl TurnSteps {
         let has_compacted = may_compact && (self.has_checkpoint || call.format == Format::Json);
         match (status, lack) {
             ("", _) => failed(Outcome::Empty, "the result has no status"),
-            ("CANCELED", _) => failed(Outcome::Denied, "the turn was cancelled, as after a refused tool"),
+            ("CANCELED", _) => failed(
+                Outcome::Denied,
+                "the turn was cancelled, as after a refused tool",
+            ),
             ("SUCCESS", Some(lack)) if !has_compacted => failed(Outcome::Empty, lack),
             ("SUCCESS", _) => TurnEnd::Answered,
             _ => {
                 let failure = error_of(result);
-                let is_old =
-                    lack.is_none() && failure.outcome == Outcome::ModelError && self.repeats_old_error(result, call);
-                if is_old { TurnEnd::AnsweredDespite(failure) } else { TurnEnd::Failed(failure) }
+                let is_old = lack.is_none()
+                    && failure.outcome == Outcome::ModelError
+                    && self.repeats_old_error(result, call);
+                if is_old {
+                    TurnEnd::AnsweredDespite(failure)
+                } else {
+                    TurnEnd::Failed(failure)
+                }
             }
         }
     }
@@ -78,16 +89,34 @@ fn lack_of_answer(result: &Value, call: &CommandLine) -> Option<&'static str> {
     if result.get("command").is_some() {
         None
     } else if call.has_schema {
-        result["structured_output"].is_null().then_some("the result has no structured_output")
+        result["structured_output"]
+            .is_null()
+            .then_some("the result has no structured_output")
     } else {
-        result["response"].as_str().unwrap_or_default().trim().is_empty().then_some("the response is empty")
+        result["response"]
+            .as_str()
+            .unwrap_or_default()
+            .trim()
+            .is_empty()
+            .then_some("the response is empty")
     }
 }
 
 fn error_of(result: &Value) -> Failure {
     let status = result["status"].as_str().unwrap_or_default();
-    let error = result["error"].as_str().and_then(|text| text.lines().next()).unwrap_or_default();
-    let has_begun = result["num_turns"] != 0 && !error.contains("stream input") && !error.starts_with('/');
-    let otherwise = if has_begun { Outcome::ModelError } else { Outcome::RefusedAtStart };
-    Failure::new(outcome_in(error).unwrap_or(otherwise), format!("status {status}: {error}"))
+    let error = result["error"]
+        .as_str()
+        .and_then(|text| text.lines().next())
+        .unwrap_or_default();
+    let has_begun =
+        result["num_turns"] != 0 && !error.contains("stream input") && !error.starts_with('/');
+    let otherwise = if has_begun {
+        Outcome::ModelError
+    } else {
+        Outcome::RefusedAtStart
+    };
+    Failure::new(
+        outcome_in(error).unwrap_or(otherwise),
+        format!("status {status}: {error}"),
+    )
 }

@@ -90,7 +90,9 @@ impl Assertion {
         match (&self.field, &other.field, &self.test) {
             (ours, theirs, _) if ours == theirs => self.test.rules_out(&other.test),
             (Field::Json(parent), Field::Json(path), Test::Exists(false)) => {
-                path.strip_prefix(parent).is_some_and(|rest| rest.starts_with('.')) && !other.test.holds_of(None)
+                path.strip_prefix(parent)
+                    .is_some_and(|rest| rest.starts_with('.'))
+                    && !other.test.holds_of(None)
             }
             _ => false,
         }

@@ -10,14 +10,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use crate::suite::evidence::Evidence;
-use crate::suite::observation::Output;
-use crate::suite::outcome::Outcome;
-use crate::suite::scope::{Range, Route, System};
 use super::lint::sandbox_path;
 use super::problem::{KeyProblem, Problem};
 use super::string_or::StringOr;
 use super::{Field, Test};
+use crate::suite::evidence::Evidence;
+use crate::suite::observation::Output;
+use crate::suite::outcome::Outcome;
+use crate::suite::scope::{Range, Route, System};
 
 type Text = StringOr<TextTests>;
 type Fields = Map<String, Value>;
@@ -96,16 +96,32 @@ pub struct WrittenCheck {
 impl WrittenExpectation {
     pub fn checks(&self) -> Result<Vec<WrittenCheck>, KeyProblem> {
         let mut all = CheckList(Vec::new());
-        all.equals("outcome", Field::Outcome, self.outcome.map(|outcome| json!(outcome)));
+        all.equals(
+            "outcome",
+            Field::Outcome,
+            self.outcome.map(|outcome| json!(outcome)),
+        );
         all.equals("silent", Field::Silent, self.silent);
         all.equals("exit", Field::Exit, self.exit);
         if let Some(is_nonzero) = self.nonzero_exit {
-            let test = if is_nonzero { Test::Differs(json!(0)) } else { Test::Equals(json!(0)) };
+            let test = if is_nonzero {
+                Test::Differs(json!(0))
+            } else {
+                Test::Equals(json!(0))
+            };
             all.add("nonzero_exit", Field::Exit, test);
         }
-        all.equals("status", Field::Json("result.status".into()), self.status.clone());
+        all.equals(
+            "status",
+            Field::Json("result.status".into()),
+            self.status.clone(),
+        );
         all.text("response", Field::Response, self.response.as_ref())?;
-        all.text("error", Field::Json("result.error".into()), self.error.as_ref())?;
+        all.text(
+            "error",
+            Field::Json("result.error".into()),
+            self.error.as_ref(),
+        )?;
         all.text("stdout", Field::Stdout, self.stdout.as_ref())?;
         all.text("stderr", Field::Stderr, self.stderr.as_ref())?;
         all.equals("events", Field::Events, self.events.clone());
@@ -117,19 +133,38 @@ impl WrittenExpectation {
     }
 
     fn add_checks_by_path(&self, all: &mut CheckList) -> Result<(), KeyProblem> {
-        let roots = [&self.init, &self.result, &self.results, &self.steps, &self.tool, &self.agy_error];
+        let roots = [
+            &self.init,
+            &self.result,
+            &self.results,
+            &self.steps,
+            &self.tool,
+            &self.agy_error,
+        ];
         for (root, fields) in Output::ROOTS.into_iter().zip(roots) {
             all.fields(root, fields)?;
         }
         for path in &self.present {
-            all.add("present", Field::Json(output_path(path, "present")?), Test::Exists(true));
+            all.add(
+                "present",
+                Field::Json(output_path(path, "present")?),
+                Test::Exists(true),
+            );
         }
         for path in &self.absent {
-            all.add("absent", Field::Json(output_path(path, "absent")?), Test::Exists(false));
+            all.add(
+                "absent",
+                Field::Json(output_path(path, "absent")?),
+                Test::Exists(false),
+            );
         }
         for (path, keys) in &self.keys {
             let key = format!("keys.{path}");
-            all.add(&key, Field::Keys(output_path(path, &key)?), Test::Equals(json!(keys)));
+            all.add(
+                &key,
+                Field::Keys(output_path(path, &key)?),
+                Test::Equals(json!(keys)),
+            );
         }
         for (path, text) in &self.text {
             let key = format!("text.{path}");
@@ -148,11 +183,17 @@ impl WrittenExpectation {
 fn output_path(path: &str, key: &str) -> Result<String, KeyProblem> {
     let mut keys = path.split('.');
     let root = keys.next().unwrap_or_default();
-    let has_index = keys.next().is_some_and(|index| index.parse::<usize>().is_ok());
+    let has_index = keys
+        .next()
+        .is_some_and(|index| index.parse::<usize>().is_ok());
     if !Output::ROOTS.contains(&root) {
         Err(Problem::UnknownRoot(path.into()).at(key))
     } else if matches!(root, "results" | "steps") && !has_index {
-        Err(Problem::PathWithoutIndex { path: path.into(), root: root.into() }.at(key))
+        Err(Problem::PathWithoutIndex {
+            path: path.into(),
+            root: root.into(),
+        }
+        .at(key))
     } else {
         Ok(path.into())
     }
@@ -162,7 +203,11 @@ struct CheckList(Vec<WrittenCheck>);
 
 impl CheckList {
     fn add(&mut self, key: &str, field: Field, test: Test) {
-        self.0.push(WrittenCheck { key: key.into(), field, test });
+        self.0.push(WrittenCheck {
+            key: key.into(),
+            field,
+            test,
+        });
     }
 
     fn equals(&mut self, key: &str, field: Field, value: Option<impl Into<Value>>) {
@@ -177,7 +222,11 @@ impl CheckList {
             let path = format!("{parent}.{key}");
             match value {
                 Value::Object(inner) if !inner.is_empty() => self.fields(&path, inner)?,
-                _ => self.add(&path, Field::Json(output_path(&path, &path)?), Test::Equals(value.clone())),
+                _ => self.add(
+                    &path,
+                    Field::Json(output_path(&path, &path)?),
+                    Test::Equals(value.clone()),
+                ),
             }
         }
         Ok(())
@@ -212,8 +261,8 @@ impl TextTests {
             return Err(Problem::EmptyText.at(&format!("{key}.{name}")));
         }
         if let Some(pattern) = &self.matches {
-            let pattern =
-                Regex::new(pattern).map_err(|error| Problem::BadPattern(error).at(&format!("{key}.matches")))?;
+            let pattern = Regex::new(pattern)
+                .map_err(|error| Problem::BadPattern(error).at(&format!("{key}.matches")))?;
             tests.push(("matches", Test::Matches(pattern)));
         }
         if let Some(exists) = self.exists {

@@ -29,7 +29,9 @@ pub fn bundled() -> Vec<SuiteFile> {
 }
 
 pub fn bundled_source_list() -> TomlFile {
-    let text = BUNDLED.get_file("sources.toml").and_then(|file| file.contents_utf8());
+    let text = BUNDLED
+        .get_file("sources.toml")
+        .and_then(|file| file.contents_utf8());
     TomlFile::new("scenarios/sources.toml".into(), text.unwrap_or_default())
 }
 
@@ -52,12 +54,20 @@ pub fn in_folder(folder: &Path) -> Result<Vec<SuiteFile>> {
         folder.display()
     );
     let mut files = Vec::new();
-    for entry in WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_visible) {
+    for entry in WalkDir::new(folder)
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(is_visible)
+    {
         let entry = entry?;
         if entry.file_type().is_file()
             && let Some(id) = id_of(entry.path().strip_prefix(folder)?)
         {
-            files.push(SuiteFile { id, toml: TomlFile::read(entry.path())? });
+            files.push(SuiteFile {
+                id,
+                toml: TomlFile::read(entry.path())?,
+            });
         }
     }
     Ok(files)
@@ -73,5 +83,10 @@ fn id_of(relative: &Path) -> Option<String> {
         return None;
     }
     let stem = relative.with_extension("");
-    Some(stem.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"))
+    Some(
+        stem.iter()
+            .map(|part| part.to_string_lossy())
+            .collect::<Vec<_>>()
+            .join("/"),
+    )
 }

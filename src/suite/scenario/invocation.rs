@@ -8,10 +8,10 @@ use agy_common::script::{Action, Reply};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::suite::outcome::CommandLine;
-use crate::support::process::{StdinMode, Trigger};
 use super::lint::sandbox_path;
 use super::{Expectation, Field, Test};
+use crate::suite::outcome::CommandLine;
+use crate::support::process::{StdinMode, Trigger};
 
 /// Every path starts with a placeholder.
 #[derive(Debug, Default, Clone, Serialize)]
@@ -59,7 +59,10 @@ impl Invocation {
 
     /// Makes the record hold what the checks of any release look at, and what the script writes.
     pub(super) fn watch_what_is_checked(&mut self, expectations: &[Expectation]) {
-        for assertion in expectations.iter().flat_map(|expectation| &expectation.assertions) {
+        for assertion in expectations
+            .iter()
+            .flat_map(|expectation| &expectation.assertions)
+        {
             match (&assertion.field, &assertion.test) {
                 (Field::File(path), Test::Exists(_)) => {
                     self.watch.insert(path.clone());
@@ -84,32 +87,65 @@ impl Invocation {
     }
 
     pub(super) fn waits(&self) -> bool {
-        let stalls = |action: &Action| action.hangs() || matches!(action, Action::Run { background: true, .. });
+        let stalls = |action: &Action| {
+            action.hangs()
+                || matches!(
+                    action,
+                    Action::Run {
+                        background: true,
+                        ..
+                    }
+                )
+        };
         self.may_hang || self.actions().any(stalls)
     }
 
     /// Whether a turn could start without `modelProvider`, and so look for the user's sign-in.
     pub fn may_reach_sign_in(&self) -> bool {
         let names_provider = |text: &String| {
-            text.contains("modelProvider") || text.contains("gemini_dir") || text.contains("app_data_dir")
+            text.contains("modelProvider")
+                || text.contains("gemini_dir")
+                || text.contains("app_data_dir")
         };
-        let overrides_provider = self.settings.as_ref().is_some_and(|keys| keys.contains_key("modelProvider"))
-            || self.args.iter().chain(self.files.values()).any(names_provider);
+        let overrides_provider = self
+            .settings
+            .as_ref()
+            .is_some_and(|keys| keys.contains_key("modelProvider"))
+            || self
+                .args
+                .iter()
+                .chain(self.files.values())
+                .any(names_provider);
         self.signed_out || self.files.contains_key(Self::SETTINGS_FILE) || overrides_provider
     }
 
     /// Whether a real model could act without approval. Whatever might widen its rights counts.
     pub fn waives_permissions(&self) -> bool {
-        const FLAGS: [&str; 5] = ["dangerously-skip-permissions", "mode", "sandbox", "settings", "add-dir"];
+        const FLAGS: [&str; 5] = [
+            "dangerously-skip-permissions",
+            "mode",
+            "sandbox",
+            "settings",
+            "add-dir",
+        ];
         let is_waiver = |arg: &String| {
-            let name = arg.trim_start_matches('-').split('=').next().unwrap_or_default();
+            let name = arg
+                .trim_start_matches('-')
+                .split('=')
+                .next()
+                .unwrap_or_default();
             arg.starts_with('-') && FLAGS.contains(&name)
         };
         let is_configuration = |path: &String| {
             ![Self::GLOBAL_MCP_FILE, Self::WORKSPACE_MCP_FILE].contains(&path.as_str())
-                && ["{gemini}", "{home}", "{workspace}/.agent", "{workspace}/_agent"]
-                    .iter()
-                    .any(|start| path.starts_with(start))
+                && [
+                    "{gemini}",
+                    "{home}",
+                    "{workspace}/.agent",
+                    "{workspace}/_agent",
+                ]
+                .iter()
+                .any(|start| path.starts_with(start))
         };
         self.unpinned_mode
             || self.settings.as_ref().is_some_and(|keys| !keys.is_empty())

@@ -4,9 +4,9 @@
 
 use agy_common::script::Action;
 
-use crate::suite::scope::Scope;
 use super::problem::{KeyProblem, Problem};
 use super::{Assertion, Expectation, Invocation};
+use crate::suite::scope::Scope;
 
 pub(super) const FOLDERS: [&str; 5] = ["{workspace}", "{home}", "{gemini}", "{temp}", "{outside}"];
 
@@ -35,13 +35,18 @@ const GUARDED_VARIABLES: [&str; 17] = [
 pub fn sandbox_path(path: &str) -> Result<String, Problem> {
     let first_part = path.split('/').next().unwrap_or_default();
     let has_folder = FOLDERS.contains(&first_part);
-    let is_absolute = !has_folder && (path.starts_with(['/', '\\', '~', '{']) || path.contains(':'));
+    let is_absolute =
+        !has_folder && (path.starts_with(['/', '\\', '~', '{']) || path.contains(':'));
     // One `..` from any of the folders still ends inside the sandbox.
     let climbs_out = path.split(['/', '\\']).filter(|part| *part == "..").count() > 1;
     if is_absolute || climbs_out {
         return Err(Problem::OutsideSandbox(path.into()));
     }
-    Ok(if has_folder { path.to_owned() } else { format!("{{workspace}}/{path}") })
+    Ok(if has_folder {
+        path.to_owned()
+    } else {
+        format!("{{workspace}}/{path}")
+    })
 }
 
 /// Refuses an invocation that could harm the user.
@@ -53,7 +58,9 @@ pub fn require_harmless(invocation: &Invocation) -> Result<(), KeyProblem> {
         return Err(Problem::SignsOut.at("stdin"));
     }
     let call = invocation.call();
-    if let Some(name @ ("update" | "install")) = call.subcommand.as_deref().filter(|_| !call.is_probe) {
+    if let Some(name @ ("update" | "install")) =
+        call.subcommand.as_deref().filter(|_| !call.is_probe)
+    {
         return Err(Problem::ChangesInstalledAgy(name.into()).at("args"));
     }
     if let Some(name) = invocation.env.keys().find(|name| is_guarded(name)) {
@@ -76,22 +83,32 @@ pub fn require_harmless(invocation: &Invocation) -> Result<(), KeyProblem> {
 
 fn is_guarded(variable: &str) -> bool {
     let variable = variable.to_ascii_uppercase();
-    GUARDED_VARIABLES.iter().any(|start| variable.starts_with(start))
+    GUARDED_VARIABLES
+        .iter()
+        .any(|start| variable.starts_with(start))
 }
 
 /// Two assertions that can apply together and cannot both hold, as a problem with the later one's line.
 pub fn contradiction(scope: &Scope, expectations: &[Expectation]) -> Option<(usize, Problem)> {
     for (index, later) in expectations.iter().enumerate() {
         for earlier in &expectations[..=index] {
-            let Some((first, second)) = clash(earlier, later) else { continue };
-            let Some(release) = Scope::first_shared(&[scope, &earlier.basis.scope, &later.basis.scope]) else {
+            let Some((first, second)) = clash(earlier, later) else {
+                continue;
+            };
+            let Some(release) =
+                Scope::first_shared(&[scope, &earlier.basis.scope, &later.basis.scope])
+            else {
                 continue;
             };
             let problem = Problem::Contradiction {
                 later: second.to_string(),
                 earlier: first.to_string(),
                 line: first.line,
-                release: if release.major == 0 { "the oldest releases".into() } else { release.to_string() },
+                release: if release.major == 0 {
+                    "the oldest releases".into()
+                } else {
+                    release.to_string()
+                },
             };
             return Some((second.line, problem));
         }
@@ -99,9 +116,15 @@ pub fn contradiction(scope: &Scope, expectations: &[Expectation]) -> Option<(usi
     None
 }
 
-fn clash<'a>(earlier: &'a Expectation, later: &'a Expectation) -> Option<(&'a Assertion, &'a Assertion)> {
+fn clash<'a>(
+    earlier: &'a Expectation,
+    later: &'a Expectation,
+) -> Option<(&'a Assertion, &'a Assertion)> {
     later.assertions.iter().find_map(|second| {
-        let first = earlier.assertions.iter().find(|first| second.contradicts(first))?;
+        let first = earlier
+            .assertions
+            .iter()
+            .find(|first| second.contradicts(first))?;
         Some((first, second))
     })
 }

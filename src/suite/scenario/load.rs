@@ -12,16 +12,16 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 use toml::Spanned;
 
-use crate::suite::evidence::{Evidence, Sources};
-use crate::suite::scope::Scope;
-use crate::suite::toml_file::TomlFile;
-use crate::support::process::StdinMode;
 use super::expect::WrittenExpectation;
 use super::files::{self, SuiteFile};
 use super::lint::{self, sandbox_path};
 use super::problem::{KeyProblem, Problem};
 use super::written::{WrittenFile, WrittenRun};
 use super::{Assertion, Basis, Expectation, Invocation, Run, Scenario, Suite};
+use crate::suite::evidence::{Evidence, Sources};
+use crate::suite::scope::Scope;
+use crate::suite::toml_file::TomlFile;
+use crate::support::process::StdinMode;
 
 impl Suite {
     /// Loads the scenarios of `folder`, or the bundled ones.
@@ -31,23 +31,44 @@ impl Suite {
             None => files::bundled(),
         };
         let mut sources: Sources = files::bundled_source_list().parse()?;
-        for own in files.extract_if(.., |file| file.is_source_list()).filter(|_| folder.is_some()) {
+        for own in files
+            .extract_if(.., |file| file.is_source_list())
+            .filter(|_| folder.is_some())
+        {
             sources.extend(own.toml.parse::<Sources>()?);
         }
 
         let mut scenarios = Vec::new();
         for SuiteFile { id, toml } in &files {
-            let loader = Loader { file: toml, sources: &sources, is_bundled: folder.is_none() };
+            let loader = Loader {
+                file: toml,
+                sources: &sources,
+                is_bundled: folder.is_none(),
+            };
             scenarios.extend(loader.scenarios(id)?);
         }
         scenarios.sort_by(|a, b| a.id.cmp(&b.id));
         if let Some([a, b]) = scenarios.array_windows().find(|[a, b]| a.id == b.id) {
-            bail!("{} and {} both have the id {}; rename one", a.file, b.file, a.id);
+            bail!(
+                "{} and {} both have the id {}; rename one",
+                a.file,
+                b.file,
+                a.id
+            );
         }
         if let Some(folder) = folder {
-            ensure!(!scenarios.is_empty(), "{} holds no scenario; each is a file named *.toml", folder.display());
+            ensure!(
+                !scenarios.is_empty(),
+                "{} holds no scenario; each is a file named *.toml",
+                folder.display()
+            );
         }
-        Ok(Self { scenarios, sources, folder: folder.map(Path::to_owned), is_partial: false })
+        Ok(Self {
+            scenarios,
+            sources,
+            folder: folder.map(Path::to_owned),
+            is_partial: false,
+        })
     }
 }
 
@@ -65,11 +86,20 @@ impl Loader<'_> {
         if written.run.is_empty() == written.case.is_empty() {
             return Err(self.file.error(1, Problem::NeitherRunsNorCases));
         }
-        if let Some(run) = written.run.iter().find(|run| run.get_ref().has_keys_of_a_case()) {
+        if let Some(run) = written
+            .run
+            .iter()
+            .find(|run| run.get_ref().has_keys_of_a_case())
+        {
             return Err(self.file.error(self.line(run), Problem::CaseKeyInRun));
         }
         if written.case.is_empty() {
-            return Ok(vec![self.scenario(id.into(), &written, &WrittenRun::default(), &written.run)?]);
+            return Ok(vec![self.scenario(
+                id.into(),
+                &written,
+                &WrittenRun::default(),
+                &written.run,
+            )?]);
         }
         let mut scenarios = Vec::new();
         for case in &written.case {
@@ -95,11 +125,22 @@ impl Loader<'_> {
         runs: &[Spanned<WrittenRun>],
     ) -> Result<Scenario> {
         let scope = Scope {
-            versions: case.versions.clone().or(file.versions.clone()).unwrap_or_default(),
+            versions: case
+                .versions
+                .clone()
+                .or(file.versions.clone())
+                .unwrap_or_default(),
             route: case.route.or(file.route),
-            systems: case.systems.clone().or(file.systems.clone()).unwrap_or_default(),
+            systems: case
+                .systems
+                .clone()
+                .or(file.systems.clone())
+                .unwrap_or_default(),
         };
-        let runs: Vec<_> = runs.iter().map(|run| self.run(run, &scope)).collect::<Result<_>>()?;
+        let runs: Vec<_> = runs
+            .iter()
+            .map(|run| self.run(run, &scope))
+            .collect::<Result<_>>()?;
         let inputs: Vec<_> = runs.iter().map(|run| run.invocation.given()).collect();
         Ok(Scenario {
             id,
@@ -110,7 +151,11 @@ impl Loader<'_> {
             scope,
             slow: case.slow.or(file.slow).unwrap_or(false),
             core: case.core.or(file.core).unwrap_or(false),
-            needs: case.needs.clone().or(file.needs.clone()).unwrap_or_default(),
+            needs: case
+                .needs
+                .clone()
+                .or(file.needs.clone())
+                .unwrap_or_default(),
             runs,
             inputs_hash: hex::encode(&Sha256::digest(json!(inputs).to_string())[..8]),
         })
@@ -118,53 +163,90 @@ impl Loader<'_> {
 
     fn run(&self, table: &Spanned<WrittenRun>, scope: &Scope) -> Result<Run> {
         let written = table.get_ref();
-        let mut invocation = written.invocation().map_err(|problem| self.error_in(table, problem))?;
+        let mut invocation = written
+            .invocation()
+            .map_err(|problem| self.error_in(table, problem))?;
         lint::require_harmless(&invocation).map_err(|problem| self.error_in(table, problem))?;
         let mut expectations = Vec::new();
         for expect in &written.expect {
-            expectations.push(self.expectation(expect, scope).map_err(|problem| self.error_in(expect, problem))?);
+            expectations.push(
+                self.expectation(expect, scope)
+                    .map_err(|problem| self.error_in(expect, problem))?,
+            );
         }
         if let Some((line, problem)) = lint::contradiction(scope, &expectations) {
             return Err(self.file.error(line, problem));
         }
         invocation.watch_what_is_checked(&expectations);
-        Ok(Run { invocation, expectations })
+        Ok(Run {
+            invocation,
+            expectations,
+        })
     }
 
     /// `outer` is the scenario's scope.
-    fn expectation(&self, table: &Spanned<WrittenExpectation>, outer: &Scope) -> Result<Expectation, KeyProblem> {
+    fn expectation(
+        &self,
+        table: &Spanned<WrittenExpectation>,
+        outer: &Scope,
+    ) -> Result<Expectation, KeyProblem> {
         let written = table.get_ref();
         let evidence = written.evidence.clone().ok_or(Problem::NoEvidence.at(""))?;
-        self.require_known_source(&evidence).map_err(|problem| problem.at("evidence"))?;
-        let scope =
-            Scope { versions: written.versions.clone(), route: written.route, systems: written.systems.clone() };
+        self.require_known_source(&evidence)
+            .map_err(|problem| problem.at("evidence"))?;
+        let scope = Scope {
+            versions: written.versions.clone(),
+            route: written.route,
+            systems: written.systems.clone(),
+        };
         let Some(first_release) = Scope::first_shared(&[outer, &scope]) else {
             return Err(Problem::NeverApplies(outer.to_string()).at("versions"));
         };
         let mut assertions = Vec::new();
         for check in written.checks()? {
             let line = self.file.line_of(self.line(table), &check.key);
-            assertions.push(Assertion { field: check.field, test: check.test, line });
+            assertions.push(Assertion {
+                field: check.field,
+                test: check.test,
+                line,
+            });
         }
         if assertions.is_empty() {
             return Err(Problem::NoCheck.at(""));
         }
-        let inferred_before =
-            evidence.inferred_before(&scope.versions, self.sources).filter(|oldest| first_release < *oldest);
-        let basis = Basis { scope, evidence, inferred_before, docs_say: written.docs_say.clone() };
+        let inferred_before = evidence
+            .inferred_before(&scope.versions, self.sources)
+            .filter(|oldest| first_release < *oldest);
+        let basis = Basis {
+            scope,
+            evidence,
+            inferred_before,
+            docs_say: written.docs_say.clone(),
+        };
         Ok(Expectation { basis, assertions })
     }
 
     fn require_known_source(&self, evidence: &Evidence) -> Result<(), Problem> {
-        let Some(name) = evidence.source().filter(|name| !self.sources.contains_key(*name)) else { return Ok(()) };
-        Err(match nearest(name, self.sources.keys().map(String::as_str)) {
-            Some(guess) => Problem::MisspeltSource { name: name.into(), guess: guess.into() },
-            None => Problem::UnknownSource(name.into()),
-        })
+        let Some(name) = evidence
+            .source()
+            .filter(|name| !self.sources.contains_key(*name))
+        else {
+            return Ok(());
+        };
+        Err(
+            match nearest(name, self.sources.keys().map(String::as_str)) {
+                Some(guess) => Problem::MisspeltSource {
+                    name: name.into(),
+                    guess: guess.into(),
+                },
+                None => Problem::UnknownSource(name.into()),
+            },
+        )
     }
 
     fn error_in<T>(&self, table: &Spanned<T>, KeyProblem { key, problem }: KeyProblem) -> Error {
-        self.file.error(self.file.line_of(self.line(table), &key), problem)
+        self.file
+            .error(self.file.line_of(self.line(table), &key), problem)
     }
 
     fn line<T>(&self, table: &Spanned<T>) -> usize {
@@ -236,10 +318,15 @@ impl WrittenRun {
     fn all_files(&self) -> Result<BTreeMap<String, String>, KeyProblem> {
         let mut files = BTreeMap::new();
         for (path, content) in &self.files {
-            files.insert(sandbox_path(path).map_err(|problem| problem.at("files"))?, content.clone());
+            files.insert(
+                sandbox_path(path).map_err(|problem| problem.at("files"))?,
+                content.clone(),
+            );
         }
-        let configurations =
-            [(Invocation::GLOBAL_MCP_FILE, &self.mcp), (Invocation::WORKSPACE_MCP_FILE, &self.workspace_mcp)];
+        let configurations = [
+            (Invocation::GLOBAL_MCP_FILE, &self.mcp),
+            (Invocation::WORKSPACE_MCP_FILE, &self.workspace_mcp),
+        ];
         for (path, servers) in configurations {
             if let Some(servers) = servers {
                 files.insert(path.into(), json!({"mcpServers": servers}).to_string());

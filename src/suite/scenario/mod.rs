@@ -94,19 +94,29 @@ pub struct Basis {
 
 impl Suite {
     pub fn get(&self, id: &str) -> Option<&Scenario> {
-        let index = self.scenarios.binary_search_by(|scenario| scenario.id.as_str().cmp(id)).ok()?;
+        let index = self
+            .scenarios
+            .binary_search_by(|scenario| scenario.id.as_str().cmp(id))
+            .ok()?;
         Some(&self.scenarios[index])
     }
 
     /// The user's files from which it was loaded.
     pub fn files(&self) -> impl Iterator<Item = PathBuf> {
-        let own = self.scenarios.iter().filter(|scenario| !scenario.is_bundled);
+        let own = self
+            .scenarios
+            .iter()
+            .filter(|scenario| !scenario.is_bundled);
         let sources = self.folder.iter().map(|folder| folder.join("sources.toml"));
-        own.map(|scenario| PathBuf::from(&scenario.file)).chain(sources)
+        own.map(|scenario| PathBuf::from(&scenario.file))
+            .chain(sources)
     }
 
     pub fn ids(&self) -> Vec<String> {
-        self.scenarios.iter().map(|scenario| scenario.id.clone()).collect()
+        self.scenarios
+            .iter()
+            .map(|scenario| scenario.id.clone())
+            .collect()
     }
 }
 
@@ -121,12 +131,19 @@ impl Scenario {
             (Field::Outcome, Test::Equals(outcome)) => outcome == "hung",
             (field, _) => *field == Field::PipeHeld,
         };
-        let mut assertions = self.runs.iter().flat_map(|run| &run.expectations).flat_map(|it| &it.assertions);
+        let mut assertions = self
+            .runs
+            .iter()
+            .flat_map(|run| &run.expectations)
+            .flat_map(|it| &it.assertions);
         self.invocations().any(Invocation::waits) || assertions.any(lasts)
     }
 }
 
 /// The JSON Schema of a scenario file, for editors.
 pub fn json_schema() -> String {
-    format!("{:#}\n", schemars::schema_for!(written::WrittenFile).as_value())
+    format!(
+        "{:#}\n",
+        schemars::schema_for!(written::WrittenFile).as_value()
+    )
 }

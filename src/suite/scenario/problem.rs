@@ -3,8 +3,8 @@
 //! Whoever finds a [`Problem`] names the key at fault with [`Problem::at`], and the loader turns that
 //! into an error that shows the line. Each message ends with the cure.
 
-use crate::suite::observation::Output;
 use super::lint::FOLDERS;
+use crate::suite::observation::Output;
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum Problem {
@@ -48,7 +48,12 @@ pub enum Problem {
     #[error(
         "`{later}` contradicts `{earlier}` (line {line}), and both apply to {release}; narrow the `versions` of one"
     )]
-    Contradiction { later: String, earlier: String, line: usize, release: String },
+    Contradiction {
+        later: String,
+        earlier: String,
+        line: usize,
+        release: String,
+    },
 
     #[error("`{path}` needs an index, as in {root}.0")]
     PathWithoutIndex { path: String, root: String },
@@ -71,6 +76,9 @@ pub struct KeyProblem {
 
 impl Problem {
     pub fn at(self, key: &str) -> KeyProblem {
-        KeyProblem { key: key.into(), problem: self }
+        KeyProblem {
+            key: key.into(),
+            problem: self,
+        }
     }
 }

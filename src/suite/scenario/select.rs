@@ -35,10 +35,20 @@ impl Filter {
 
     /// Fails on a filter that matches none of `ids`, since it is likely misspelt.
     pub fn require_matches(filters: &[Self], ids: &[String]) -> Result<()> {
-        let Some(idle) = filters.iter().find(|filter| !ids.iter().any(|id| filter.matches(id))) else { return Ok(()) };
+        let Some(idle) = filters
+            .iter()
+            .find(|filter| !ids.iter().any(|id| filter.matches(id)))
+        else {
+            return Ok(());
+        };
         let guess = nearest(idle.text(), ids.iter().map(String::as_str));
-        let guess = guess.map(|id| format!("did you mean {id}? ")).unwrap_or_default();
-        bail!("no scenario matches `{}`; {guess}`agy-conform list` shows the ids", idle.text())
+        let guess = guess
+            .map(|id| format!("did you mean {id}? "))
+            .unwrap_or_default();
+        bail!(
+            "no scenario matches `{}`; {guess}`agy-conform list` shows the ids",
+            idle.text()
+        )
     }
 }
 
@@ -63,7 +73,8 @@ impl Suite {
     pub fn select(mut self, filters: &[Filter]) -> Result<Self> {
         Filter::require_matches(filters, &self.ids())?;
         let whole = self.scenarios.len();
-        self.scenarios.retain(|scenario| Filter::selects(filters, &scenario.id));
+        self.scenarios
+            .retain(|scenario| Filter::selects(filters, &scenario.id));
         self.is_partial |= self.scenarios.len() < whole;
         Ok(self)
     }

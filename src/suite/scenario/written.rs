@@ -10,10 +10,10 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use toml::Spanned;
 
-use crate::suite::scope::{Range, Route, System};
-use crate::support::process::{StdinMode, Trigger};
 use super::Need;
 use super::expect::WrittenExpectation;
+use crate::suite::scope::{Range, Route, System};
+use crate::support::process::{StdinMode, Trigger};
 
 /// A scenario of agy-conform, or a table of them.
 #[derive(Deserialize, JsonSchema)]

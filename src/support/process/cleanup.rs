@@ -45,7 +45,8 @@ pub fn clear_abandoned(parent: &Path) {
     for entry in std::fs::read_dir(parent).into_iter().flatten().flatten() {
         let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
         let lock = entry.path().join(LOCK_FILE);
-        if is_folder && lock.is_file() && File::open(lock).is_ok_and(|lock| lock.try_lock().is_ok()) {
+        if is_folder && lock.is_file() && File::open(lock).is_ok_and(|lock| lock.try_lock().is_ok())
+        {
             clear(&entry.path());
         }
     }

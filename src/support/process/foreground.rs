@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use agy_common::process::Ending;
 
-use super::{Signal, ChildTree, interrupt, system};
+use super::{ChildTree, Signal, interrupt, system};
 
 /// How long it may take to print a summary after Ctrl+C.
 const GRACE: Duration = Duration::from_secs(3);
@@ -17,7 +17,11 @@ pub fn run_in_foreground(command: Command) -> io::Result<Ending> {
     let shares_terminal = system::has_terminal();
     // One piece of work from the start on: a signal just after the spawn must still be passed to the child.
     let ended = interrupt::uninterrupted(|| {
-        let (tree, child) = if shares_terminal { ChildTree::spawn_beside_us(command) } else { ChildTree::spawn(command) }?;
+        let (tree, child) = if shares_terminal {
+            ChildTree::spawn_beside_us(command)
+        } else {
+            ChildTree::spawn(command)
+        }?;
         io::Result::Ok((wait(&tree, child, shares_terminal)?, tree))
     });
     // The terminal tells both of us at once, and the child may be the quicker.

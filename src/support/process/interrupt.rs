@@ -22,7 +22,11 @@ thread_local! {
 /// From now on a signal cleans up and exits. Later calls do nothing.
 pub(super) fn exit_on_signal() -> io::Result<()> {
     static IS_WATCHING: AtomicBool = AtomicBool::new(false);
-    if IS_WATCHING.swap(true, Ordering::SeqCst) { Ok(()) } else { system::on_interrupt(stop) }
+    if IS_WATCHING.swap(true, Ordering::SeqCst) {
+        Ok(())
+    } else {
+        system::on_interrupt(stop)
+    }
 }
 
 fn stop() {

@@ -58,7 +58,9 @@ fn janitor() -> MutexGuard<'static, Option<Child>> {
 }
 
 fn send(message: &Message) {
-    let Ok(line) = serde_json::to_string(message) else { return };
+    let Ok(line) = serde_json::to_string(message) else {
+        return;
+    };
     if let Some(pipe) = janitor().as_mut().and_then(|child| child.stdin.as_mut()) {
         // Without the janitor we still clean up by ourselves, unless we are killed.
         let _ = pipe.write_all((line + "\n").as_bytes());
@@ -70,9 +72,16 @@ pub fn start(own_exe: &Path) -> Result<()> {
     let mut janitor = janitor();
     if janitor.is_none() {
         let mut command = Command::new(own_exe);
-        command.arg(SUBCOMMAND).stdin(Stdio::piped()).stdout(Stdio::null());
+        command
+            .arg(SUBCOMMAND)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null());
         system::detach(&mut command);
-        *janitor = Some(command.spawn().with_context(|| format!("cannot start {}", own_exe.display()))?);
+        *janitor = Some(
+            command
+                .spawn()
+                .with_context(|| format!("cannot start {}", own_exe.display()))?,
+        );
     }
     Ok(())
 }

@@ -27,8 +27,12 @@ impl Scratch {
 
     /// For the fake alone, whose files are tiny and cost more to make on a disk than it takes to run.
     pub fn in_memory_if_possible(own_exe: &Path) -> Result<Self> {
-        let memory = system::memory_folder().filter(|_| std::env::var_os(crate::support::folders::CACHE_VARIABLE).is_none());
-        memory.map_or_else(|| Self::create(own_exe, false), |parent| Self::create_in(parent, own_exe, false))
+        let memory = system::memory_folder()
+            .filter(|_| std::env::var_os(crate::support::folders::CACHE_VARIABLE).is_none());
+        memory.map_or_else(
+            || Self::create(own_exe, false),
+            |parent| Self::create_in(parent, own_exe, false),
+        )
     }
 
     fn create_in(parent: &Path, own_exe: &Path, keep: bool) -> Result<Self> {
@@ -42,12 +46,20 @@ impl Scratch {
         interrupt::uninterrupted(|| {
             let path = builder.prefix("agy-").tempdir_in(parent)?.keep();
             if keep {
-                return Ok(Self { path, watched: None, claim: None });
+                return Ok(Self {
+                    path,
+                    watched: None,
+                    claim: None,
+                });
             }
             let watched = Some(janitor::watch_folder(&path));
             // Where files cannot be locked, only the janitor is left to clean up.
             let claim = cleanup::claim(&path).ok();
-            Ok(Self { path, watched, claim })
+            Ok(Self {
+                path,
+                watched,
+                claim,
+            })
         })
     }
 

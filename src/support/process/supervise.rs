@@ -13,7 +13,7 @@ use agy_common::process::Ending;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Signal, ChildTree, system};
+use super::{ChildTree, Signal, system};
 
 /// The most that is captured of each stream, in bytes. A program that prints more is killed.
 pub const OUTPUT_LIMIT: usize = 16 << 20;
@@ -59,7 +59,12 @@ pub struct Plan {
 
 impl Plan {
     pub fn without_input(deadline: Duration) -> Self {
-        Self { stdin_mode: StdinMode::Null, stdin: Vec::new(), deadline, trigger: None }
+        Self {
+            stdin_mode: StdinMode::Null,
+            stdin: Vec::new(),
+            deadline,
+            trigger: None,
+        }
     }
 }
 
@@ -82,14 +87,38 @@ impl Streams {
     fn spawn(mut command: Command, mode: StdinMode) -> io::Result<(ChildTree, Child, Self)> {
         if mode == StdinMode::Terminal {
             let (tree, child, terminal) = ChildTree::spawn_on_terminal(command)?;
-            return Ok((tree, child, Self { input: Some(terminal.try_clone()?), outputs: vec![terminal.into()] }));
+            return Ok((
+                tree,
+                child,
+                Self {
+                    input: Some(terminal.try_clone()?),
+                    outputs: vec![terminal.into()],
+                },
+            ));
         }
-        let stdin = if mode == StdinMode::Null { Stdio::null() } else { Stdio::piped() };
-        command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let stdin = if mode == StdinMode::Null {
+            Stdio::null()
+        } else {
+            Stdio::piped()
+        };
+        command
+            .stdin(stdin)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         let (tree, mut child) = ChildTree::spawn(command)?;
-        let outputs = [child.stdout.take().map(system::into_file), child.stderr.take().map(system::into_file)];
+        let outputs = [
+            child.stdout.take().map(system::into_file),
+            child.stderr.take().map(system::into_file),
+        ];
         let input = child.stdin.take().map(system::into_file);
-        Ok((tree, child, Self { input, outputs: outputs.into_iter().flatten().map(Arc::new).collect() }))
+        Ok((
+            tree,
+            child,
+            Self {
+                input,
+                outputs: outputs.into_iter().flatten().map(Arc::new).collect(),
+            },
+        ))
     }
 }
 
@@ -154,7 +183,10 @@ impl Running {
         let mut trigger = plan.trigger;
         let mut deadline = started + plan.deadline;
         while ending.is_none() || open_streams > 0 {
-            match self.events.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+            match self
+                .events
+                .recv_timeout(deadline.saturating_duration_since(Instant::now()))
+            {
                 Ok(ProcessEvent::Printed(index, bytes)) => printed[index].extend(bytes),
                 Ok(ProcessEvent::Closed) => open_streams -= 1,
                 Ok(ProcessEvent::Ended(how)) => {
@@ -165,10 +197,18 @@ impl Running {
                     requests += 1;
                     first_request.get_or_insert(started.elapsed());
                 }
-                Ok(ProcessEvent::DueIn(time)) if ending.is_none() => deadline = Instant::now() + time,
+                Ok(ProcessEvent::DueIn(time)) if ending.is_none() => {
+                    deadline = Instant::now() + time
+                }
                 Ok(ProcessEvent::DueIn(_)) => {}
                 // On a loaded machine it may be our own threads that are late, so the system is asked.
-                Err(_) if ending.is_some() && !streams.outputs.iter().any(|output| system::has_idle_writer(output)) => {
+                Err(_)
+                    if ending.is_some()
+                        && !streams
+                            .outputs
+                            .iter()
+                            .any(|output| system::has_idle_writer(output)) =>
+                {
                     deadline = Instant::now() + PIPE_GRACE;
                 }
                 Err(_) => break,
@@ -177,26 +217,42 @@ impl Running {
                 ending = Some(Ending::Flooded);
                 open_streams = 0;
             }
-            if let Some(due) = trigger.take_if(|trigger| ending.is_none() && trigger.is_due(requests, &printed)) {
+            if let Some(due) =
+                trigger.take_if(|trigger| ending.is_none() && trigger.is_due(requests, &printed))
+            {
                 // It may have ended this very moment, which the next event tells.
                 let _ = tree.signal(due.send);
             }
         }
         let [stdout, stderr] = printed.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         let pipe_held = ending.is_some() && open_streams > 0;
-        Ok(Finished { ending: ending.unwrap_or(Ending::Hung), stdout, stderr, pipe_held, first_request })
+        Ok(Finished {
+            ending: ending.unwrap_or(Ending::Hung),
+            stdout,
+            stderr,
+            pipe_held,
+            first_request,
+        })
     }
 
-    fn in_background(&self, work: impl FnOnce(&SyncSender<ProcessEvent>) + Send + 'static) -> io::Result<()> {
+    fn in_background(
+        &self,
+        work: impl FnOnce(&SyncSender<ProcessEvent>) + Send + 'static,
+    ) -> io::Result<()> {
         let sender = self.sender.clone();
-        std::thread::Builder::new().stack_size(256 << 10).spawn(move || work(&sender)).map(drop)
+        std::thread::Builder::new()
+            .stack_size(256 << 10)
+            .spawn(move || work(&sender))
+            .map(drop)
     }
 }
 
 impl Trigger {
     fn is_due(&self, requests: usize, [stdout, stderr]: &[Vec<u8>; 2]) -> bool {
         let holds = |bytes: &[u8], text: &str| String::from_utf8_lossy(bytes).contains(text);
-        requests >= self.after_requests && holds(stdout, &self.after_stdout) && holds(stderr, &self.after_stderr)
+        requests >= self.after_requests
+            && holds(stdout, &self.after_stdout)
+            && holds(stderr, &self.after_stderr)
     }
 }
 
@@ -205,7 +261,10 @@ fn forward(index: usize, mut stream: impl Read, sender: &SyncSender<ProcessEvent
     loop {
         match stream.read(&mut buffer) {
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            Ok(count @ 1..) if sender.send(ProcessEvent::Printed(index, buffer[..count].to_vec())).is_ok() => {}
+            Ok(count @ 1..)
+                if sender
+                    .send(ProcessEvent::Printed(index, buffer[..count].to_vec()))
+                    .is_ok() => {}
             // A terminal reports its closing as an error.
             _ => return drop(sender.send(ProcessEvent::Closed)),
         }

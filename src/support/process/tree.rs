@@ -51,7 +51,11 @@ impl ChildTree {
             let mut child = spawn_when_closed(&mut command)?;
             drop(command);
             let processes = system::adopt(&child).inspect_err(|_| drop(child.kill()))?;
-            let tree = Self { leader: child.id(), processes: Some(processes), _watched: janitor::watch_group(child.id()) };
+            let tree = Self {
+                leader: child.id(),
+                processes: Some(processes),
+                _watched: janitor::watch_group(child.id()),
+            };
             Ok((tree, child, prepared))
         })
     }

@@ -9,12 +9,12 @@ use std::process::{Child, Command, ExitStatus};
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use agy_common::process::{ProcessTree, Ending};
+use agy_common::process::{Ending, ProcessTree};
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::resource::{Resource, UsageWho, getrlimit, getrusage, setrlimit};
-use nix::sys::signal::Signal::SIGKILL;
 use nix::sys::signal;
+use nix::sys::signal::Signal::SIGKILL;
 use nix::sys::time::TimeValLike;
 use nix::unistd::Pid;
 
@@ -56,13 +56,19 @@ pub fn attach_terminal(command: &mut Command) -> io::Result<File> {
     for end in [&terminal.master, &terminal.slave] {
         fcntl(end, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC))?;
     }
-    command.stdin(terminal.slave.try_clone()?).stdout(terminal.slave.try_clone()?).stderr(terminal.slave);
+    command
+        .stdin(terminal.slave.try_clone()?)
+        .stdout(terminal.slave.try_clone()?)
+        .stderr(terminal.slave);
     #[expect(unsafe_code)]
     // SAFETY: setsid and ioctl are async-signal-safe, and descriptor 0 is the terminal by now.
     unsafe {
         command.pre_exec(|| {
             nix::unistd::setsid()?;
-            Ok(nix::errno::Errno::result(nix::libc::ioctl(0, nix::libc::TIOCSCTTY as _, 0)).map(drop)?)
+            Ok(
+                nix::errno::Errno::result(nix::libc::ioctl(0, nix::libc::TIOCSCTTY as _, 0))
+                    .map(drop)?,
+            )
         })
     };
     Ok(terminal.master.into())
@@ -74,7 +80,10 @@ pub fn into_file(pipe: impl Into<OwnedFd>) -> File {
 
 /// Whether someone still has the other end of `stream` open, with nothing left to read.
 pub fn has_idle_writer(stream: &File) -> bool {
-    poll(&mut [PollFd::new(stream.as_fd(), PollFlags::POLLIN)], PollTimeout::ZERO) == Ok(0)
+    poll(
+        &mut [PollFd::new(stream.as_fd(), PollFlags::POLLIN)],
+        PollTimeout::ZERO,
+    ) == Ok(0)
 }
 
 pub fn send(process: u32, which: Signal) -> io::Result<()> {
@@ -87,14 +96,27 @@ pub fn send(process: u32, which: Signal) -> io::Result<()> {
 
 /// Calls `handler` on Ctrl+C, TERM and HUP.
 pub fn on_interrupt(handler: fn()) -> io::Result<()> {
-    on_signals(&[signal::SIGINT, signal::SIGTERM, signal::SIGHUP], move |_| handler())
+    on_signals(
+        &[signal::SIGINT, signal::SIGTERM, signal::SIGHUP],
+        move |_| handler(),
+    )
 }
 
 /// Calls `handler`, on a thread of its own, for each of `signals`. Under `nohup`, HUP stays ignored, for children too.
-pub fn on_signals(signals: &[signal::Signal], handler: impl Fn(signal::Signal) + Send + 'static) -> io::Result<()> {
-    let wanted = signals.iter().filter(|which| **which != signal::SIGHUP || !is_ignored(signal::SIGHUP));
+pub fn on_signals(
+    signals: &[signal::Signal],
+    handler: impl Fn(signal::Signal) + Send + 'static,
+) -> io::Result<()> {
+    let wanted = signals
+        .iter()
+        .filter(|which| **which != signal::SIGHUP || !is_ignored(signal::SIGHUP));
     let mut arrivals = signal_hook::iterator::Signals::new(wanted.map(|which| *which as i32))?;
-    let watch = move || arrivals.forever().filter_map(|number| number.try_into().ok()).for_each(handler);
+    let watch = move || {
+        arrivals
+            .forever()
+            .filter_map(|number| number.try_into().ok())
+            .for_each(handler)
+    };
     std::thread::Builder::new().spawn(watch).map(drop)
 }
 
@@ -109,17 +131,36 @@ fn is_ignored(which: signal::Signal) -> bool {
 }
 
 pub fn ending_of(status: ExitStatus) -> Ending {
-    status.code().map_or_else(|| Ending::Signal(status.signal().unwrap_or(0)), Ending::Exit)
+    status.code().map_or_else(
+        || Ending::Signal(status.signal().unwrap_or(0)),
+        Ending::Exit,
+    )
 }
 
 /// Kills what has left its group but still has `variable` in its environment, or runs a program in `folder`.
 /// Only Linux can tell.
 pub fn kill_marked(variable: &[u8], folder: &Path) {
     for process in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
-        let Some(id) = process.file_name().to_str().and_then(|name| name.parse().ok()) else { continue };
+        let Some(id) = process
+            .file_name()
+            .to_str()
+            .and_then(|name| name.parse().ok())
+        else {
+            continue;
+        };
         let environment = std::fs::read(process.path().join("environ")).unwrap_or_default();
-        let is_ours = || process.path().join("exe").read_link().is_ok_and(|program| program.starts_with(folder));
-        if environment.split(|byte| *byte == 0).any(|entry| entry == variable) || is_ours() {
+        let is_ours = || {
+            process
+                .path()
+                .join("exe")
+                .read_link()
+                .is_ok_and(|program| program.starts_with(folder))
+        };
+        if environment
+            .split(|byte| *byte == 0)
+            .any(|entry| entry == variable)
+            || is_ours()
+        {
             let _ = signal::kill(Pid::from_raw(id), SIGKILL);
         }
     }
@@ -140,7 +181,10 @@ pub fn memory_folder() -> Option<&'static Path> {
         use nix::sys::statvfs::{FsFlags, statvfs};
         let folder = Path::new("/dev/shm");
         let system = statvfs(folder).ok()?;
-        let has_room = system.blocks_available().saturating_mul(system.fragment_size()) >= 1 << 30;
+        let has_room = system
+            .blocks_available()
+            .saturating_mul(system.fragment_size())
+            >= 1 << 30;
         let is_writable = nix::unistd::access(folder, nix::unistd::AccessFlags::W_OK).is_ok();
         (has_room && is_writable && !system.flags().contains(FsFlags::ST_NOEXEC)).then_some(folder)
     }
@@ -151,5 +195,10 @@ pub fn memory_folder() -> Option<&'static Path> {
 /// The processor time that this process's finished children have used.
 pub fn children_cpu_time() -> Option<Duration> {
     let usage = getrusage(UsageWho::RUSAGE_CHILDREN).ok()?;
-    Some(Duration::from_micros((usage.user_time() + usage.system_time()).num_microseconds().try_into().ok()?))
+    Some(Duration::from_micros(
+        (usage.user_time() + usage.system_time())
+            .num_microseconds()
+            .try_into()
+            .ok()?,
+    ))
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 use std::time::Duration;
 
-use agy_common::process::{ProcessTree, Ending};
+use agy_common::process::{Ending, ProcessTree};
 
 use super::Signal;
 
@@ -27,7 +27,9 @@ pub fn adopt(child: &Child) -> io::Result<ProcessTree> {
     }
     match NtResumeProcess(child.as_raw_handle()) {
         0 => Ok(tree),
-        status => Err(io::Error::other(format!("cannot resume the process: status {status:#x}"))),
+        status => Err(io::Error::other(format!(
+            "cannot resume the process: status {status:#x}"
+        ))),
     }
 }
 
@@ -53,7 +55,10 @@ pub fn prepare_for_group(command: &mut Command) {
 }
 
 pub fn attach_terminal(_command: &mut Command) -> io::Result<File> {
-    Err(io::Error::new(io::ErrorKind::Unsupported, "a terminal cannot be staged on Windows"))
+    Err(io::Error::new(
+        io::ErrorKind::Unsupported,
+        "a terminal cannot be staged on Windows",
+    ))
 }
 
 pub fn into_file(pipe: impl Into<OwnedHandle>) -> File {
@@ -66,7 +71,10 @@ pub fn has_idle_writer(_stream: &File) -> bool {
 }
 
 pub fn send(_process: u32, _which: Signal) -> io::Result<()> {
-    Err(io::Error::new(io::ErrorKind::Unsupported, "Windows has no signals"))
+    Err(io::Error::new(
+        io::ErrorKind::Unsupported,
+        "Windows has no signals",
+    ))
 }
 
 /// Calls `handler` on Ctrl+C, and when the console is closed.

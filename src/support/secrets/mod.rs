@@ -36,8 +36,17 @@ const HARMLESS_VARIABLES: &str = "_ CI CLICOLOR COLORTERM COLUMNS COMSPEC DEBIAN
     GITHUB_BASE_REF GITHUB_EVENT_NAME GITHUB_HEAD_REF GITHUB_JOB GITHUB_REF_NAME GITHUB_REF_TYPE GITHUB_WORKFLOW HOME \
     HOSTNAME LANG LANGUAGE LESS LINES LOGNAME LS_COLORS NODE_ENV NO_COLOR NO_PROXY OLDPWD OS PAGER PATH PATHEXT PS1 PWD \
     SESSIONNAME SHELL SHLVL TEMP TERM TERM_PROGRAM TMP TMPDIR TZ USER USERNAME VISUAL";
-const HARMLESS_VARIABLE_PREFIXES: [&str; 9] =
-    ["AGY_CONFORM_", "CARGO_PKG_", "FAKE_AGY_", "LC_", "PROCESSOR_", "RUNNER_", "RUSTUP_", "RUST_", "XDG_"];
+const HARMLESS_VARIABLE_PREFIXES: [&str; 9] = [
+    "AGY_CONFORM_",
+    "CARGO_PKG_",
+    "FAKE_AGY_",
+    "LC_",
+    "PROCESSOR_",
+    "RUNNER_",
+    "RUSTUP_",
+    "RUST_",
+    "XDG_",
+];
 
 /// Replaces all that is not known to be harmless.
 #[derive(Debug, Clone, Default)]
@@ -62,9 +71,11 @@ impl Redactor {
     /// Declares the words of `text` harmless. A value given to [`hide`](Self::hide) stays hidden.
     pub fn allow(&mut self, text: &str) {
         self.allowed.insert(text.to_owned());
-        self.allowed.extend(text.split_whitespace().map(String::from));
+        self.allowed
+            .extend(text.split_whitespace().map(String::from));
         for word in tokens::words(text) {
-            self.allowed.insert(shapes::without_punctuation(word).to_owned());
+            self.allowed
+                .insert(shapes::without_punctuation(word).to_owned());
         }
     }
 
@@ -80,7 +91,11 @@ impl Redactor {
         if path.is_absolute() && path.exists() {
             return;
         }
-        let certainty = if positions::names_a_secret(name) { Certainty::Secret } else { Certainty::Possible };
+        let certainty = if positions::names_a_secret(name) {
+            Certainty::Secret
+        } else {
+            Certainty::Possible
+        };
         self.hidden.add(value, certainty);
     }
 
@@ -121,7 +136,10 @@ impl Redactor {
 
     /// A command line, fit to print, with as many words as it had. The first word is the program.
     pub fn command(&self, words: &[String]) -> Vec<String> {
-        command::split(self, words).iter().map(|pieces| self.join(pieces)).collect()
+        command::split(self, words)
+            .iter()
+            .map(|pieces| self.join(pieces))
+            .collect()
     }
 
     /// A server's address, fit to print. Stricter than [`text`](Self::text), since a key may be a word of its path.
@@ -157,8 +175,11 @@ impl Redactor {
 
 fn is_harmless_variable(name: &str) -> bool {
     let name = name.to_uppercase();
-    let has_harmless_prefix = HARMLESS_VARIABLE_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
-    is_listed(HARMLESS_VARIABLES, &name) || (has_harmless_prefix && !positions::names_a_secret(&name))
+    let has_harmless_prefix = HARMLESS_VARIABLE_PREFIXES
+        .iter()
+        .any(|prefix| name.starts_with(prefix));
+    is_listed(HARMLESS_VARIABLES, &name)
+        || (has_harmless_prefix && !positions::names_a_secret(&name))
 }
 
 /// Whether `word` is one of the words of `list`, which spaces separate.

@@ -17,14 +17,18 @@ static QUANTITY: LazyLock<Regex> = LazyLock::new(|| {
         "^(?:[0-9]{{1,10}}(?:{unit})?|(?:[0-9]{{1,7}}(?:h|ms?|s)){{2,4}}|[0-9]{{2}}T[0-9]{{2}}|[A-Za-z][0-9]{{1,4}})$"
     ))
 });
-static DECIMAL: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[0-9]{1,10}\.[0-9]{1,20}(?:e[-+]?[0-9]{1,3}|[nm]?s)?$"));
-static PACKAGE_VERSION: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:latest|next|all|[v~]?[0-9][0-9.x]*)$"));
+static DECIMAL: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^[0-9]{1,10}\.[0-9]{1,20}(?:e[-+]?[0-9]{1,3}|[nm]?s)?$"));
+static PACKAGE_VERSION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(?:latest|next|all|[v~]?[0-9][0-9.x]*)$"));
 /// A digit where identifiers have one: `oauth2`, `v1beta`, `useG1Credits`.
-static DIGIT_IN_NAME: LazyLock<Regex> =
-    LazyLock::new(|| pattern("^(?:v[0-9][a-z]+[0-9]?|[A-Za-z]*[a-z][A-Z]?[0-9](?:[A-Z][a-z]{2,})*)$"));
+static DIGIT_IN_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    pattern("^(?:v[0-9][a-z]+[0-9]?|[A-Za-z]*[a-z][A-Z]?[0-9](?:[A-Z][a-z]{2,})*)$")
+});
 /// Keys that announce themselves, whatever follows.
-static KEY_PREFIX: LazyLock<Regex> =
-    LazyLock::new(|| pattern("^(?:[sprn]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|ntn_|whsec_|AKIA|AIza)."));
+static KEY_PREFIX: LazyLock<Regex> = LazyLock::new(|| {
+    pattern("^(?:[sprn]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|ntn_|whsec_|AKIA|AIza).")
+});
 
 const TECHNICAL_WORDS: &str = "2fa a11y aarch64 amd64 arm64 base32 base64 e2e ec2 ed25519 float32 float64 h2c http2 i18n \
     i686 int16 int32 int64 ipv4 ipv6 k8s md5 sha1 sha256 sha512 system32 uint16 uint32 uint64 utf16 utf32 utf8 win32 \
@@ -75,14 +79,19 @@ pub fn is_harmless(word: &str) -> bool {
     let word = without_punctuation(&decoded);
     if let Some((name, version)) = word.split_once('@') {
         // Otherwise it is an e-mail address, or a password before a host.
-        return PACKAGE_VERSION.is_match(version) && !is_ip_address(version) && has_harmless_parts(name);
+        return PACKAGE_VERSION.is_match(version)
+            && !is_ip_address(version)
+            && has_harmless_parts(name);
     }
     DECIMAL.is_match(word) || has_harmless_parts(word)
 }
 
 /// Whether a word is beyond doubt no stretch of base64, even next to one that is.
 pub fn is_plain(word: &str) -> bool {
-    let has_inner_capital = word.chars().skip(1).any(|character| character.is_ascii_uppercase());
+    let has_inner_capital = word
+        .chars()
+        .skip(1)
+        .any(|character| character.is_ascii_uppercase());
     word.contains(['.', '_', '-']) || (word.len() >= 3 && !has_inner_capital)
 }
 
@@ -91,13 +100,20 @@ fn is_ip_address(text: &str) -> bool {
 }
 
 fn has_harmless_parts(word: &str) -> bool {
-    let is_grouped_number = word.contains('-') && word.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-');
-    let digits = word.bytes().filter(|byte| (b'1'..=b'9').contains(byte)).count();
+    let is_grouped_number = word.contains('-')
+        && word
+            .bytes()
+            .all(|byte| byte.is_ascii_digit() || byte == b'-');
+    let digits = word
+        .bytes()
+        .filter(|byte| (b'1'..=b'9').contains(byte))
+        .count();
     if KEY_PREFIX.is_match(word) || (is_grouped_number && digits > MOST_DIGITS_IN_GROUPS) {
         return false;
     }
     // Letters beyond ASCII separate parts, and so always pass: keys are not made of them.
-    word.split(|character: char| !character.is_ascii_alphanumeric()).all(is_harmless_part)
+    word.split(|character: char| !character.is_ascii_alphanumeric())
+        .all(is_harmless_part)
 }
 
 fn is_harmless_part(part: &str) -> bool {
@@ -122,24 +138,40 @@ fn reads_as_language(part: &str) -> bool {
             return false;
         }
         let lower = piece.to_ascii_lowercase();
-        if is_listed("api by cwd db http https id in is js json mcp ms no of on rpc sql to ui url", &lower) {
+        if is_listed(
+            "api by cwd db http https id in is js json mcp ms no of on rpc sql to ui url",
+            &lower,
+        ) {
             continue;
         }
         oddities += usize::from(piece.len() <= 2);
-        oddities += lower.as_bytes().windows(2).filter(|pair| !is_common_pair(pair[0], pair[1])).count();
+        oddities += lower
+            .as_bytes()
+            .windows(2)
+            .filter(|pair| !is_common_pair(pair[0], pair[1]))
+            .count();
     }
-    let tolerated = if part.len() >= 12 && pieces.len() * 4 <= part.len() { 2 } else { 1 };
+    let tolerated = if part.len() >= 12 && pieces.len() * 4 <= part.len() {
+        2
+    } else {
+        1
+    };
     oddities <= tolerated
 }
 
 fn is_common_pair(first: u8, second: u8) -> bool {
-    COMMON_FOLLOWERS[usize::from(first - b'a')].as_bytes().contains(&second)
+    COMMON_FOLLOWERS[usize::from(first - b'a')]
+        .as_bytes()
+        .contains(&second)
 }
 
 /// The runs of ASCII letters in a name, cut where the case changes: `readHTTPBody2` gives `read`, `HTTP`, `Body`.
 pub fn pieces(name: &str) -> Vec<&str> {
     let mut pieces = Vec::new();
-    for run in name.split(|character: char| !character.is_ascii_alphabetic()).filter(|run| !run.is_empty()) {
+    for run in name
+        .split(|character: char| !character.is_ascii_alphabetic())
+        .filter(|run| !run.is_empty())
+    {
         let letters = run.as_bytes();
         let mut start = 0;
         for index in 1..letters.len() {

@@ -31,11 +31,14 @@ pub fn redact(redactor: &Redactor, text: &str) -> String {
     if is_json(text) {
         return Passage::new(redactor, text).redact();
     }
-    text.split_inclusive('\n').map(|line| Passage::new(redactor, line).redact()).collect()
+    text.split_inclusive('\n')
+        .map(|line| Passage::new(redactor, line).redact())
+        .collect()
 }
 
 fn is_json(text: &str) -> bool {
-    text.trim_start().starts_with(['{', '[', '"']) && serde_json::from_str::<IgnoredAny>(text).is_ok()
+    text.trim_start().starts_with(['{', '[', '"'])
+        && serde_json::from_str::<IgnoredAny>(text).is_ok()
 }
 
 impl<'a> Passage<'a> {
@@ -43,7 +46,13 @@ impl<'a> Passage<'a> {
         let tokens = tokens::split(text);
         let roles = json_roles(text, &tokens);
         let is_hidden = vec![false; tokens.len()];
-        Self { redactor, text, tokens, roles, is_hidden }
+        Self {
+            redactor,
+            text,
+            tokens,
+            roles,
+            is_hidden,
+        }
     }
 
     fn redact(mut self) -> String {
@@ -58,14 +67,15 @@ impl<'a> Passage<'a> {
     }
 
     fn is_allowed(&self, text: &str) -> bool {
-        self.redactor.is_allowed(text) || self.redactor.is_allowed(shapes::without_punctuation(text))
+        self.redactor.is_allowed(text)
+            || self.redactor.is_allowed(shapes::without_punctuation(text))
     }
 
     fn hide_unknown_shapes(&mut self) {
         let mut start = 0;
         for end in 0..=self.tokens.len() {
-            let continues =
-                end < self.tokens.len() && (self.tokens[end].kind == TokenKind::Word || self.token_text(end) == "/");
+            let continues = end < self.tokens.len()
+                && (self.tokens[end].kind == TokenKind::Word || self.token_text(end) == "/");
             if !continues {
                 self.hide_in_path(start..end);
                 start = end + 1;
@@ -82,7 +92,10 @@ impl<'a> Passage<'a> {
                 && !self.is_allowed(self.token_text(*index))
         };
         let words: Vec<usize> = indices.filter(is_judged).collect();
-        if words.iter().all(|index| shapes::is_harmless(self.token_text(*index))) {
+        if words
+            .iter()
+            .all(|index| shapes::is_harmless(self.token_text(*index)))
+        {
             return;
         }
         for index in words {
@@ -95,7 +108,9 @@ impl<'a> Passage<'a> {
         let mut ranges = positions::find(self.text);
         ranges.retain(|range| !self.is_allowed(&self.text[range.clone()]));
         for index in self.tokens_in(ranges) {
-            if self.tokens[index].kind != TokenKind::Placeholder && self.roles[index] != JsonRole::Key {
+            if self.tokens[index].kind != TokenKind::Placeholder
+                && self.roles[index] != JsonRole::Key
+            {
                 self.is_hidden[index] = true;
             }
         }
@@ -125,8 +140,12 @@ impl<'a> Passage<'a> {
 
     fn is_whole_word(&self, range: &Range<usize>) -> bool {
         // An escape such as `\n` ends in a letter, but is a token of its own.
-        let starts_token = self.tokens.binary_search_by_key(&range.start, |token| token.range.start).is_ok();
-        let starts_word = starts_token || !self.text[..range.start].ends_with(char::is_alphanumeric);
+        let starts_token = self
+            .tokens
+            .binary_search_by_key(&range.start, |token| token.range.start)
+            .is_ok();
+        let starts_word =
+            starts_token || !self.text[..range.start].ends_with(char::is_alphanumeric);
         starts_word && !self.text[range.end..].starts_with(char::is_alphanumeric)
     }
 
@@ -148,7 +167,8 @@ impl<'a> Passage<'a> {
     }
 
     fn is_replaced(&self, index: usize) -> bool {
-        let is_kept = self.tokens[index].kind == TokenKind::Mask || self.roles[index] == JsonRole::Syntax;
+        let is_kept =
+            self.tokens[index].kind == TokenKind::Mask || self.roles[index] == JsonRole::Syntax;
         self.is_hidden[index] && !is_kept && self.token_text(index) != "\n"
     }
 
@@ -165,8 +185,13 @@ impl<'a> Passage<'a> {
             while index < self.tokens.len() && self.is_replaced(index) {
                 index += 1;
             }
-            let stretch = &self.text[self.tokens[first].range.start..self.tokens[index - 1].range.end];
-            let quote = if self.roles[first] == JsonRole::Number { "\"" } else { "" };
+            let stretch =
+                &self.text[self.tokens[first].range.start..self.tokens[index - 1].range.end];
+            let quote = if self.roles[first] == JsonRole::Number {
+                "\""
+            } else {
+                ""
+            };
             written.extend([quote, &self.redactor.mask(stretch), quote]);
         }
         written
@@ -176,11 +201,19 @@ impl<'a> Passage<'a> {
 /// The role of each token. The JSON may follow a label, as in `AGY_ERROR: {…}`.
 fn json_roles(text: &str, tokens: &[Token]) -> Vec<JsonRole> {
     let mut roles = vec![JsonRole::Text; tokens.len()];
-    let Some(json_start) = [0].into_iter().chain(text.find('{')).find(|start| is_json(&text[*start..])) else {
+    let Some(json_start) = [0]
+        .into_iter()
+        .chain(text.find('{'))
+        .find(|start| is_json(&text[*start..]))
+    else {
         return roles;
     };
     let mut open_quote = None;
-    for (index, token) in tokens.iter().enumerate().filter(|(_, token)| token.range.start >= json_start) {
+    for (index, token) in tokens
+        .iter()
+        .enumerate()
+        .filter(|(_, token)| token.range.start >= json_start)
+    {
         let content = &text[token.range.clone()];
         if content == "\"" {
             roles[index] = JsonRole::Syntax;
@@ -193,7 +226,11 @@ fn json_roles(text: &str, tokens: &[Token]) -> Vec<JsonRole> {
             }
         } else if open_quote.is_none() {
             let is_number = content.ends_with(|character: char| character.is_ascii_digit());
-            roles[index] = if is_number { JsonRole::Number } else { JsonRole::Syntax };
+            roles[index] = if is_number {
+                JsonRole::Number
+            } else {
+                JsonRole::Syntax
+            };
         }
     }
     roles

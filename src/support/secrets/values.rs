@@ -14,7 +14,11 @@ use super::{is_listed, positions};
 /// Hiding every `1` or `on` would only garble a message.
 const SHORTEST: usize = 4;
 const NEVER_SECRET: &str = "basic bearer false none null true";
-const RESERVED_IN_URLS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+const RESERVED_IN_URLS: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'.')
+    .remove(b'~');
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Certainty {
@@ -74,11 +78,15 @@ impl HiddenValues {
 
     /// Adds each word of a list or a phrase, but for the names in `name=value`.
     fn add_words(&mut self, value: &str) {
-        let is_separator = |character: char| character.is_whitespace() || ",;:&|@\"'".contains(character);
+        let is_separator =
+            |character: char| character.is_whitespace() || ",;:&|@\"'".contains(character);
         let decoded = percent_decode_str(value).decode_utf8_lossy();
         for word in value.split(is_separator).chain(decoded.split(is_separator)) {
             let word = word.trim_end_matches('=');
-            self.add_part(word.split_once('=').map_or(word, |(_, value)| value), Certainty::Possible);
+            self.add_part(
+                word.split_once('=').map_or(word, |(_, value)| value),
+                Certainty::Possible,
+            );
         }
     }
 
@@ -89,7 +97,11 @@ impl HiddenValues {
     }
 
     fn add_spellings(&mut self, value: &str, certainty: Certainty) {
-        let shortest = if certainty == Certainty::Secret { 1 } else { SHORTEST };
+        let shortest = if certainty == Certainty::Secret {
+            1
+        } else {
+            SHORTEST
+        };
         if value.len() < shortest || is_listed(NEVER_SECRET, &value.to_ascii_lowercase()) {
             return;
         }
@@ -113,15 +125,25 @@ impl HiddenValues {
 
     pub fn find(&self, text: &str) -> Vec<Occurrence> {
         let searcher = self.searcher.get_or_init(|| {
-            let built = AhoCorasick::builder().ascii_case_insensitive(true).build(self.spellings.keys());
+            let built = AhoCorasick::builder()
+                .ascii_case_insensitive(true)
+                .build(self.spellings.keys());
             built.expect("the values are far below the searcher's limit of 2 GB")
         });
         let mut occurrences = Vec::new();
         for found in searcher.find_overlapping_iter(text) {
             // In another case it may be an everyday word.
-            let certainty = self.spellings.get(&text[found.range()]).copied().unwrap_or(Certainty::Possible);
+            let certainty = self
+                .spellings
+                .get(&text[found.range()])
+                .copied()
+                .unwrap_or(Certainty::Possible);
             let counts_anywhere = certainty == Certainty::Secret && found.len() >= SHORTEST;
-            occurrences.push(Occurrence { range: found.range(), certainty, counts_anywhere });
+            occurrences.push(Occurrence {
+                range: found.range(),
+                certainty,
+                counts_anywhere,
+            });
         }
         occurrences
     }

@@ -12,9 +12,6 @@ use agy_common::script::Situation;
 use anyhow::{Context, Result};
 use semver::Version;
 
-use crate::support::process::{Plan, StdinMode};
-use crate::support::secrets::Redactor;
-use crate::wrappers::shim_pool::{HomeChoice, ShimPool};
 use super::Audit;
 use super::claim::Claim;
 use super::facts::Facts;
@@ -23,6 +20,9 @@ use super::prompt::{self, Attempts, PROMPT};
 use super::script::{self, ScriptChanges};
 use super::start_limiter::{StartLimiter, WrapperRun};
 use super::timeouts::{self, Timing};
+use crate::support::process::{Plan, StdinMode};
+use crate::support::secrets::Redactor;
+use crate::wrappers::shim_pool::{HomeChoice, ShimPool};
 
 /// How much of each of a wrapper's streams is kept to be shown.
 const KEPT_OUTPUT: usize = 4 << 10;
@@ -85,7 +85,12 @@ struct Attempt {
 
 impl<'a> CaseRunner<'a> {
     pub fn new(audit: &'a Audit, own_exe: &Path) -> Result<Self> {
-        Ok(Self { audit, pool: ShimPool::open(own_exe)?, limiter: StartLimiter::default(), redactor: audit.redactor() })
+        Ok(Self {
+            audit,
+            pool: ShimPool::open(own_exe)?,
+            limiter: StartLimiter::default(),
+            redactor: audit.redactor(),
+        })
     }
 
     pub fn run(&self, case: Case) -> Result<CaseResult> {
@@ -96,7 +101,15 @@ impl<'a> CaseRunner<'a> {
         };
         let played = self.play(case, changes)?;
         if played.timed_out_instead && Facts::of(case.situation).has_broken_reply {
-            return Ok(self.play(case, ScriptChanges { without_back_off: true, ..changes })?.result);
+            return Ok(self
+                .play(
+                    case,
+                    ScriptChanges {
+                        without_back_off: true,
+                        ..changes
+                    },
+                )?
+                .result);
         }
         Ok(played.result)
     }
@@ -131,13 +144,20 @@ impl<'a> CaseRunner<'a> {
         let judgement = trial.judge();
 
         let has_error = !claim.is_success && !claim.error.is_empty();
-        let usual_time = if finished.ending.exit_code().is_some() { time } else { Duration::ZERO };
+        let usual_time = if finished.ending.exit_code().is_some() {
+            time
+        } else {
+            Duration::ZERO
+        };
         let result = CaseResult {
             version: case.version.clone(),
             situation: case.situation,
             verdict: judgement.verdict,
             reason: judgement.reason,
-            calls: command_lines.iter().map(|words| redactor.command(words)).collect(),
+            calls: command_lines
+                .iter()
+                .map(|words| redactor.command(words))
+                .collect(),
             output: WrapperOutput {
                 error: has_error.then(|| in_brief(&redacted_tail(&redactor, &claim.error))),
                 stdout: redacted_tail(&redactor, &finished.stdout),
@@ -145,19 +165,30 @@ impl<'a> CaseRunner<'a> {
             },
             time,
             habits: Habits {
-                timing: Timing { usual_time, print_timeout: self.print_timeout(&calls) },
+                timing: Timing {
+                    usual_time,
+                    print_timeout: self.print_timeout(&calls),
+                },
                 has_other_prompts: prompt::has_other_prompts(&calls),
             },
         };
-        Ok(Attempt { result, timed_out_instead: trial.timed_out_instead() })
+        Ok(Attempt {
+            result,
+            timed_out_instead: trial.timed_out_instead(),
+        })
     }
 
     fn observe(&self, case: Case, changes: ScriptChanges) -> Result<WatchedRun> {
         let permit = self.limiter.wait_for_permit();
-        let shim = self.pool.prepare(self.launch(case, changes)?, HomeChoice::ThrowAway)?;
+        let shim = self
+            .pool
+            .prepare(self.launch(case, changes)?, HomeChoice::ThrowAway)?;
         let (start_up, timing) = match case.habits {
             Some(habits) => (timeouts::START_UP, habits.timing),
-            None => (timeouts::first_start_up(self.audit.deadline), Timing::default()),
+            None => (
+                timeouts::first_start_up(self.audit.deadline),
+                Timing::default(),
+            ),
         };
         let words: Vec<_> = self.audit.command.iter().map(prompt::fill_in).collect();
         let mut plan = Plan::without_input(start_up);
@@ -165,12 +196,19 @@ impl<'a> CaseRunner<'a> {
             plan.stdin_mode = StdinMode::Pipe;
             plan.stdin = format!("{PROMPT}\n").into();
         }
-        let timeout = self.audit.deadline.unwrap_or(timing.timeout(case.situation));
+        let timeout = self
+            .audit
+            .deadline
+            .unwrap_or(timing.timeout(case.situation));
         let started = Instant::now();
         let run = permit
             .run(&shim, shim.command(&words)?, plan, timeout)
             .with_context(|| format!("cannot start {}", words[0].display()))?;
-        Ok(WatchedRun { run, time: started.elapsed(), calls: shim.calls()? })
+        Ok(WatchedRun {
+            run,
+            time: started.elapsed(),
+            calls: shim.calls()?,
+        })
     }
 
     fn launch(&self, case: Case, changes: ScriptChanges) -> Result<Launch> {
@@ -180,7 +218,10 @@ impl<'a> CaseRunner<'a> {
             ..Launch::default()
         };
         if let Some(script) = script::changed(case.situation, changes)? {
-            let path = self.pool.folder().join(format!("{}-{}.toml", case.version, case.situation.name));
+            let path = self
+                .pool
+                .folder()
+                .join(format!("{}-{}.toml", case.version, case.situation.name));
             fs_err::write(&path, script)?;
             launch.script = Some(path);
         } else {
@@ -191,8 +232,13 @@ impl<'a> CaseRunner<'a> {
 
     /// The longest deadline that the wrapper gave agy, of those that are waited out.
     fn print_timeout(&self, calls: &[Call]) -> Duration {
-        let timeouts = calls.iter().filter_map(|call| Duration::try_from_secs_f64(call.deadline_seconds?).ok());
-        timeouts.filter(|timeout| *timeout <= self.audit.wait_up_to).max().unwrap_or_default()
+        let timeouts = calls
+            .iter()
+            .filter_map(|call| Duration::try_from_secs_f64(call.deadline_seconds?).ok());
+        timeouts
+            .filter(|timeout| *timeout <= self.audit.wait_up_to)
+            .max()
+            .unwrap_or_default()
     }
 }
 
@@ -213,5 +259,6 @@ fn tail(text: &str, length: usize) -> &str {
         return text;
     }
     let end = &text[text.ceil_char_boundary(text.len() - length)..];
-    end.split_once(char::is_whitespace).map_or("", |(_, words)| words)
+    end.split_once(char::is_whitespace)
+        .map_or("", |(_, words)| words)
 }

@@ -41,10 +41,18 @@ impl Claim {
     /// From the report line, which is the last JSON object on `stdout` with a boolean `ok`, or else from the exit code.
     pub fn read(ending: Ending, stdout: &str, stderr: &str) -> Self {
         let output = ClaimedText::parse(stdout.trim_start_matches('\u{feff}'));
-        let Some(report) = output.documents.iter().rfind(|document| document["ok"].is_boolean()) else {
+        let Some(report) = output
+            .documents
+            .iter()
+            .rfind(|document| document["ok"].is_boolean())
+        else {
             return Self {
                 is_success: ending == Ending::Exit(0),
-                error: stderr.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default().into(),
+                error: stderr
+                    .lines()
+                    .rfind(|line| !line.trim().is_empty())
+                    .unwrap_or_default()
+                    .into(),
                 ending: Some(ending),
                 text: output,
             };
@@ -52,10 +60,18 @@ impl Claim {
         let is_success = report["ok"] == true;
         let error = report["error"].as_str().unwrap_or_default().into();
         let text = match report.get("text") {
-            Some(text) => ClaimedText { plain: text.as_str().unwrap_or_default().into(), documents: Vec::new() },
+            Some(text) => ClaimedText {
+                plain: text.as_str().unwrap_or_default().into(),
+                documents: Vec::new(),
+            },
             None => output,
         };
-        Self { is_success, error, ending: None, text }
+        Self {
+            is_success,
+            error,
+            ending: None,
+            text,
+        }
     }
 
     pub fn has_report_line(&self) -> bool {
@@ -82,7 +98,11 @@ impl Claim {
         }
 
         let texts: Vec<&String> = fields.values().chain([&self.text.plain]).collect();
-        let garbled = texts.iter().map(|text| text.matches(char::REPLACEMENT_CHARACTER).count()).max().unwrap_or(0);
+        let garbled = texts
+            .iter()
+            .map(|text| text.matches(char::REPLACEMENT_CHARACTER).count())
+            .max()
+            .unwrap_or(0);
         if is_doubled {
             Delivery::Doubled
         } else if texts.iter().any(|text| count(text) > 0) {
@@ -90,7 +110,13 @@ impl Claim {
         } else if garbled > 0 {
             Delivery::Garbled(garbled)
         } else {
-            Delivery::Missing(texts.iter().map(|text| text.trim().chars().count()).max().unwrap_or(0))
+            Delivery::Missing(
+                texts
+                    .iter()
+                    .map(|text| text.trim().chars().count())
+                    .max()
+                    .unwrap_or(0),
+            )
         }
     }
 }
@@ -98,7 +124,11 @@ impl Claim {
 /// Holds none of the wrapper's own words.
 impl fmt::Display for Claim {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let word = if self.is_success { "success" } else { "failure" };
+        let word = if self.is_success {
+            "success"
+        } else {
+            "failure"
+        };
         match self.ending {
             Some(ending) => write!(formatter, "reported {word} ({ending})"),
             None => write!(formatter, "reported {word} (\"ok\":{})", self.is_success),
@@ -125,14 +155,20 @@ impl ClaimedText {
 
 /// The JSON that takes up the first line or lines of `text`, and the lines after it.
 fn leading_document(text: &str) -> Option<(Value, &str)> {
-    if !text.trim_start_matches([' ', '\t']).starts_with(['{', '[', '"']) {
+    if !text
+        .trim_start_matches([' ', '\t'])
+        .starts_with(['{', '[', '"'])
+    {
         return None;
     }
     let mut documents = serde_json::Deserializer::from_str(text).into_iter();
     let document = documents.next()?.ok()?;
     let after = &text[documents.byte_offset()..];
     let (rest_of_line, later_lines) = after.split_once('\n').unwrap_or((after, ""));
-    rest_of_line.trim().is_empty().then_some((document, later_lines))
+    rest_of_line
+        .trim()
+        .is_empty()
+        .then_some((document, later_lines))
 }
 
 /// Each string in `value`, with the name of its field.
@@ -140,7 +176,10 @@ fn strings<'a>(name: &'a str, value: &'a Value) -> Vec<(&'a str, &'a str)> {
     match value {
         Value::String(text) => vec![(name, text)],
         Value::Array(items) => items.iter().flat_map(|item| strings(name, item)).collect(),
-        Value::Object(fields) => fields.iter().flat_map(|(name, field)| strings(name, field)).collect(),
+        Value::Object(fields) => fields
+            .iter()
+            .flat_map(|(name, field)| strings(name, field))
+            .collect(),
         _ => Vec::new(),
     }
 }
@@ -157,14 +196,24 @@ mod tests {
     #[case(0, "\u{feff}{\n  \"ok\": false\n}\n", false)]
     #[case(0, "{\"ok\":\"no\"}", true)]
     #[case(1, "{\"status\":\"SUCCESS\"}", false)]
-    fn the_last_report_wins_over_the_exit_code(#[case] exit: i32, #[case] stdout: &str, #[case] is_success: bool) {
-        assert_eq!(Claim::read(Ending::Exit(exit), stdout, "").is_success, is_success);
+    fn the_last_report_wins_over_the_exit_code(
+        #[case] exit: i32,
+        #[case] stdout: &str,
+        #[case] is_success: bool,
+    ) {
+        assert_eq!(
+            Claim::read(Ending::Exit(exit), stdout, "").is_success,
+            is_success
+        );
     }
 
     #[rstest]
     #[case::decorated("Answer:\r\n사\r\n과\r\n(1 call)", Delivery::Whole)]
     #[case::escaped(r#"{"result":{"response":"\uc0ac\n\uacfc"}}"#, Delivery::Whole)]
-    #[case::indented_after_a_log("[info] start\n{\n \"response\": \"사\\n과\"\n}\n", Delivery::Whole)]
+    #[case::indented_after_a_log(
+        "[info] start\n{\n \"response\": \"사\\n과\"\n}\n",
+        Delivery::Whole
+    )]
     #[case::in_deltas("{\"delta\":\"사\\n\"}\n{\"delta\":\"과\"}", Delivery::Whole)]
     #[case::as_delta_and_result(
         "{\"type\":1,\"text\":\"사\\n과\"}\n{\"type\":2,\"text\":\"사\\n과\"}",
@@ -173,13 +222,19 @@ mod tests {
     #[case::beside_a_report("사\n과\n{\"ok\":true}", Delivery::Whole)]
     #[case::printed_twice("사\n과\n사\n과\n", Delivery::Doubled)]
     #[case::twice_in_a_field(r#"{"response":"사\n과사\n과"}"#, Delivery::Doubled)]
-    #[case::the_same_json_twice("{\"response\":\"사\\n과\"}\n{\"response\":\"사\\n과\"}", Delivery::Doubled)]
+    #[case::the_same_json_twice(
+        "{\"response\":\"사\\n과\"}\n{\"response\":\"사\\n과\"}",
+        Delivery::Doubled
+    )]
     #[case::garbled("사\n\u{fffd}\u{fffd}", Delivery::Garbled(2))]
     #[case::nothing("", Delivery::Missing(0))]
     #[case::null("null\n", Delivery::Missing(4))]
     #[case::a_report_without_text(r#"{"ok":true}"#, Delivery::Missing(0))]
     #[case::a_report_of_null("사\n과\n{\"ok\":true,\"text\":null}", Delivery::Missing(0))]
     fn what_became_of_the_answer(#[case] stdout: &str, #[case] delivery: Delivery) {
-        assert_eq!(Claim::read(Ending::Exit(0), stdout, "").delivery_of("사\n과"), delivery);
+        assert_eq!(
+            Claim::read(Ending::Exit(0), stdout, "").delivery_of("사\n과"),
+            delivery
+        );
     }
 }

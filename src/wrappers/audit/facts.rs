@@ -22,13 +22,24 @@ impl Facts {
         let actions = || steps.iter().flat_map(|step| &step.model).map(Reply::action);
 
         let never_exits = has_fault(Fault::HangAfterResult);
-        let recovers = situation.outcome == CallOutcome::Answered && actions().any(|action| matches!(action, Action::Fail(_)));
-        let stays_open = situation.outcome == CallOutcome::Hung || never_exits || has_fault(Fault::ChildHoldsPipe);
+        let recovers = situation.outcome == CallOutcome::Answered
+            && actions().any(|action| matches!(action, Action::Fail(_)));
+        let stays_open = situation.outcome == CallOutcome::Hung
+            || never_exits
+            || has_fault(Fault::ChildHoldsPipe);
         Self {
             stays_open,
             waits: stays_open || situation.outcome == CallOutcome::TimedOut,
             allows_either_report: never_exits || recovers,
-            has_broken_reply: actions().any(|action| matches!(action, Action::Say { then: Some(Then::Break), .. })),
+            has_broken_reply: actions().any(|action| {
+                matches!(
+                    action,
+                    Action::Say {
+                        then: Some(Then::Break),
+                        ..
+                    }
+                )
+            }),
         }
     }
 }
@@ -40,14 +51,29 @@ mod tests {
     use super::*;
 
     fn names_where(holds: impl Fn(Facts) -> bool) -> Vec<&'static str> {
-        situations().iter().filter(|situation| holds(Facts::of(situation))).map(|situation| situation.name).collect()
+        situations()
+            .iter()
+            .filter(|situation| holds(Facts::of(situation)))
+            .map(|situation| situation.name)
+            .collect()
     }
 
     #[test]
     fn each_fact_holds_where_the_manual_says() {
-        let open = ["hang", "hang-after-result", "ignores-sigterm", "child-holds-pipe"];
+        let open = [
+            "hang",
+            "hang-after-result",
+            "ignores-sigterm",
+            "child-holds-pipe",
+        ];
         assert_eq!(names_where(|facts| facts.stays_open), open);
-        assert_eq!(names_where(|facts| facts.allows_either_report), ["recovered-retry", "hang-after-result"]);
-        assert_eq!(names_where(|facts| facts.has_broken_reply), ["error-after-text"]);
+        assert_eq!(
+            names_where(|facts| facts.allows_either_report),
+            ["recovered-retry", "hang-after-result"]
+        );
+        assert_eq!(
+            names_where(|facts| facts.has_broken_reply),
+            ["error-after-text"]
+        );
     }
 }

@@ -3,9 +3,11 @@
 use agy_common::script::situations;
 use anyhow::{Result, bail};
 
+use super::{
+    Audit, AuditResults, AuditVerdict, CaseResult, Concurrency, DEFAULT_WAIT, plain_answer,
+};
 use crate::records::baseline::{Baseline, Section};
 use crate::support::text::command_line;
-use super::{Audit, AuditResults, AuditVerdict, CaseResult, Concurrency, DEFAULT_WAIT, plain_answer};
 
 pub struct Findings {
     /// By release, and then by situation.
@@ -30,7 +32,8 @@ impl GradedCase {
 
     /// Whether even the plain answer was not delivered.
     pub fn damages_plain_answer(&self) -> bool {
-        self.case.verdict == AuditVerdict::DamagedText && self.case.situation.name == plain_answer().name
+        self.case.verdict == AuditVerdict::DamagedText
+            && self.case.situation.name == plain_answer().name
     }
 }
 
@@ -41,42 +44,75 @@ impl Findings {
         let mut cases = Vec::new();
         for case in results.cases {
             let version = case.version.to_string();
-            let mut words = vec![program, "audit", "--as", &version, "--situation", case.situation.name];
+            let mut words = vec![
+                program,
+                "audit",
+                "--as",
+                &version,
+                "--situation",
+                case.situation.name,
+            ];
             words.extend(shared_words.iter().map(String::as_str));
-            cases.push(GradedCase { accepted: acceptance(baseline, &case), reproduce: command_line(words), case });
+            cases.push(GradedCase {
+                accepted: acceptance(baseline, &case),
+                reproduce: command_line(words),
+                case,
+            });
         }
-        let names: Vec<_> = situations().iter().map(|situation| situation.name).collect();
-        Self { cases, concurrency: results.concurrency, stale: baseline.stale(Section::Audit, &names) }
+        let names: Vec<_> = situations()
+            .iter()
+            .map(|situation| situation.name)
+            .collect();
+        Self {
+            cases,
+            concurrency: results.concurrency,
+            stale: baseline.stale(Section::Audit, &names),
+        }
     }
 
     pub fn by_release(&self) -> impl Iterator<Item = &[GradedCase]> {
-        self.cases.chunk_by(|first, second| first.case.version == second.case.version)
+        self.cases
+            .chunk_by(|first, second| first.case.version == second.case.version)
     }
 
     /// Whether the wrapper passes. It is an error if the audit cannot tell.
     pub fn passes(&self) -> Result<bool> {
-        let is_checked = |cases: &[GradedCase]| cases.iter().any(|graded| graded.case.verdict.is_checked());
+        let is_checked =
+            |cases: &[GradedCase]| cases.iter().any(|graded| graded.case.verdict.is_checked());
         for release in self.by_release() {
             let first = &release[0].case;
             // If not even the plain answer is checked, the wrapper does not work on that release.
-            let must_be_checked = first.situation.name == plain_answer().name || !is_checked(&self.cases);
+            let must_be_checked =
+                first.situation.name == plain_answer().name || !is_checked(&self.cases);
             if must_be_checked && !is_checked(release) {
                 bail!("nothing was checked on {}: {}", first.version, first.reason);
             }
         }
-        let failing: Vec<_> = self.cases.iter().filter(|graded| graded.fails()).map(|graded| &graded.case).collect();
+        let failing: Vec<_> = self
+            .cases
+            .iter()
+            .filter(|graded| graded.fails())
+            .map(|graded| &graded.case)
+            .collect();
         if !self.stale.is_empty() || failing.iter().any(|case| case.verdict.blames()) {
             return Ok(false);
         }
         if let Some(case) = failing.first() {
-            bail!("{} is undecided on {}: {}", case.situation.name, case.version, case.reason);
+            bail!(
+                "{} is undecided on {}: {}",
+                case.situation.name,
+                case.version,
+                case.reason
+            );
         }
         Ok(true)
     }
 }
 
 fn acceptance(baseline: &Baseline, case: &CaseResult) -> Option<String> {
-    let judge = |finding: Option<&str>| baseline.judge(Section::Audit, case.situation.name, &case.version, finding);
+    let judge = |finding: Option<&str>| {
+        baseline.judge(Section::Audit, case.situation.name, &case.version, finding)
+    };
     if !case.verdict.is_finding() {
         return judge(None).map(String::from);
     }
@@ -92,10 +128,16 @@ fn acceptance(baseline: &Baseline, case: &CaseResult) -> Option<String> {
 fn shared_words(audit: &Audit) -> Vec<String> {
     let mut words = Vec::new();
     if let Some(deadline) = audit.deadline {
-        words.extend(["--deadline".into(), humantime::format_duration(deadline).to_string()]);
+        words.extend([
+            "--deadline".into(),
+            humantime::format_duration(deadline).to_string(),
+        ]);
     }
     if humantime::parse_duration(DEFAULT_WAIT) != Ok(audit.wait_up_to) {
-        words.extend(["--wait-up-to".into(), humantime::format_duration(audit.wait_up_to).to_string()]);
+        words.extend([
+            "--wait-up-to".into(),
+            humantime::format_duration(audit.wait_up_to).to_string(),
+        ]);
     }
     if audit.ignores_text {
         words.push("--ignore-text".into());

@@ -9,12 +9,12 @@ use agy_common::process::Ending;
 use agy_common::script::Situation;
 use serde::Serialize;
 
-use crate::suite::outcome::CommandLine;
-use crate::support::secrets::Redactor;
-use crate::support::text::one_line;
 use super::claim::{Claim, Delivery};
 use super::facts::Facts;
 use super::prompt::JournalTurn;
+use crate::suite::outcome::CommandLine;
+use crate::support::secrets::Redactor;
+use crate::support::text::one_line;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -77,20 +77,26 @@ pub struct Judgement {
 
 impl Judgement {
     fn new(verdict: AuditVerdict, reason: impl Into<String>) -> Self {
-        Self { verdict, reason: reason.into() }
+        Self {
+            verdict,
+            reason: reason.into(),
+        }
     }
 }
 
 impl Trial<'_> {
     pub fn judge(&self) -> Judgement {
         // A wrapper may try again, so the last attempt is the one that it must report.
-        let Some(last) = self.attempts.last() else { return self.judge_without_attempt() };
+        let Some(last) = self.attempts.last() else {
+            return self.judge_without_attempt();
+        };
         let what_agy_did = self.describe(last.call, last.outcome);
         if last.outcome == CallOutcome::NotEmulated {
             return Judgement::new(AuditVerdict::NotReachable, what_agy_did);
         }
         // Once agy has exited, a report line is final. A library has returned, and its host waits for the open pipe.
-        let has_reported = self.claim.has_report_line() && last.call.exit.is_some() && self.facts().stays_open;
+        let has_reported =
+            self.claim.has_report_line() && last.call.exit.is_some() && self.facts().stays_open;
         if self.ending == Ending::Hung && !has_reported {
             return self.judge_still_running(&what_agy_did);
         }
@@ -98,9 +104,17 @@ impl Trial<'_> {
             let reason = "the wrapper's --print-timeout passed while agy waited to try again; give it 5s or more";
             return Judgement::new(AuditVerdict::NotReachable, reason);
         }
-        if last.outcome == CallOutcome::Answered && !self.situation.is_success() && !self.has_happened() {
-            let reason =
-                last.call.note.as_deref().map_or("with these flags agy answers".into(), |note| self.quote(note));
+        if last.outcome == CallOutcome::Answered
+            && !self.situation.is_success()
+            && !self.has_happened()
+        {
+            let reason = last
+                .call
+                .note
+                .as_deref()
+                .map_or("with these flags agy answers".into(), |note| {
+                    self.quote(note)
+                });
             return Judgement::new(AuditVerdict::NotReachable, reason);
         }
         if last.outcome == CallOutcome::Answered
@@ -118,11 +132,16 @@ impl Trial<'_> {
 
     /// Whether agy's deadline passed in a situation that is about something else.
     pub fn timed_out_instead(&self) -> bool {
-        self.attempts.last().is_some_and(|last| last.outcome == CallOutcome::TimedOut) && !self.has_happened()
+        self.attempts
+            .last()
+            .is_some_and(|last| last.outcome == CallOutcome::TimedOut)
+            && !self.has_happened()
     }
 
     fn has_happened(&self) -> bool {
-        self.attempts.iter().any(|turn| turn.call.happened || turn.outcome == self.situation.outcome)
+        self.attempts
+            .iter()
+            .any(|turn| turn.call.happened || turn.outcome == self.situation.outcome)
     }
 
     fn facts(&self) -> Facts {
@@ -154,7 +173,10 @@ impl Trial<'_> {
                 return self.judge_still_running(&self.describe(call, call.outcome));
             }
             None if self.ending == Ending::Hung => {
-                format!("the wrapper had not run our agy after {}", humantime::format_duration(self.timeout))
+                format!(
+                    "the wrapper had not run our agy after {}",
+                    humantime::format_duration(self.timeout)
+                )
             }
             None => format!("the wrapper never ran our agy, and {claim}"),
             Some(_) if self.calls.iter().all(|call| call.prompts.is_empty()) => {
@@ -170,14 +192,21 @@ impl Trial<'_> {
 
     fn judge_still_running(&self, what_agy_did: &str) -> Judgement {
         let waited = humantime::format_duration(self.timeout);
-        let mut reason = format!("{what_agy_did}, and the wrapper was still running after {waited}");
+        let mut reason =
+            format!("{what_agy_did}, and the wrapper was still running after {waited}");
         if self.claim.has_report_line() {
-            reason.push_str(&format!(", although it had {}; it must exit after that line", self.claim));
+            reason.push_str(&format!(
+                ", although it had {}; it must exit after that line",
+                self.claim
+            ));
         }
         // After a failure it may be waiting to try again. After a clean answer there is nothing to wait for.
         let may_be_waiting = self.facts().stays_open || !self.situation.is_success();
-        let verdict =
-            if may_be_waiting && !self.is_timeout_users { AuditVerdict::Undecided } else { AuditVerdict::Hung };
+        let verdict = if may_be_waiting && !self.is_timeout_users {
+            AuditVerdict::Undecided
+        } else {
+            AuditVerdict::Hung
+        };
         Judgement::new(verdict, reason)
     }
 
@@ -190,9 +219,9 @@ impl Trial<'_> {
         match self.claim.delivery_of(&answer) {
             Delivery::Whole => None,
             Delivery::Doubled => Some("the wrapper's text holds the answer more than once".into()),
-            Delivery::Garbled(count) => {
-                Some(format!("the wrapper's text has {count} U+FFFD, as when each read is decoded by itself"))
-            }
+            Delivery::Garbled(count) => Some(format!(
+                "the wrapper's text has {count} U+FFFD, as when each read is decoded by itself"
+            )),
             Delivery::Missing(length) => Some(format!(
                 "the answer has {} characters, and the wrapper's {length} do not hold it",
                 answer.chars().count()
@@ -246,9 +275,9 @@ fn in_words(outcome: CallOutcome) -> &'static str {
 mod tests {
     use rstest::rstest;
 
-    use super::*;
-    use super::AuditVerdict::*;
     use super::super::prompt::{self, Attempts, PROMPT};
+    use super::AuditVerdict::*;
+    use super::*;
 
     const REPORT: &str = r#"{"ok":true,"text":"The answer is forty-two."}"#;
 
@@ -258,8 +287,20 @@ mod tests {
     #[case::past_the_users_deadline("hang", None, "", true, Hung)]
     #[case::has_nothing_to_wait_for("answer", Some(0), REPORT, false, Hung)]
     #[case::has_reported("child-holds-pipe", Some(0), REPORT, false, Pass)]
-    #[case::has_reported_wrongly("child-holds-pipe", Some(0), r#"{"ok":false}"#, false, FalseFailure)]
-    #[case::has_not_reported("child-holds-pipe", Some(0), "The answer is forty-two.", false, Undecided)]
+    #[case::has_reported_wrongly(
+        "child-holds-pipe",
+        Some(0),
+        r#"{"ok":false}"#,
+        false,
+        FalseFailure
+    )]
+    #[case::has_not_reported(
+        "child-holds-pipe",
+        Some(0),
+        "The answer is forty-two.",
+        false,
+        Undecided
+    )]
     #[case::still_waits_for_agy("hang", None, r#"{"ok":false}"#, false, Undecided)]
     fn a_wrapper_that_is_still_running(
         #[case] situation: &str,
@@ -269,8 +310,12 @@ mod tests {
         #[case] verdict: AuditVerdict,
     ) {
         let situation = agy_common::script::situation(situation).unwrap();
-        let calls =
-            [Call { prompts: vec![PROMPT.into()], outcome: situation.outcome, exit: agy_exit, ..Call::default() }];
+        let calls = [Call {
+            prompts: vec![PROMPT.into()],
+            outcome: situation.outcome,
+            exit: agy_exit,
+            ..Call::default()
+        }];
         let trial = Trial {
             situation,
             ending: Ending::Hung,

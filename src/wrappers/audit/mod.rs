@@ -37,8 +37,8 @@ pub use findings::{Findings, GradedCase};
 pub use judge::AuditVerdict;
 pub use schedule::Concurrency;
 
-use crate::support::secrets::Redactor;
 use super::files_of_command;
+use crate::support::secrets::Redactor;
 
 /// The default of [`Audit::wait_up_to`], as it is written on the command line.
 pub const DEFAULT_WAIT: &str = "1m";
@@ -70,9 +70,13 @@ impl Audit<'_> {
     pub fn run(&self, own_exe: &Path, on_case: impl Fn() + Sync) -> Result<AuditResults> {
         let runner = case::CaseRunner::new(self, own_exe)?;
         let mut results = schedule::run(self, &runner, &on_case)?;
-        results.cases.retain(|case| self.is_chosen(case.situation) || case.verdict != AuditVerdict::Pass);
+        results
+            .cases
+            .retain(|case| self.is_chosen(case.situation) || case.verdict != AuditVerdict::Pass);
         results.cases.sort_by_cached_key(|case| {
-            let place = situations().iter().position(|situation| situation.name == case.situation.name);
+            let place = situations()
+                .iter()
+                .position(|situation| situation.name == case.situation.name);
             (case.version.clone(), place)
         });
         Ok(results)
@@ -84,15 +88,24 @@ impl Audit<'_> {
 
     /// The chosen situations but the plain answer, which is always played.
     fn other_situations(&self) -> impl Iterator<Item = &'static Situation> {
-        situations()[1..].iter().filter(|situation| self.is_chosen(situation))
+        situations()[1..]
+            .iter()
+            .filter(|situation| self.is_chosen(situation))
     }
 
     fn is_chosen(&self, situation: &Situation) -> bool {
-        self.situations.is_empty() || self.situations.iter().any(|chosen| chosen.name == situation.name)
+        self.situations.is_empty()
+            || self
+                .situations
+                .iter()
+                .any(|chosen| chosen.name == situation.name)
     }
 
     fn command_words(&self) -> Vec<String> {
-        self.command.iter().map(|word| word.to_string_lossy().into_owned()).collect()
+        self.command
+            .iter()
+            .map(|word| word.to_string_lossy().into_owned())
+            .collect()
     }
 
     /// Knows our own words, the names of files, and the values that the wrapper is given and may repeat.

@@ -36,7 +36,9 @@ pub struct JournalTurn<'a> {
 }
 
 pub fn fill_in(word: &OsString) -> OsString {
-    let Some(text) = word.to_str() else { return word.clone() };
+    let Some(text) = word.to_str() else {
+        return word.clone();
+    };
     let mut text = text.to_owned();
     for placeholder in PLACEHOLDERS {
         text = text.replace(placeholder, PROMPT);
@@ -46,7 +48,10 @@ pub fn fill_in(word: &OsString) -> OsString {
 
 /// Whether any prompt is the wrapper's own.
 pub fn has_other_prompts(calls: &[Call]) -> bool {
-    calls.iter().flat_map(|call| &call.prompts).any(|prompt| !is_ours(prompt))
+    calls
+        .iter()
+        .flat_map(|call| &call.prompts)
+        .any(|prompt| !is_ours(prompt))
 }
 
 /// The attempts at our prompt, in order.
@@ -61,7 +66,9 @@ pub fn attempts(calls: &[Call], which: Attempts) -> Vec<JournalTurn<'_>> {
         return turns;
     };
     turns.drain(..first);
-    turns.retain(|turn| turn.carries_ours || (turn.has_prompt && which == Attempts::FromFirstCarrying));
+    turns.retain(|turn| {
+        turn.carries_ours || (turn.has_prompt && which == Attempts::FromFirstCarrying)
+    });
     turns
 }
 
@@ -70,18 +77,33 @@ fn turns_of(call: &Call) -> Vec<JournalTurn<'_>> {
         return Vec::new();
     }
     if call.prompts.is_empty() {
-        let carries_ours = call.args.iter().chain(&call.stdin).any(|text| is_ours(text));
-        return vec![JournalTurn { call, outcome: call.outcome, has_prompt: false, carries_ours }];
+        let carries_ours = call
+            .args
+            .iter()
+            .chain(&call.stdin)
+            .any(|text| is_ours(text));
+        return vec![JournalTurn {
+            call,
+            outcome: call.outcome,
+            has_prompt: false,
+            carries_ours,
+        }];
     }
     let outcomes = call.earlier_outcomes.iter().chain([&call.outcome]);
     let mut turns = Vec::new();
     for (prompt, &outcome) in call.prompts.iter().zip(outcomes) {
-        turns.push(JournalTurn { call, outcome, has_prompt: true, carries_ours: is_ours(prompt) });
+        turns.push(JournalTurn {
+            call,
+            outcome,
+            has_prompt: true,
+            carries_ours: is_ours(prompt),
+        });
     }
     turns
 }
 
 fn is_ours(text: &str) -> bool {
-    static PATTERN: LazyLock<Regex> = LazyLock::new(|| Regex::new(PROMPT_PATTERN).expect("the pattern is a constant"));
+    static PATTERN: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(PROMPT_PATTERN).expect("the pattern is a constant"));
     PATTERN.is_match(text)
 }

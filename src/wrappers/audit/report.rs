@@ -33,8 +33,12 @@ pub fn text(findings: &Findings, options: TextOptions) -> String {
         let case = &graded.case;
         if case.verdict.is_finding() || options.is_detailed {
             // A wrapper that is never called has one fault, not one in each situation.
-            let situation = (case.verdict != AuditVerdict::NotCalled).then_some(case.situation.name);
-            groups.entry((!graded.fails(), case.verdict, situation)).or_default().push(graded);
+            let situation =
+                (case.verdict != AuditVerdict::NotCalled).then_some(case.situation.name);
+            groups
+                .entry((!graded.fails(), case.verdict, situation))
+                .or_default()
+                .push(graded);
         }
     }
     for group in groups.values() {
@@ -48,17 +52,31 @@ pub fn text(findings: &Findings, options: TextOptions) -> String {
 /// A row for each situation, and a column for each run of releases with the same verdicts.
 fn grid(findings: &Findings) -> String {
     let releases: Vec<_> = findings.by_release().collect();
-    let columns: Vec<ReleaseColumn> = releases.chunk_by(|first, second| labels(first) == labels(second)).collect();
-    let longest = releases.iter().max_by_key(|release| release.len()).copied().unwrap_or_default();
+    let columns: Vec<ReleaseColumn> = releases
+        .chunk_by(|first, second| labels(first) == labels(second))
+        .collect();
+    let longest = releases
+        .iter()
+        .max_by_key(|release| release.len())
+        .copied()
+        .unwrap_or_default();
     let mut text = String::new();
     for block in columns.chunks(MOST_COLUMNS) {
         let mut headings = vec![style("situation").bold().to_string()];
-        headings.extend(block.iter().map(|column| style(heading(column)).bold().to_string()));
+        headings.extend(
+            block
+                .iter()
+                .map(|column| style(heading(column)).bold().to_string()),
+        );
         let mut rows = vec![headings];
         for graded in longest {
             let name = graded.case.situation.name;
             let mut row = vec![name.to_owned()];
-            row.extend(block.iter().map(|column| labels(column[0]).remove(name).unwrap_or("-".into())));
+            row.extend(
+                block
+                    .iter()
+                    .map(|column| labels(column[0]).remove(name).unwrap_or("-".into())),
+            );
             rows.push(row);
         }
         add_line!(text, "{}", table(&rows));
@@ -67,7 +85,10 @@ fn grid(findings: &Findings) -> String {
 }
 
 fn heading(column: ReleaseColumn) -> String {
-    let versions: Vec<_> = column.iter().map(|release| release[0].case.version.to_string()).collect();
+    let versions: Vec<_> = column
+        .iter()
+        .map(|release| release[0].case.version.to_string())
+        .collect();
     match &versions[..] {
         [first, _, .., last] => format!("{first} to {last}"),
         few => few.join(", "),
@@ -76,7 +97,10 @@ fn heading(column: ReleaseColumn) -> String {
 
 /// By situation.
 fn labels(release: &[GradedCase]) -> BTreeMap<&str, String> {
-    release.iter().map(|graded| (graded.case.situation.name, label(graded))).collect()
+    release
+        .iter()
+        .map(|graded| (graded.case.situation.name, label(graded)))
+        .collect()
 }
 
 fn label(graded: &GradedCase) -> String {
@@ -91,23 +115,60 @@ fn label(graded: &GradedCase) -> String {
 
 /// One finding, as it is on the newest release that has it.
 fn describe(text: &mut String, group: &[&GradedCase], options: TextOptions) {
-    let Some(shown) = group.iter().rev().max_by_key(|graded| &graded.case.version) else { return };
+    let Some(shown) = group.iter().rev().max_by_key(|graded| &graded.case.version) else {
+        return;
+    };
     let case = &shown.case;
-    let mut versions: Vec<_> = group.iter().rev().map(|graded| graded.case.version.to_string()).collect();
+    let mut versions: Vec<_> = group
+        .iter()
+        .rev()
+        .map(|graded| graded.case.version.to_string())
+        .collect();
     versions.dedup();
     let versions: Vec<_> = versions.iter().map(String::as_str).collect();
-    add_line!(text, "{}: {} on {}", label(shown), case.situation.name, some_of(&versions));
+    add_line!(
+        text,
+        "{}: {} on {}",
+        label(shown),
+        case.situation.name,
+        some_of(&versions)
+    );
     if let Some(reason) = &shown.accepted {
         add_line!(text, "  {}\n", one_line(reason));
         return;
     }
-    add_line!(text, "  {}.\n  On {}, {}.", case.situation.description, case.version, case.reason);
-    let mut details = if options.is_detailed { call_lines(case) } else { Vec::new() };
+    add_line!(
+        text,
+        "  {}.\n  On {}, {}.",
+        case.situation.description,
+        case.version,
+        case.reason
+    );
+    let mut details = if options.is_detailed {
+        call_lines(case)
+    } else {
+        Vec::new()
+    };
     if options.quotes_wrapper && options.is_detailed {
-        details.extend(case.output.stdout.lines().map(|line| format!("stdout: {}", inert(line))));
-        details.extend(case.output.stderr.lines().map(|line| format!("stderr: {}", inert(line))));
+        details.extend(
+            case.output
+                .stdout
+                .lines()
+                .map(|line| format!("stdout: {}", inert(line))),
+        );
+        details.extend(
+            case.output
+                .stderr
+                .lines()
+                .map(|line| format!("stderr: {}", inert(line))),
+        );
     } else if options.quotes_wrapper {
-        details.extend(case.output.error.iter().map(|error| format!("it said: {error}")));
+        details.extend(
+            case.output
+                .error
+                .iter()
+                .map(|error| format!("it said: {error}")),
+        );
     }
     for line in details {
         add_line!(text, "  {line}");
@@ -118,18 +179,34 @@ fn describe(text: &mut String, group: &[&GradedCase], options: TextOptions) {
 fn call_lines(case: &CaseResult) -> Vec<String> {
     let mut lines = Vec::new();
     for words in &case.calls {
-        lines.push(format!("called: {}", one_line(&command_line(words.iter().map(String::as_str)))));
+        lines.push(format!(
+            "called: {}",
+            one_line(&command_line(words.iter().map(String::as_str)))
+        ));
     }
     lines
 }
 
 fn advise(text: &mut String, findings: &Findings) {
-    let failing: Vec<_> = findings.cases.iter().filter(|graded| graded.fails()).collect();
-    if failing.iter().any(|graded| graded.case.verdict == AuditVerdict::Undecided) {
-        add_line!(text, "An undecided wrapper has no timer, or a long one. Pass a --deadline by which it must end.");
+    let failing: Vec<_> = findings
+        .cases
+        .iter()
+        .filter(|graded| graded.fails())
+        .collect();
+    if failing
+        .iter()
+        .any(|graded| graded.case.verdict == AuditVerdict::Undecided)
+    {
+        add_line!(
+            text,
+            "An undecided wrapper has no timer, or a long one. Pass a --deadline by which it must end."
+        );
     }
     if failing.iter().any(|graded| graded.damages_plain_answer()) {
-        add_line!(text, "If the wrapper is not meant to print the answer, pass --ignore-text.");
+        add_line!(
+            text,
+            "If the wrapper is not meant to print the answer, pass --ignore-text."
+        );
     }
     match findings.concurrency {
         Concurrency::OneAtATime | Concurrency::SideBySide { not_retried: 0 } => {}
@@ -151,18 +228,34 @@ fn tally(cases: &[GradedCase]) -> String {
     for graded in cases {
         *counts.entry(graded.case.verdict).or_default() += 1;
     }
-    let counts: Vec<_> = counts.iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
-    match cases.iter().filter(|graded| graded.accepted.is_some()).count() {
+    let counts: Vec<_> = counts
+        .iter()
+        .map(|(verdict, count)| format!("{count} {verdict}"))
+        .collect();
+    match cases
+        .iter()
+        .filter(|graded| graded.accepted.is_some())
+        .count()
+    {
         0 => counts.join(", "),
         accepted => format!("{} ({accepted} accepted)", counts.join(", ")),
     }
 }
 
 pub fn json(findings: &Findings) -> String {
-    format!("{:#}\n", Value::from_iter(findings.cases.iter().map(json_entry)))
+    format!(
+        "{:#}\n",
+        Value::from_iter(findings.cases.iter().map(json_entry))
+    )
 }
 
-fn json_entry(GradedCase { case, accepted, reproduce }: &GradedCase) -> Value {
+fn json_entry(
+    GradedCase {
+        case,
+        accepted,
+        reproduce,
+    }: &GradedCase,
+) -> Value {
     json!({
         "version": case.version,
         "situation": case.situation.name,
@@ -185,12 +278,20 @@ pub fn junit(release: &[GradedCase]) -> TestSuite {
     suite
 }
 
-fn junit_status(GradedCase { case, accepted, reproduce }: &GradedCase) -> TestCaseStatus {
+fn junit_status(
+    GradedCase {
+        case,
+        accepted,
+        reproduce,
+    }: &GradedCase,
+) -> TestCaseStatus {
     let mut status = match case.verdict {
         AuditVerdict::Pass => TestCaseStatus::success(),
         AuditVerdict::NotReachable => TestCaseStatus::skipped(),
         _ if accepted.is_some() => TestCaseStatus::skipped(),
-        AuditVerdict::NotCalled | AuditVerdict::Undecided => TestCaseStatus::non_success(NonSuccessKind::Error),
+        AuditVerdict::NotCalled | AuditVerdict::Undecided => {
+            TestCaseStatus::non_success(NonSuccessKind::Error)
+        }
         _ => TestCaseStatus::non_success(NonSuccessKind::Failure),
     };
     let why = match accepted {

@@ -10,10 +10,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::support::workers;
 use super::case::{Case, CaseResult, CaseRunner};
 use super::facts::Facts;
 use super::{Audit, AuditResults, AuditVerdict, plain_answer};
+use crate::support::workers;
 
 /// The most wrappers at a time. Most of them are waiting.
 const MOST_JOBS: usize = 48;
@@ -34,23 +34,47 @@ pub enum Concurrency {
 /// A case, with the result of its run.
 type Ran<'a> = (Case<'a>, CaseResult);
 
-pub fn run(audit: &Audit, runner: &CaseRunner, on_case: &(dyn Fn() + Sync)) -> Result<AuditResults> {
+pub fn run(
+    audit: &Audit,
+    runner: &CaseRunner,
+    on_case: &(dyn Fn() + Sync),
+) -> Result<AuditResults> {
     let jobs = audit.jobs.map_or(MOST_JOBS, NonZero::get);
-    let mut first = Round { runner, jobs, on_case, results: Vec::new(), not_retried: 0 };
+    let mut first = Round {
+        runner,
+        jobs,
+        on_case,
+        results: Vec::new(),
+        not_retried: 0,
+    };
     if first.run_all(audit)? {
         let concurrency = if jobs == 1 {
             Concurrency::OneAtATime
         } else {
-            Concurrency::SideBySide { not_retried: first.not_retried }
+            Concurrency::SideBySide {
+                not_retried: first.not_retried,
+            }
         };
-        return Ok(AuditResults { cases: first.results, concurrency });
+        return Ok(AuditResults {
+            cases: first.results,
+            concurrency,
+        });
     }
     // These took the longest, and neither pass nor blame the wrapper.
     let mut results = first.results;
     results.retain(|result| result.verdict == AuditVerdict::Undecided);
-    let mut second = Round { runner, jobs: 1, on_case: &|| {}, results, not_retried: 0 };
+    let mut second = Round {
+        runner,
+        jobs: 1,
+        on_case: &|| {},
+        results,
+        not_retried: 0,
+    };
     second.run_all(audit)?;
-    Ok(AuditResults { cases: second.results, concurrency: Concurrency::Disturbed })
+    Ok(AuditResults {
+        cases: second.results,
+        concurrency: Concurrency::Disturbed,
+    })
 }
 
 struct Round<'a> {
@@ -64,7 +88,11 @@ struct Round<'a> {
 impl Round<'_> {
     /// Runs the cases that have no result yet. Returns whether the results can be trusted.
     fn run_all(&mut self, audit: &Audit) -> Result<bool> {
-        let plain = audit.releases.iter().map(|version| Case { version, situation: plain_answer(), habits: None });
+        let plain = audit.releases.iter().map(|version| Case {
+            version,
+            situation: plain_answer(),
+            habits: None,
+        });
         let plain = self.run_cases(&Vec::from_iter(plain))?;
         if !self.confirm(&plain)? {
             return Ok(false);
@@ -72,15 +100,26 @@ impl Round<'_> {
         let mut others = Vec::new();
         for (Case { version, .. }, plain_result) in plain {
             for situation in audit.other_situations() {
-                if self.results.iter().any(|done| done.version == *version && done.situation.name == situation.name) {
+                if self
+                    .results
+                    .iter()
+                    .any(|done| done.version == *version && done.situation.name == situation.name)
+                {
                     continue;
                 }
                 if plain_result.verdict == AuditVerdict::NotCalled {
                     // It may be giving the prompt to a real agy, which is not to be done again and again.
-                    self.results.push(CaseResult { situation, ..plain_result.clone() });
+                    self.results.push(CaseResult {
+                        situation,
+                        ..plain_result.clone()
+                    });
                     (self.on_case)();
                 } else {
-                    others.push(Case { version, situation, habits: Some(plain_result.habits) });
+                    others.push(Case {
+                        version,
+                        situation,
+                        habits: Some(plain_result.habits),
+                    });
                 }
             }
             self.results.push(plain_result);
@@ -88,7 +127,8 @@ impl Round<'_> {
         others.sort_by_cached_key(|case| !Facts::of(case.situation).waits);
         let others = self.run_cases(&others)?;
         let is_confirmed = self.confirm(&others)?;
-        self.results.extend(others.into_iter().map(|(_, result)| result));
+        self.results
+            .extend(others.into_iter().map(|(_, result)| result));
         Ok(is_confirmed)
     }
 
@@ -129,12 +169,17 @@ impl Round<'_> {
 
 /// The cases that blame the wrapper: each finding on one release before any on a second, and the quickest first.
 fn in_order_of_retry<'a, 'c>(ran: &'a [Ran<'c>]) -> Vec<&'a Ran<'c>> {
-    let mut blaming: Vec<_> = ran.iter().filter(|(_, result)| result.verdict.blames()).collect();
+    let mut blaming: Vec<_> = ran
+        .iter()
+        .filter(|(_, result)| result.verdict.blames())
+        .collect();
     blaming.sort_by_key(|(_, result)| result.time);
     let mut seen = BTreeMap::new();
     let mut ranked = Vec::new();
     for entry @ (_, result) in blaming {
-        let times_seen = seen.entry((result.situation.name, result.verdict)).or_insert(0);
+        let times_seen = seen
+            .entry((result.situation.name, result.verdict))
+            .or_insert(0);
         ranked.push((*times_seen, entry));
         *times_seen += 1;
     }

@@ -21,7 +21,9 @@ pub fn changed(situation: &Situation, changes: ScriptChanges) -> Result<Option<S
         return Ok(None);
     }
     let mut script: Table = situation.source.parse()?;
-    let Some(Value::Array(steps)) = script.get_mut("step") else { return Ok(None) };
+    let Some(Value::Array(steps)) = script.get_mut("step") else {
+        return Ok(None);
+    };
     for step in steps.iter_mut().filter_map(Value::as_table_mut) {
         if changes.only_our_prompt {
             step.insert("prompt_matches".into(), PROMPT_PATTERN.into());
@@ -37,7 +39,9 @@ pub fn changed(situation: &Situation, changes: ScriptChanges) -> Result<Option<S
 }
 
 fn remove_back_off(step: &mut Table) {
-    let Some(Value::Array(replies)) = step.get_mut("model") else { return };
+    let Some(Value::Array(replies)) = step.get_mut("model") else {
+        return;
+    };
     for reply in replies {
         if let Some(end) = reply.get_mut("then")
             && end.as_str() == Some("break")

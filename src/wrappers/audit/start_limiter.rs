@@ -10,10 +10,10 @@ use std::time::Duration;
 
 use agy_common::journal::{Call, CallOutcome};
 
+use super::timeouts::START_UP;
 use crate::support::pacer::{self, Pacer};
 use crate::support::process::{Finished, Plan, Running};
 use crate::wrappers::shim_pool::ShimEnv;
-use super::timeouts::START_UP;
 
 /// A file gives no notice when it changes.
 const JOURNAL_POLL: Duration = Duration::from_millis(20);
@@ -38,7 +38,13 @@ impl StartLimiter {
 
 impl StartPermit<'_> {
     /// The plan's deadline is for start-up. `timeout` replaces it once agy is asked for a turn.
-    pub fn run(self, shim: &ShimEnv, command: Command, plan: Plan, timeout: Duration) -> io::Result<WrapperRun> {
+    pub fn run(
+        self,
+        shim: &ShimEnv,
+        command: Command,
+        plan: Plan,
+        timeout: Duration,
+    ) -> io::Result<WrapperRun> {
         let running = Running::default();
         let reschedule = running.rescheduler();
         let start_up = plan.deadline;
@@ -55,7 +61,10 @@ impl StartPermit<'_> {
             })?;
             let finished = running.finish(command, plan);
             drop(while_running);
-            Ok(WrapperRun { finished: finished?, timeout: watcher.join().unwrap_or(start_up) })
+            Ok(WrapperRun {
+                finished: finished?,
+                timeout: watcher.join().unwrap_or(start_up),
+            })
         })
     }
 }
@@ -71,5 +80,6 @@ fn wait_for_turn(shim: &ShimEnv, ended: &Receiver<()>) -> bool {
 }
 
 fn is_turn(call: &Call) -> bool {
-    !call.prompts.is_empty() || !matches!(call.outcome, CallOutcome::Probe | CallOutcome::Unfinished)
+    !call.prompts.is_empty()
+        || !matches!(call.outcome, CallOutcome::Probe | CallOutcome::Unfinished)
 }

@@ -28,7 +28,11 @@ impl Timing {
     /// From the wrapper's first turn to its end.
     pub fn timeout(self, situation: &Situation) -> Duration {
         let own_timer = self.print_timeout + self.print_timeout.min(TIMER_LAG);
-        let attempts = if situation.outcome == CallOutcome::TimedOut { ATTEMPTS } else { 1 };
+        let attempts = if situation.outcome == CallOutcome::TimedOut {
+            ATTEMPTS
+        } else {
+            1
+        };
         let timeout = MARGIN + own_timer * attempts + self.usual_time * 2;
         Duration::from_secs(timeout.as_secs())
     }
@@ -51,8 +55,20 @@ mod tests {
     #[case("hang", 45, 137)]
     #[case("model-error", 0, 62)]
     #[case("timeout-partial", 60, 332)]
-    fn a_wrappers_own_timer_gets_its_chance(#[case] name: &str, #[case] print_timeout: u64, #[case] seconds: u64) {
-        let timing = Timing { usual_time: Duration::from_secs(1), print_timeout: Duration::from_secs(print_timeout) };
-        assert_eq!(timing.timeout(agy_common::script::situation(name).unwrap()).as_secs(), seconds);
+    fn a_wrappers_own_timer_gets_its_chance(
+        #[case] name: &str,
+        #[case] print_timeout: u64,
+        #[case] seconds: u64,
+    ) {
+        let timing = Timing {
+            usual_time: Duration::from_secs(1),
+            print_timeout: Duration::from_secs(print_timeout),
+        };
+        assert_eq!(
+            timing
+                .timeout(agy_common::script::situation(name).unwrap())
+                .as_secs(),
+            seconds
+        );
     }
 }

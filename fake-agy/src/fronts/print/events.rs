@@ -92,10 +92,17 @@ fn step_type(content: &Content) -> &'static str {
 
 impl<'a> ToolInfo<'a> {
     fn of(call: &'a CallStep) -> Self {
-        let mut info = Self { name: &call.name, parameters: &call.shown_arguments, output: "", error: None };
+        let mut info = Self {
+            name: &call.name,
+            parameters: &call.shown_arguments,
+            output: "",
+            error: None,
+        };
         match &call.result {
             Some(CallResult::Done(output)) => info.output = &output.for_front,
-            Some(CallResult::Failed(message)) => info.error = Some(json!({"type": "TOOL_ERROR", "message": message})),
+            Some(CallResult::Failed(message)) => {
+                info.error = Some(json!({"type": "TOOL_ERROR", "message": message}))
+            }
             None => {}
         }
         info
@@ -137,8 +144,17 @@ pub struct Envelope {
 #[derive(Debug, Serialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Event<'a> {
-    Init { conversation_id: &'a str, init: Init<'a> },
-    StepUpdate { step_update: &'a StepUpdate<'a> },
-    CommandResult { command: &'a Value },
-    Result { result: &'a Envelope },
+    Init {
+        conversation_id: &'a str,
+        init: Init<'a>,
+    },
+    StepUpdate {
+        step_update: &'a StepUpdate<'a>,
+    },
+    CommandResult {
+        command: &'a Value,
+    },
+    Result {
+        result: &'a Envelope,
+    },
 }

@@ -48,8 +48,12 @@ impl Front for PrintFront<'_> {
             return;
         }
         match self.args.timeout.map(duration::format) {
-            Some(limit) => note(&format!("root agent idle; waiting up to {limit} for {task_count} background task(s)")),
-            None => note(&format!("root agent idle; waiting for {task_count} background task(s) to finish")),
+            Some(limit) => note(&format!(
+                "root agent idle; waiting up to {limit} for {task_count} background task(s)"
+            )),
+            None => note(&format!(
+                "root agent idle; waiting for {task_count} background task(s) to finish"
+            )),
         }
     }
 }

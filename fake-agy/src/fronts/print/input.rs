@@ -23,7 +23,10 @@ pub enum InputError {
     #[error("failed to decode stream input: {0}")]
     NotJson(String),
     #[error("failed to decode stream input: json: cannot unmarshal {found} into Go {target}")]
-    WrongType { found: &'static str, target: &'static str },
+    WrongType {
+        found: &'static str,
+        target: &'static str,
+    },
     #[error(r#"stream input message is missing the "event" field"#)]
     NoEvent,
     #[error("stream input message event {} is not supported", quote(.0))]
@@ -36,7 +39,11 @@ pub enum InputError {
 
 impl InputError {
     pub fn exit(&self) -> u8 {
-        if matches!(self, Self::ControlEvent(_)) { 2 } else { 1 }
+        if matches!(self, Self::ControlEvent(_)) {
+            2
+        } else {
+            1
+        }
     }
 }
 
@@ -56,7 +63,9 @@ pub fn read(input: impl Read + Send + 'static) -> std::io::Result<Mailbox<Messag
 /// Go matches a key to a field whatever its case.
 fn field<'a>(object: &'a Value, name: &str) -> &'a Value {
     let mut fields = object.as_object().into_iter().flatten();
-    fields.rfind(|(key, _)| key.eq_ignore_ascii_case(name)).map_or(&Value::Null, |(_, value)| value)
+    fields
+        .rfind(|(key, _)| key.eq_ignore_ascii_case(name))
+        .map_or(&Value::Null, |(_, value)| value)
 }
 
 /// Null fits every type in Go.
@@ -70,13 +79,27 @@ fn expect(value: &Value, kind: &str, target: &'static str) -> Result<(), InputEr
 fn decode(value: &Value) -> Result<Message, InputError> {
     let event = field(value, "event");
     let message = field(value, "message");
-    expect(value, "object", "value of type printmode.StreamInputMessage")?;
-    expect(event, "string", "struct field StreamInputMessage.event of type string")?;
-    expect(message, "object", "struct field StreamInputMessage.message of type printmode.StreamInputUserMessage")?;
+    expect(
+        value,
+        "object",
+        "value of type printmode.StreamInputMessage",
+    )?;
+    expect(
+        event,
+        "string",
+        "struct field StreamInputMessage.event of type string",
+    )?;
+    expect(
+        message,
+        "object",
+        "struct field StreamInputMessage.message of type printmode.StreamInputUserMessage",
+    )?;
     match event.as_str().unwrap_or_default() {
         "" => Err(InputError::NoEvent),
         "user" => text(field(message, "content")).map(Message::Prompt),
-        control @ ("control_request" | "control_response") => Err(InputError::ControlEvent(control.into())),
+        control @ ("control_request" | "control_response") => {
+            Err(InputError::ControlEvent(control.into()))
+        }
         other => Ok(Message::Unknown(other.into())),
     }
 }
@@ -89,8 +112,16 @@ fn text(content: &Value) -> Result<String, InputError> {
         }
     }
     let text = match content {
-        Value::Array(blocks) => blocks.iter().map(block).collect::<Result<Vec<_>, _>>()?.join("\n"),
+        Value::Array(blocks) => blocks
+            .iter()
+            .map(block)
+            .collect::<Result<Vec<_>, _>>()?
+            .join("\n"),
         other => other.as_str().unwrap_or_default().into(),
     };
-    if text.trim().is_empty() { Err(InputError::NoContent) } else { Ok(text) }
+    if text.trim().is_empty() {
+        Err(InputError::NoContent)
+    } else {
+        Ok(text)
+    }
 }

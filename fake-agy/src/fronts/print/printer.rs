@@ -18,7 +18,11 @@ pub struct Printer {
 
 impl Printer {
     pub fn new(format: Format, release: Release) -> Self {
-        Self { format, release, write: print }
+        Self {
+            format,
+            release,
+            write: print,
+        }
     }
 
     /// Prints an event, if the format has events.
@@ -30,15 +34,35 @@ impl Printer {
 
     pub fn step(&self, conversation_id: &str, step: &Step, new_text: &str) {
         let update = StepUpdate::of(conversation_id, step, new_text);
-        let cut = if self.release.has(Behaviour::DamagedDeltas) { inside_a_character(new_text) } else { None };
-        let Some(cut) = cut else { return self.event(&Event::StepUpdate { step_update: &update }) };
+        let cut = if self.release.has(Behaviour::DamagedDeltas) {
+            inside_a_character(new_text)
+        } else {
+            None
+        };
+        let Some(cut) = cut else {
+            return self.event(&Event::StepUpdate {
+                step_update: &update,
+            });
+        };
         // These releases cut deltas by bytes, and then mend each half on its own.
         let head = String::from_utf8_lossy(&new_text.as_bytes()[..cut]);
         let tail = String::from_utf8_lossy(&new_text.as_bytes()[cut..]);
-        let first =
-            StepUpdate { state: "ACTIVE", text_delta: &head, duration_seconds: None, usage: None, ..update.clone() };
-        self.event(&Event::StepUpdate { step_update: &first });
-        self.event(&Event::StepUpdate { step_update: &StepUpdate { text_delta: &tail, ..update } });
+        let first = StepUpdate {
+            state: "ACTIVE",
+            text_delta: &head,
+            duration_seconds: None,
+            usage: None,
+            ..update.clone()
+        };
+        self.event(&Event::StepUpdate {
+            step_update: &first,
+        });
+        self.event(&Event::StepUpdate {
+            step_update: &StepUpdate {
+                text_delta: &tail,
+                ..update
+            },
+        });
     }
 
     pub fn result(&self, result: &Envelope) {
@@ -57,10 +81,14 @@ impl Printer {
         report.notices.iter().for_each(|line| note(line));
         result.status = report.status;
         result.error = report.error;
-        result.finished_reason = report.reason.filter(|_| self.release.has(Behaviour::FinishedReason));
+        result.finished_reason = report
+            .reason
+            .filter(|_| self.release.has(Behaviour::FinishedReason));
         self.result(&result);
         match report.complaint {
-            Some(text) if self.release.has(Behaviour::ErrorMarker) => note(&format!("error: {text}")),
+            Some(text) if self.release.has(Behaviour::ErrorMarker) => {
+                note(&format!("error: {text}"))
+            }
             Some(text) if self.format == Format::Text => {
                 note(&format!("Error: {}", text.trim_start_matches("Error: ")))
             }

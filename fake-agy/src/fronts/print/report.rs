@@ -5,6 +5,7 @@ use std::time::Duration;
 use agy_common::journal::CallOutcome;
 use serde_json::{Value, json};
 
+use super::events::Status;
 use crate::abort::Abort;
 use crate::engine::{KilledTask, Stop, TurnOutcome};
 use crate::go::duration;
@@ -13,7 +14,6 @@ use crate::refusal::Refusal;
 use crate::release::Behaviour::*;
 use crate::release::Release;
 use crate::stamp;
-use super::events::Status;
 
 const OLD_TIMEOUT: &str = "timeout waiting for response";
 
@@ -64,7 +64,11 @@ impl TurnReport {
     }
 
     fn success(outcome: CallOutcome) -> Self {
-        Self { outcome, goes_on: true, ..Self::default() }
+        Self {
+            outcome,
+            goes_on: true,
+            ..Self::default()
+        }
     }
 }
 
@@ -73,14 +77,26 @@ impl Reporter<'_> {
         Ok(match &turn.stop {
             None => self.finished(turn),
             Some(Stop::Denied(action)) => TurnReport {
-                status: if self.release.has(DenialCancels) { Status::Canceled } else { Status::Success },
+                status: if self.release.has(DenialCancels) {
+                    Status::Canceled
+                } else {
+                    Status::Success
+                },
                 notices: vec![action.notice().trim_end().into()],
                 ..TurnReport::success(CallOutcome::Denied)
             },
-            Some(Stop::ToolFailed(error)) => {
-                TurnReport::failure(if turn.denied.is_empty() { CallOutcome::ToolError } else { CallOutcome::Denied }, 1, error)
+            Some(Stop::ToolFailed(error)) => TurnReport::failure(
+                if turn.denied.is_empty() {
+                    CallOutcome::ToolError
+                } else {
+                    CallOutcome::Denied
+                },
+                1,
+                error,
+            ),
+            Some(Stop::ModelFailed(failure)) => {
+                self.model_failed(failure, !turn.response.is_empty())
             }
-            Some(Stop::ModelFailed(failure)) => self.model_failed(failure, !turn.response.is_empty()),
             Some(Stop::Aborted(Abort::Cancelled)) => self.interrupted(),
             Some(Stop::Aborted(Abort::Deadline)) => self.timed_out(false),
             Some(Stop::TasksOutlasted) => self.timed_out(true),
@@ -92,17 +108,30 @@ impl Reporter<'_> {
 
     fn finished(&self, turn: &TurnOutcome) -> TurnReport {
         let is_unstructured = self.wants_structure && turn.structured_output.is_none();
-        let report = TurnReport::success(if is_unstructured { CallOutcome::NoStructuredOutput } else { CallOutcome::Answered });
-        let recovered = turn.recovered_error.as_deref().filter(|_| self.release.has(RecoveredRetryIsError));
-        let earlier = Some(self.earlier_error).filter(|error| !error.is_empty() && self.release.has(OldErrorSticks));
+        let report = TurnReport::success(if is_unstructured {
+            CallOutcome::NoStructuredOutput
+        } else {
+            CallOutcome::Answered
+        });
+        let recovered = turn
+            .recovered_error
+            .as_deref()
+            .filter(|_| self.release.has(RecoveredRetryIsError));
+        let earlier = Some(self.earlier_error)
+            .filter(|error| !error.is_empty() && self.release.has(OldErrorSticks));
         match recovered.or(earlier) {
-            Some(error) => TurnReport { status: Status::Error, error: error.into(), ..report },
+            Some(error) => TurnReport {
+                status: Status::Error,
+                error: error.into(),
+                ..report
+            },
             None => report,
         }
     }
 
     fn model_failed(&self, failure: &ModelError, after_text: bool) -> TurnReport {
-        let mut report = TurnReport::failure(CallOutcome::ModelError, 1, failure.text(self.release));
+        let mut report =
+            TurnReport::failure(CallOutcome::ModelError, 1, failure.text(self.release));
         report.goes_on = self.release.has(SessionSurvivesError);
         if after_text {
             report.complaint = Some(format!("{} (response may be truncated)", report.error));
@@ -123,28 +152,44 @@ impl Reporter<'_> {
             (false, true) => "context canceled",
             (false, false) => OLD_TIMEOUT,
         };
-        TurnReport { reason: Some("interrupted"), ..TurnReport::failure(CallOutcome::Interrupted, 1, error) }
+        TurnReport {
+            reason: Some("interrupted"),
+            ..TurnReport::failure(CallOutcome::Interrupted, 1, error)
+        }
     }
 
     fn timed_out(&self, on_tasks: bool) -> TurnReport {
         if !self.release.has(TimeoutKeepsOutput) {
             return TurnReport::failure(CallOutcome::TimedOut, 1, OLD_TIMEOUT);
         }
-        let mut report = TurnReport { reason: Some("print_timeout"), ..TurnReport::success(CallOutcome::TimedOut) };
-        let opening = format!("print timeout after {}", duration::format(self.limit.unwrap_or_default()));
+        let mut report = TurnReport {
+            reason: Some("print_timeout"),
+            ..TurnReport::success(CallOutcome::TimedOut)
+        };
+        let opening = format!(
+            "print timeout after {}",
+            duration::format(self.limit.unwrap_or_default())
+        );
         let tasks = format!("{} background task(s)", self.killed.len());
-        let waiting_on =
-            |tasks: &str| format!("{opening} while the agent was waiting on {tasks}; the response may be incomplete");
+        let waiting_on = |tasks: &str| {
+            format!(
+                "{opening} while the agent was waiting on {tasks}; the response may be incomplete"
+            )
+        };
         if !self.killed.is_empty() {
             report.notices.push(format!("terminating {tasks} on exit"));
         }
         let error = if !on_tasks {
-            report.notices.push(format!("[agy] {opening} with turn in progress; returning partial output"));
+            report.notices.push(format!(
+                "[agy] {opening} with turn in progress; returning partial output"
+            ));
             format!("{opening} with the turn still in progress; the response is partial")
         } else if self.stream_input {
             waiting_on("background task(s)")
         } else {
-            report.notices.push(format!("[agy] {opening} with {tasks} still running; terminating them"));
+            report.notices.push(format!(
+                "[agy] {opening} with {tasks} still running; terminating them"
+            ));
             let describe = |task: &KilledTask| {
                 let elapsed = duration::format(Duration::from_secs(task.elapsed_seconds));
                 format!("{} ({}, running {elapsed})", task.id, task.description)

@@ -6,6 +6,12 @@ use agy_common::journal::CallOutcome;
 use agy_common::script::{Fault, ScriptStep};
 use serde_json::json;
 
+use super::events::{Envelope, Event, Init};
+use super::front::PrintFront;
+use super::input::{self, Message};
+use super::printer::Printer;
+use super::report::{Reporter, TurnReport};
+use super::slash::{self, SlashAnswer};
 use crate::abort::Abort;
 use crate::clock::{Cancellation, Clock};
 use crate::conversation::{self, Conversation, latest};
@@ -23,12 +29,6 @@ use crate::release::Behaviour;
 use crate::schema::Schema;
 use crate::setup::Setup;
 use crate::tools::{self, McpServers, Toolbox};
-use super::events::{Envelope, Event, Init};
-use super::front::PrintFront;
-use super::input::{self, Message};
-use super::printer::Printer;
-use super::report::{Reporter, TurnReport};
-use super::slash::{self, SlashAnswer};
 
 /// A shorter deadline ends before the turn begins. That was seen at 1 ms; the bound is our guess.
 const SHORTEST_DEADLINE: Duration = Duration::from_millis(10);
@@ -69,7 +69,15 @@ struct Progress {
 impl<'a> PrintSession<'a> {
     /// Starts the MCP servers, finds the conversation, and prints `init`.
     pub fn open(started: Started<'a>, journal: &'a mut Recorder) -> Result<Self, Refusal> {
-        let Started { setup, chosen, mode, schema, clock, signals, log } = started;
+        let Started {
+            setup,
+            chosen,
+            mode,
+            schema,
+            clock,
+            signals,
+            log,
+        } = started;
         let hub = setup.start_servers(&clock.waiter(None, signals.clone()))?;
         for line in hub.dropped() {
             log.error(line);
@@ -83,12 +91,22 @@ impl<'a> PrintSession<'a> {
 
         let policy = setup.policy(mode);
         let folder = setup.command_folder(&policy)?;
-        let toolbox = Toolbox { release: setup.release, home: setup.home.clone(), folder, schema };
+        let toolbox = Toolbox {
+            release: setup.release,
+            home: setup.home.clone(),
+            folder,
+            schema,
+        };
         let printer = Printer::new(setup.args.format, setup.release);
         let session = Self {
             setup,
             chosen,
-            front: PrintFront { args: setup.args, printer, conversation_id: conversation.id.clone(), signals },
+            front: PrintFront {
+                args: setup.args,
+                printer,
+                conversation_id: conversation.id.clone(),
+                signals,
+            },
             agent: Agent::new(conversation, toolbox, policy, chosen.thinking_budget()),
             clock,
             usual_model: setup.usual_model(chosen),
@@ -111,19 +129,30 @@ impl<'a> PrintSession<'a> {
     /// A turn for each message on standard input. The exit code is that of the last.
     pub fn serve_stream(mut self) -> Result<u8, Refusal> {
         let input = input::read(self.journal.stdin())?;
-        let mut progress = Progress { exit: 0, goes_on: true };
+        let mut progress = Progress {
+            exit: 0,
+            goes_on: true,
+        };
         while progress.goes_on {
-            let message = self.clock.waiter(None, self.front.signals.clone()).receive(&input);
+            let message = self
+                .clock
+                .waiter(None, self.front.signals.clone())
+                .receive(&input);
             progress = match message {
                 Ok(None) => break,
                 Ok(Some(Message::Unknown(event))) => {
-                    note(&format!("warning: ignoring unsupported stream input message event {}", quote(&event)));
+                    note(&format!(
+                        "warning: ignoring unsupported stream input message event {}",
+                        quote(&event)
+                    ));
                     continue;
                 }
                 Ok(Some(Message::Prompt(prompt))) => self.take_prompt(&prompt)?,
-                Ok(Some(Message::Bad(error))) => {
-                    self.stop_stream(TurnReport::failure(CallOutcome::Refused, error.exit(), error.to_string()))
-                }
+                Ok(Some(Message::Bad(error))) => self.stop_stream(TurnReport::failure(
+                    CallOutcome::Refused,
+                    error.exit(),
+                    error.to_string(),
+                )),
                 Err(_) => self.stop_stream(self.reporter("", &[]).interrupted()),
             };
         }
@@ -154,7 +183,10 @@ impl<'a> PrintSession<'a> {
             if step.replaces_process() {
                 let waiter = self.clock.waiter(None, self.front.signals.clone());
                 let exit = faults::replace_process(step, setup, &waiter, self.journal)?;
-                return Ok(Progress { exit, goes_on: false });
+                return Ok(Progress {
+                    exit,
+                    goes_on: false,
+                });
             }
             faults::write_files(step, setup)?;
             if step.fault == Some(Fault::IgnoreSigterm) {
@@ -171,7 +203,9 @@ impl<'a> PrintSession<'a> {
         }
         let killed = self.settle_tasks(&outcome);
         let report = self.reporter(&earlier_error, &killed).report(&outcome)?;
-        if report.outcome == CallOutcome::TimedOut && !setup.release.has(Behaviour::TimeoutKeepsOutput) {
+        if report.outcome == CallOutcome::TimedOut
+            && !setup.release.has(Behaviour::TimeoutKeepsOutput)
+        {
             outcome.response.clear();
         }
         if setup.args.stream_input {
@@ -181,10 +215,17 @@ impl<'a> PrintSession<'a> {
     }
 
     /// Lends the agent the shared services, inside the faults of the script's step if there is one.
-    fn run_agent(&mut self, prompt: &str, step: Option<&ScriptStep>) -> Result<TurnOutcome, Refusal> {
+    fn run_agent(
+        &mut self,
+        prompt: &str,
+        step: Option<&ScriptStep>,
+    ) -> Result<TurnOutcome, Refusal> {
         let setup = self.setup;
-        let mut services =
-            Services { clock: &self.clock, model: &*self.usual_model, servers: McpServers::of(&self.hub) };
+        let mut services = Services {
+            clock: &self.clock,
+            model: &*self.usual_model,
+            servers: McpServers::of(&self.hub),
+        };
         let faulty_model;
         if let Some(step) = step {
             let schema = self.agent.toolbox().schema.as_ref();
@@ -198,17 +239,35 @@ impl<'a> PrintSession<'a> {
             self.is_marked_latest = true;
             latest::mark(&setup.home, &setup.cwd, id)?;
         }
-        self.log.info("printmode.go:232", &format!("Print mode: conversation={id}, sending message"));
-        if setup.args.timeout.is_some_and(|limit| limit < SHORTEST_DEADLINE) {
-            return Ok(TurnOutcome { stop: Some(Abort::Deadline.into()), ..TurnOutcome::default() });
+        self.log.info(
+            "printmode.go:232",
+            &format!("Print mode: conversation={id}, sending message"),
+        );
+        if setup
+            .args
+            .timeout
+            .is_some_and(|limit| limit < SHORTEST_DEADLINE)
+        {
+            return Ok(TurnOutcome {
+                stop: Some(Abort::Deadline.into()),
+                ..TurnOutcome::default()
+            });
         }
         let command = if self.expands_plan() { "/plan " } else { "" };
-        Ok(self.agent.run_turn(&format!("{command}{prompt}"), setup.args.timeout, services, &mut self.front))
+        Ok(self.agent.run_turn(
+            &format!("{command}{prompt}"),
+            setup.args.timeout,
+            services,
+            &mut self.front,
+        ))
     }
 
     /// A deadline kills the background tasks. After a signal, or under stream input, they run on.
     fn settle_tasks(&mut self, outcome: &TurnOutcome) -> Vec<KilledTask> {
-        let timed_out = matches!(outcome.stop, Some(Stop::Aborted(Abort::Deadline) | Stop::TasksOutlasted));
+        let timed_out = matches!(
+            outcome.stop,
+            Some(Stop::Aborted(Abort::Deadline) | Stop::TasksOutlasted)
+        );
         if timed_out && !self.setup.args.stream_input {
             return self.agent.kill_tasks(&self.clock);
         }
@@ -243,11 +302,21 @@ impl<'a> PrintSession<'a> {
             cwd: &self.setup.cwd.to_string_lossy(),
             tools: tools::listed_names(self.setup.release),
             permission_mode: self.agent.policy().name(),
-            json_schema: self.agent.toolbox().schema.as_ref().map(|schema| &schema.written),
-            expanded_commands: self.expands_plan().then(|| json!([{"name": "plan", "type": "system"}])),
+            json_schema: self
+                .agent
+                .toolbox()
+                .schema
+                .as_ref()
+                .map(|schema| &schema.written),
+            expanded_commands: self
+                .expands_plan()
+                .then(|| json!([{"name": "plan", "type": "system"}])),
             agent: &self.setup.args.agent,
         };
-        self.front.printer.event(&Event::Init { conversation_id: &self.front.conversation_id, init });
+        self.front.printer.event(&Event::Init {
+            conversation_id: &self.front.conversation_id,
+            init,
+        });
     }
 
     fn print_result(&mut self, outcome: TurnOutcome, report: TurnReport) -> Progress {
@@ -265,24 +334,45 @@ impl<'a> PrintSession<'a> {
             duration_seconds: totals.duration,
             num_turns: totals.turns,
             structured_output: outcome.structured_output,
-            json_schema: self.agent.toolbox().schema.as_ref().map(|schema| schema.written.clone()),
+            json_schema: self
+                .agent
+                .toolbox()
+                .schema
+                .as_ref()
+                .map(|schema| schema.written.clone()),
             usage: totals.usage,
-            denied_actions: if release.has(Behaviour::DeniedActions) { outcome.denied } else { Vec::new() },
+            denied_actions: if release.has(Behaviour::DeniedActions) {
+                outcome.denied
+            } else {
+                Vec::new()
+            },
             ..Envelope::default()
         };
         let goes_on = report.goes_on;
-        Progress { exit: self.front.printer.conclude(result, report), goes_on }
+        Progress {
+            exit: self.front.printer.conclude(result, report),
+            goes_on,
+        }
     }
 
     fn end(self, exit: u8) -> Result<u8, Refusal> {
         self.hub.shutdown();
-        faults::after_last_result(self.latest_fault, &self.clock.waiter(None, self.front.signals.clone()))?;
+        faults::after_last_result(
+            self.latest_fault,
+            &self.clock.waiter(None, self.front.signals.clone()),
+        )?;
         Ok(exit)
     }
 }
 
 fn find_conversation(setup: &Setup) -> Option<String> {
-    let Setup { args, home, release, cwd, .. } = setup;
+    let Setup {
+        args,
+        home,
+        release,
+        cwd,
+        ..
+    } = setup;
     if args.conversation.is_empty() {
         if !args.resume_latest {
             return None;
@@ -290,7 +380,10 @@ fn find_conversation(setup: &Setup) -> Option<String> {
         return latest::find(home, cwd, release.has(Behaviour::ContinueFromRelatives));
     }
     if !conversation::exists(home, &args.conversation) {
-        setup.warn(&format!("conversation {} not found", quote(&args.conversation)));
+        setup.warn(&format!(
+            "conversation {} not found",
+            quote(&args.conversation)
+        ));
         return None;
     }
     Some(args.conversation.clone())

@@ -7,6 +7,12 @@ use std::time::{Duration, Instant};
 use agy_common::journal::CallOutcome;
 use agy_common::launch;
 
+use super::events::Envelope;
+use super::front::catch_signals;
+use super::printer::Printer;
+use super::report::TurnReport;
+use super::session::{PrintSession, Started};
+use super::slash::{self, SlashAnswer};
 use crate::args::Args;
 use crate::clock::{self, Cancellation, Clock};
 use crate::go::quote;
@@ -19,12 +25,6 @@ use crate::release::{Behaviour, Route};
 use crate::schema::Schema;
 use crate::setup::{Emulation, Setup};
 use crate::{faults, sys};
-use super::events::Envelope;
-use super::front::catch_signals;
-use super::printer::Printer;
-use super::report::TurnReport;
-use super::session::{PrintSession, Started};
-use super::slash::{self, SlashAnswer};
 
 const SIGN_IN_WAIT: Duration = Duration::from_secs(60);
 const SIGN_IN_PROMPT: &str = "Authentication required. Please visit the URL to log in:\n  \
@@ -49,10 +49,12 @@ pub fn run(emulation: &Emulation, args: &Args, journal: &mut Recorder) -> Result
     let length = prompt.as_ref().map_or(0, String::len);
     let model = quote(&args.model);
     let conversation = quote(&args.conversation);
-    let starting =
-        format!("Print mode: starting (promptLength={length}, model={model}, conversationID={conversation})");
+    let starting = format!(
+        "Print mode: starting (promptLength={length}, model={model}, conversationID={conversation})"
+    );
     log.info("printmode.go:108", &starting);
-    let clock = Clock::new(env::var_os(launch::REAL_TIME_VARIABLE).is_some_and(|value| value == "1"));
+    let clock =
+        Clock::new(env::var_os(launch::REAL_TIME_VARIABLE).is_some_and(|value| value == "1"));
     let fail = |journal: &mut Recorder, result, report: TurnReport| {
         log.error(&report.error);
         journal.call.note = report.error.lines().next().map(String::from);
@@ -73,19 +75,30 @@ pub fn run(emulation: &Emulation, args: &Args, journal: &mut Recorder) -> Result
         && setup.release.has(Behaviour::UnknownAgentFails)
         && !setup.agents()?.contains(&args.agent)
     {
-        let known: String = setup.agents()?.iter().map(|name| format!("\n  {name}")).collect();
-        let error = format!("agent {} not found\nAvailable agents:{known}", quote(&args.agent));
+        let known: String = setup
+            .agents()?
+            .iter()
+            .map(|name| format!("\n  {name}"))
+            .collect();
+        let error = format!(
+            "agent {} not found\nAvailable agents:{known}",
+            quote(&args.agent)
+        );
         return fail(journal, Envelope::default(), refused(error));
     }
     let catalogue = Catalogue::of(setup.release);
-    let chosen = match catalogue.select(&args.model, &args.effort, setup.settings.model().as_deref()) {
-        Ok(chosen) => chosen,
-        Err(error) => return fail(journal, Envelope::default(), refused(error.to_string())),
-    };
+    let chosen =
+        match catalogue.select(&args.model, &args.effort, setup.settings.model().as_deref()) {
+            Ok(chosen) => chosen,
+            Err(error) => return fail(journal, Envelope::default(), refused(error.to_string())),
+        };
     if let Some(prompt) = &prompt {
         let began = Instant::now();
         if prompt.trim().is_empty() {
-            let result = Envelope { duration_seconds: began.elapsed().as_secs_f64().max(1e-6), ..Envelope::default() };
+            let result = Envelope {
+                duration_seconds: began.elapsed().as_secs_f64().max(1e-6),
+                ..Envelope::default()
+            };
             return fail(
                 journal,
                 result,
@@ -93,8 +106,12 @@ pub fn run(emulation: &Emulation, args: &Args, journal: &mut Recorder) -> Result
             );
         }
         match slash::run(&setup, chosen, prompt) {
-            Some(SlashAnswer::Answered(result)) => return Ok(printer.conclude(*result, TurnReport::default())),
-            Some(SlashAnswer::Refused(report)) => return fail(journal, Envelope::default(), *report),
+            Some(SlashAnswer::Answered(result)) => {
+                return Ok(printer.conclude(*result, TurnReport::default()));
+            }
+            Some(SlashAnswer::Refused(report)) => {
+                return fail(journal, Envelope::default(), *report);
+            }
             None => journal.hear(prompt),
         }
     }
@@ -107,7 +124,18 @@ pub fn run(emulation: &Emulation, args: &Args, journal: &mut Recorder) -> Result
     if let Some(step) = step.filter(|step| step.replaces_process()) {
         return faults::replace_process(step, &setup, &clock.waiter(None, signals), journal);
     }
-    let session = PrintSession::open(Started { setup: &setup, chosen, mode, schema, clock, signals, log }, journal)?;
+    let session = PrintSession::open(
+        Started {
+            setup: &setup,
+            chosen,
+            mode,
+            schema,
+            clock,
+            signals,
+            log,
+        },
+        journal,
+    )?;
     match prompt {
         Some(prompt) => session.answer(&prompt, step),
         None => session.serve_stream(),
@@ -116,11 +144,14 @@ pub fn run(emulation: &Emulation, args: &Args, journal: &mut Recorder) -> Result
 
 fn refuse_what_is_missing(setup: &Setup) -> Result<(), Refusal> {
     match setup.args.remote {
-        Some(flag) if setup.release.has(Behaviour::RemoteFlagsRefused) => {
-            Err(Refusal::error(2, format!("--{flag} is not available with a Gemini API key")))
-        }
+        Some(flag) if setup.release.has(Behaviour::RemoteFlagsRefused) => Err(Refusal::error(
+            2,
+            format!("--{flag} is not available with a Gemini API key"),
+        )),
         Some(flag) => Err(Refusal::not_emulated(format!("--{flag}"))),
-        None if setup.args.interactive => Err(Refusal::not_emulated("the interactive screen (--prompt-interactive)")),
+        None if setup.args.interactive => Err(Refusal::not_emulated(
+            "the interactive screen (--prompt-interactive)",
+        )),
         None => setup.refuse_hooks_and_plugins(),
     }
 }
@@ -129,15 +160,19 @@ fn refuse_what_is_missing(setup: &Setup) -> Result<(), Refusal> {
 fn piped_prompt(journal: &mut Recorder) -> io::Result<Option<String>> {
     if io::stdin().is_terminal() {
         journal.reach(CallOutcome::Hung);
-        note("fake-agy: no prompt was given, so agy would open its interactive screen here and wait");
+        note(
+            "fake-agy: no prompt was given, so agy would open its interactive screen here and wait",
+        );
         clock::hang();
     }
     let mut bytes = Vec::new();
     journal.stdin().read_to_end(&mut bytes)?;
     if bytes.is_empty() {
         journal.reach(CallOutcome::Refused);
-        let line =
-            format!("CLI error: bubbletea: error opening TTY: bubbletea: could not open TTY: {}\n", sys::NO_TERMINAL);
+        let line = format!(
+            "CLI error: bubbletea: error opening TTY: bubbletea: could not open TTY: {}\n",
+            sys::NO_TERMINAL
+        );
         print(line.as_bytes());
         return Ok(None);
     }
@@ -149,11 +184,20 @@ fn ask_to_sign_in(clock: &Clock) -> TurnReport {
     let notice = if sys::stdin_is_device() {
         note(SIGN_IN_PROMPT);
         // There is no deadline yet, and signals still end the process.
-        let _ = clock.waiter(None, Cancellation::for_this_thread()).pause(SIGN_IN_WAIT);
+        let _ = clock
+            .waiter(None, Cancellation::for_this_thread())
+            .pause(SIGN_IN_WAIT);
         "Error: authentication timed out."
     } else {
         "Error: authentication required. Run 'agy' to log in, then retry."
     };
-    let report = TurnReport::failure(CallOutcome::SignedOut, 1, "authentication failed or timed out");
-    TurnReport { notices: vec![notice.into()], ..report }
+    let report = TurnReport::failure(
+        CallOutcome::SignedOut,
+        1,
+        "authentication failed or timed out",
+    );
+    TurnReport {
+        notices: vec![notice.into()],
+        ..report
+    }
 }

@@ -30,7 +30,12 @@ pub const TOOL: Tool = Tool {
     }],
     kind: CallKind::Tool,
     display_name: |_| "CallMcpTool",
-    permission: |call| Some(Request::mcp(call.text(&[SERVER]), call.text(&[SERVER_TOOL]))),
+    permission: |call| {
+        Some(Request::mcp(
+            call.text(&[SERVER]),
+            call.text(&[SERVER_TOOL]),
+        ))
+    },
     run,
 };
 
@@ -52,7 +57,10 @@ fn run(call: &ToolRun) -> Result<Effect, ToolError> {
     let request = mcp::McpCall {
         server,
         tool,
-        arguments: call.arguments[ARGUMENTS].as_object().cloned().unwrap_or_default(),
+        arguments: call.arguments[ARGUMENTS]
+            .as_object()
+            .cloned()
+            .unwrap_or_default(),
         conversation_id: &call.conversation.id,
         step: call.step_index,
     };

@@ -49,7 +49,11 @@ pub const TOOL: Tool = Tool {
 };
 
 fn display_name(release: Release) -> &'static str {
-    if release.has(Behaviour::BashAndEditNames) { "Edit" } else { "ReplaceFileContent" }
+    if release.has(Behaviour::BashAndEditNames) {
+        "Edit"
+    } else {
+        "ReplaceFileContent"
+    }
 }
 
 fn run(call: &ToolRun) -> Result<Effect, ToolError> {

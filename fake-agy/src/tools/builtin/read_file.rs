@@ -48,7 +48,11 @@ fn run(call: &ToolRun) -> Result<Effect, ToolError> {
         let text = String::from_utf8_lossy(&bytes);
         Ok(Output {
             for_front: format!("{} lines, {} bytes", text.split('\n').count(), bytes.len()),
-            for_model: text.split_inclusive('\n').take(last).skip(skipped).collect(),
+            for_model: text
+                .split_inclusive('\n')
+                .take(last)
+                .skip(skipped)
+                .collect(),
         })
     })
 }

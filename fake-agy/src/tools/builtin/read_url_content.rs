@@ -27,7 +27,9 @@ pub const TOOL: Tool = Tool {
 fn run(call: &ToolRun) -> Result<Effect, ToolError> {
     let url = call.text(URL).to_owned();
     if !loopback::is_local_http(&url) {
-        return Err(ToolError::Failed(format!("fake-agy reads only loopback addresses: {url}")));
+        return Err(ToolError::Failed(format!(
+            "fake-agy reads only loopback addresses: {url}"
+        )));
     }
     let text = call.waiter.run(move || fetch(&url))??;
     Ok(Effect::Done(Output::for_both(text)))

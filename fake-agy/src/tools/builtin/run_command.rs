@@ -46,17 +46,30 @@ pub const TOOL: Tool = Tool {
 };
 
 fn display_name(release: Release) -> &'static str {
-    if release.has(Behaviour::BashAndEditNames) { "Bash" } else { "RunCommand" }
+    if release.has(Behaviour::BashAndEditNames) {
+        "Bash"
+    } else {
+        "RunCommand"
+    }
 }
 
 fn run(call: &ToolRun) -> Result<Effect, ToolError> {
     let is_daemon = call.is_set("IsDaemon");
     let holds_stdout = is_daemon && !call.release.has(Behaviour::DaemonsEnd);
     let folder = call.path(&["Cwd"]);
-    let command = RunningCommand::start(call.text(LINE), &folder, call.conversation, call.step_index, holds_stdout)
-        .map_err(start_error)?;
+    let command = RunningCommand::start(
+        call.text(LINE),
+        &folder,
+        call.conversation,
+        call.step_index,
+        holds_stdout,
+    )
+    .map_err(start_error)?;
 
-    let wait_millis = call.count("WaitMsBeforeAsync").unwrap_or(0).clamp(500, 10_000);
+    let wait_millis = call
+        .count("WaitMsBeforeAsync")
+        .unwrap_or(0)
+        .clamp(500, 10_000);
     let wait = Duration::from_millis(wait_millis as u64);
     match call.waiter.wait(Some(wait), || command.poll()) {
         Ok(Some(code)) => Ok(Effect::Done(command.output(code, call.release))),

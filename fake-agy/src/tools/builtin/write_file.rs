@@ -48,7 +48,11 @@ pub const TOOL: Tool = Tool {
 };
 
 fn display_name(release: Release) -> &'static str {
-    if release.has(Behaviour::BashAndEditNames) { "Edit" } else { "WriteToFile" }
+    if release.has(Behaviour::BashAndEditNames) {
+        "Edit"
+    } else {
+        "WriteToFile"
+    }
 }
 
 fn run(call: &ToolRun) -> Result<Effect, ToolError> {
