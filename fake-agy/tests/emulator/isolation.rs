@@ -104,13 +104,13 @@ fn a_prompt_never_runs_a_command() {
     "FAKE_AGY_VERSION",
     "99.0.0",
     "--version",
-    r#"release "99.0.0" is not emulated; the fake knows 1.1.8 to "#
+    r#"release "99.0.0" is not emulated; the fake knows 1.1.8 to NEWEST"#
 )]
 #[case(
     "FAKE_AGY_VERSION",
     "1.3",
     "--version",
-    r#"release "1.3" is not emulated; the fake knows 1.1.8 to "#
+    r#"release "1.3" is not emulated; the fake knows 1.1.8 to NEWEST"#
 )]
 #[case(
     "FAKE_AGY_SITUATION",
@@ -143,6 +143,8 @@ fn refuses_by_name(
     #[case] message: &str,
 ) {
     let ran = Bench::new().with(variable, value).run(&[arg]);
+    let newest = fake_agy::releases().pop().unwrap().to_string();
+    let message = message.replace("NEWEST", &newest);
     assert_eq!(
         (ran.exit, &*ran.stdout, ran.stderr),
         (
