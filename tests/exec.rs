@@ -116,6 +116,21 @@ fn a_kept_home_keeps_its_gemini_folder_too() {
         1
     );
     assert!(bench.path("home/.fake-agy").exists());
+    assert!(!bench.path("home/.local").exists());
+}
+
+#[cfg(unix)]
+#[test]
+fn the_install_path_has_the_same_fake_and_journal() {
+    let bench = Bench::new();
+    let script = r#"PATH=/nowhere; ~/.local/bin/agy --version; ~/.local/bin/agy -p hi"#;
+    let flags = ["--as", "1.3.3", "--situation", "quota", "--journal", "j"];
+    let ran = bench.run(&[&["exec"], &flags[..], &["sh", "-c", script]].concat());
+    assert_eq!(ran.stdout, "1.3.3\n");
+    let calls = bench.run(&["journal", "j"]).exits(0).json();
+    assert_eq!(calls[1]["situation"], "quota");
+    assert_eq!(calls[1]["happened"], true);
+    assert!(!bench.path("home/.local").exists());
 }
 
 #[test]

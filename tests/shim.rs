@@ -156,6 +156,71 @@ fn a_shim_spares_the_home_in_which_it_was_made() {
     assert_eq!(bench.read("home/.gemini/config/mcp_config.json"), servers);
     assert_eq!(bench.path("home/.gemini").read_dir().unwrap().count(), 1);
     assert!(!bench.path("home/.profile").exists());
+    assert!(!bench.path(&format!("home/{INSTALL_PATH}")).exists());
+}
+
+const INSTALL_PATH: &str = if cfg!(windows) {
+    "AppData/Local/agy/bin/agy.exe"
+} else {
+    ".local/bin/agy"
+};
+
+fn installed_version(bench: &Bench) -> String {
+    let mut agy = std::process::Command::new(bench.path(&format!("new/{INSTALL_PATH}")));
+    agy.arg("--version").env("HOME", bench.path("new"));
+    Ran::from(agy.output().unwrap()).exits(0).stdout
+}
+
+#[test]
+fn the_latest_shim_of_a_home_is_at_its_install_path() {
+    let bench = Bench::new();
+    let write = |folder: &str, version: &str| {
+        bench
+            .run(&["shim", folder, "--as", version, "--json", "--home", "new"])
+            .exits(0);
+        assert_eq!(installed_version(&bench).trim(), version);
+    };
+    write("first", "1.3.3");
+    write("second", "1.2.14");
+    std::fs::remove_dir_all(bench.path("second")).unwrap();
+    write("third", "1.3.1");
+}
+
+#[test]
+fn a_shim_may_be_written_at_the_install_path() {
+    let bench = Bench::new();
+    let folder = bench
+        .path(&format!("new/{INSTALL_PATH}"))
+        .with_file_name("");
+    let folder = folder.to_str().unwrap();
+    bench
+        .run(&["shim", folder, "--as", "1.3.3", "--json", "--home", "new"])
+        .exits(0);
+    assert_eq!(installed_version(&bench), "1.3.3\n");
+}
+
+#[test]
+fn another_program_at_the_install_path_is_left_alone() {
+    let bench = Bench::new();
+    let path = format!("new/{INSTALL_PATH}");
+    bench.write(&path, "mine");
+    bench
+        .run(&["shim", "bin", "--json", "--home", "new"])
+        .exits(0);
+    assert_eq!(bench.read(&path), "mine");
+}
+
+#[cfg(unix)]
+#[test]
+fn nothing_is_installed_through_a_link_to_the_users_home() {
+    let bench = Bench::new();
+    bench.write("home/.local/bin/tool", "");
+    bench.write("new/file", "");
+    std::os::unix::fs::symlink(bench.path("home/.local"), bench.path("new/.local")).unwrap();
+    bench
+        .run(&["shim", "bin", "--json", "--home", "new"])
+        .exits(0);
+    assert!(!bench.path("home/.local/bin/agy").exists());
 }
 
 #[test]

@@ -34,7 +34,9 @@ function fakeAgy({ version, situation, script } = {}) {
   const remove = () => {
     pending.delete(remove);
     // A fake that still runs ends when this file goes. Until then Windows keeps its program.
-    fs.rmSync(path.join(root, "bin", "fake-agy.json"), { force: true });
+    for (const folder of [path.join(root, "bin"), path.join(home, "AppData", "Local", "agy", "bin")]) {
+      fs.rmSync(path.join(folder, "fake-agy.json"), { force: true });
+    }
     fs.rmSync(root, { recursive: true, force: true, maxRetries: 10 });
   };
   pending.add(remove);

@@ -10,7 +10,7 @@ use agy_common::files::resolve;
 use agy_common::launch::{self, Launch, path_variable};
 use anyhow::{Context, Result};
 
-use super::{login_shell, toolchains};
+use super::{install_path, login_shell, toolchains};
 
 /// The release in play. `shim` takes it as its default, so the shims of a test suite follow `exec --as`.
 pub const RELEASE_VARIABLE: &str = "AGY_CONFORM_RELEASE";
@@ -33,6 +33,19 @@ pub fn protected_homes() -> Result<Vec<PathBuf>> {
     }
     homes.dedup();
     Ok(homes)
+}
+
+/// The home that the system has on record for this account, whatever HOME says.
+#[cfg(unix)]
+fn account_home() -> Option<PathBuf> {
+    use nix::unistd::{Uid, User};
+    let account = User::from_uid(Uid::current()).ok()?;
+    account.map(|account| account.dir)
+}
+
+#[cfg(windows)]
+fn account_home() -> Option<PathBuf> {
+    dirs::home_dir()
 }
 
 #[derive(Debug)]
@@ -81,13 +94,14 @@ impl Environment {
     }
 
     /// Makes `home` the HOME. Unless it is the user's own, it is made to look like that of someone who has signed in,
-    /// and whose shell finds the shim.
+    /// who has the shim as their installed agy, and whose shell finds it.
     pub fn move_home(&mut self, home: &Path) -> Result<()> {
         fs_err::create_dir_all(home)?;
-        let is_users = self
-            .protected_homes
+        let mut users_homes = self.protected_homes.clone();
+        users_homes.extend(account_home());
+        let is_users = users_homes
             .iter()
-            .any(|protected| resolve(protected) == resolve(home));
+            .any(|users| resolve(users) == resolve(home));
         if !is_users {
             if !home.join(".gemini").exists() {
                 fake_agy::leave_sign_in(home);
@@ -95,6 +109,13 @@ impl Environment {
             if cfg!(unix) {
                 login_shell::write_profiles(home, &self.shim_folder)?;
                 self.remove(["ZDOTDIR"]);
+            } else {
+                self.set("LOCALAPPDATA", install_path::local_app_data(home));
+            }
+            // A test may link `.local` to the user's own, for the tools in it.
+            let install_folder = resolve(&install_path::folder_in(home));
+            if install_folder.starts_with(resolve(home)) {
+                install_path::install(home, &self.shim_folder)?;
             }
             self.set(THROW_AWAY_HOME_VARIABLE, home);
         }

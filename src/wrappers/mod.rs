@@ -7,6 +7,7 @@
 pub mod audit;
 mod environment;
 pub mod exec;
+mod install_path;
 mod login_shell;
 mod outputs;
 mod repeated_stdin;

@@ -31,10 +31,24 @@ const TOOL_FOLDERS: [(&str, Base, &str); 19] = [
     ("GOCACHE", dirs::cache_dir, "go-build"),
 ];
 
-/// The variables that the user has not set, each with the folder that they have.
+/// The tools that Windows has under LOCALAPPDATA, which moves with HOME, in other folders than those above.
+const WINDOWS_TOOL_FOLDERS: [(&str, Base, &str); 6] = [
+    ("UV_CACHE_DIR", dirs::cache_dir, "uv/cache"),
+    ("POETRY_CACHE_DIR", dirs::cache_dir, "pypoetry/Cache"),
+    ("npm_config_cache", dirs::cache_dir, "npm-cache"),
+    ("COREPACK_HOME", dirs::cache_dir, "node/corepack"),
+    ("VOLTA_HOME", dirs::cache_dir, "Volta"),
+    ("MISE_DATA_DIR", dirs::cache_dir, "mise"),
+];
+
+/// The variables that the user has not set, each with the folder that they have. Of two for one name, the later wins.
 pub fn variables() -> Vec<(&'static str, PathBuf)> {
+    let mut tool_folders = TOOL_FOLDERS.to_vec();
+    if cfg!(windows) {
+        tool_folders.extend(WINDOWS_TOOL_FOLDERS);
+    }
     let mut variables = Vec::new();
-    for (name, base, relative) in TOOL_FOLDERS {
+    for (name, base, relative) in tool_folders {
         let is_set = env::var_os(name).is_some() || env::var_os(name.to_uppercase()).is_some();
         let Some(base) = base() else { continue };
         let folder = base.join(relative);
