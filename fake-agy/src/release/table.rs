@@ -93,20 +93,22 @@ table! {
         OLDEST,
         between("1.1.19", "1.2.11", "the stream no longer has a `checkpoint` step"),
     ];
-    InvalidCallsReturn      Both     "changelog: they ended the turn with NO_TOOL_CALL before" [at("1.2.4")];
+    InvalidCallsReturn      Both     "changelog: they ended the turn with NO_TOOL_CALL before 1.2.4; reported to go back to the model in 1.1.17" [
+        OLDEST,
+        between("1.1.18", "1.2.3", "a tool call with invalid arguments ends the turn with `NO_TOOL_CALL`")
+            .placed_at("1.1.20"),
+        at("1.2.4"),
+    ];
     SearchTools             Both     "changelog: find_by_name, grep_search and list_dir are declared" [OLDEST, at("1.2.7")];
     WorkflowTool            Both     "seen in init.tools of 1.2.14, not of an earlier 1.2" [
         between("1.2.1", "1.2.14", "`init.tools` lists `run_workflow`"),
     ];
-    MarketplaceTools        Both     "seen in init.tools of 1.3.1 and of one user's 1.2.15, not of 1.2.14" [
-        between("1.2.15", "1.3.1", "`init.tools` lists `list_plugin_accounts` and `search_marketplace`"),
+    MarketplaceTools        Both     "seen in init.tools of 1.2.15, not of 1.2.14" [at("1.2.15")];
+    SecondToolGeneration    Both     "seen in 1.4.3, not in requests of 1.4.0" [
+        between("1.4.1", "1.4.3", "the file tools are `read_file`, `write_file` and `edit_file`, and tools take other fields"),
     ];
-    SecondToolGeneration    Both     "seen in requests of 1.4.7, not of 1.4.0" [
-        between("1.4.1", "1.4.7", "the file tools are `read_file`, `write_file` and `edit_file`, and tools take other fields"),
-    ];
-    ExitCodeHeadsOutput     Both     "seen in 1.4.8, not in 1.3.3" [
-        between("1.3.4", "1.4.8", "a command's output in the stream starts with `Command exited with code`")
-            .placed_at("1.4.7"),
+    ExitCodeHeadsOutput     Both     "seen in 1.4.3, not in 1.3.3" [
+        between("1.3.4", "1.4.3", "a command's output in the stream starts with `Command exited with code`"),
     ];
     UrlTool                 Both     "seen in requests of 1.4.0, not of 1.5.4" [
         OLDEST,
@@ -115,6 +117,22 @@ table! {
     SchemaOnLaterTurns      Both     "changelog: a later turn could end in plain text before" [at("1.5.8")];
     TimedCommandOutput      Both     "seen in 1.5.13, not in 1.5.9" [
         between("1.5.10", "1.5.13", "a command's output in the stream starts with `Created At` and `Completed At`"),
+    ];
+    CommandLinesEndInCrlf   Both     "seen in 1.2.14; one capture of 1.1.18 has LF" [
+        between("1.1.19", "1.2.14", "the lines of a command's output end in CRLF").placed_at("1.1.19"),
+    ];
+    FinishTakesNotes        Both     "seen in 1.3.1, not in 1.5.13; placed where the other tools lost them" [
+        OLDEST,
+        between("1.3.2", "1.5.13", "a response under `--json-schema` no longer has `toolAction` and `toolSummary`")
+            .placed_at("1.4.3"),
+    ];
+    ReminderIsATurn         Both     "seen in 1.5.17; no capture shows an earlier reminder" [
+        between("1.1.9", "1.5.17", "asking again for a structured answer is a `user_input` step, and counts as a turn")
+            .placed_at("1.5.0"),
+    ];
+    QuestionsAreSkipped     Both     "seen in 1.2.15, not in 1.5.13" [
+        OLDEST,
+        between("1.2.16", "1.5.13", "the model gets an empty answer to its question, and no longer `User Skipped`"),
     ];
     AwaitsTasks             Both     "changelog" [at("1.1.28")];
     AwaitsTasksToDeadline   Both     "changelog: tasks were cancelled after 5 s of idleness before" [at("1.2.9")];
@@ -132,7 +150,13 @@ table! {
     NoDefaultTimeout        Both     "changelog: 5m before, when 0 was seen to expire at once" [at("1.2.6")];
     AgyErrorLine            Both     "changelog: AGY_ERROR and exit 3" [at("1.2.6")];
     ErrorAfterTextFails     Both     "changelog: exit 0 before" [at("1.2.10")];
-    SessionSurvivesError    Both     "changelog" [at("1.2.10")];
+    SessionSurvivesError    Both     "changelog: after part of an answer" [at("1.2.10")];
+    SessionSurvivesAnyError Both     "seen to exit 3 in 1.2.15; reported to go on in 1.3.2" [
+        between("1.2.16", "1.3.2", "stream input goes on after a model error that came before any text"),
+    ];
+    UnboundedTaskWait       Both     "reported as 30 minutes in 1.2.12; seen without a limit in 1.5.13" [
+        between("1.2.13", "1.5.13", "without a deadline, the wait for background tasks no longer ends after 30 minutes"),
+    ];
     InterruptedText         Both     "reported in 1.2.11; seen otherwise in 1.1.18" [
         between("1.1.19", "1.2.11", "the error after a signal is `interrupted`"),
     ];
@@ -146,8 +170,8 @@ table! {
         between("1.1.19", "1.5.13", "the result for a bad line of stream input repeats the last answer"),
     ];
     RecoveredRetryIsError   Both     "measured in 1.2.7 and 1.2.8; SUCCESS in 1.5.13" [OLDEST, at("1.5.13")];
-    OldErrorSticks          Both     "reported in 1.2.6 and 1.2.15; its end is inferred from the row above" [
-        between("1.1.9", "1.2.6", "a good turn repeats the error of an earlier one"),
+    OldErrorSticks          Both     "reported in 1.1.27, 1.2.6, 1.2.15 and 1.5.12; its end is inferred from the row above" [
+        between("1.1.9", "1.1.27", "a good turn repeats the error of an earlier one"),
         between("1.5.13", "1.5.19", "a good turn may no longer repeat the error of an earlier one, though no source shows it")
             .placed_at("1.5.13"),
     ];
