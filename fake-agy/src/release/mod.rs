@@ -3,6 +3,7 @@
 //! A version never leaves this module: the rest of the fake holds a [`Release`] and asks it for a
 //! [`Behaviour`] by name. The facts are in `table.rs`, the only file here that a new release changes.
 
+mod history;
 #[cfg(feature = "mutation")]
 pub mod mutation;
 mod row;

@@ -126,10 +126,6 @@ pub(super) enum Scope {
 }
 
 pub(super) struct Row {
-    #[cfg_attr(
-        not(any(test, feature = "mutation")),
-        expect(dead_code, reason = "only tests name a row")
-    )]
     pub name: &'static str,
     /// Where it starts and stops to hold, in turn.
     pub edges: &'static [Edge],

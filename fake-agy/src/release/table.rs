@@ -67,6 +67,10 @@ table! {
     RemoteAgentAndAcp       Both     "changelog: both appear in the help" [at("1.5.0")];
     QuotaCommandsRefused    Scripted "changelog: /usage, /quota and /credits exit 2" [at("1.5.11")];
     RemoteFlagsRefused      Scripted "changelog: --remote-control and --remote-agent exit 2" [at("1.5.12")];
+    AgentsAndPluginCommands Both     "seen in /help of 1.3.6; not among the commands of the changelog of 1.1.12" [
+        between("1.1.13", "1.3.6", "`/agents` and `/plugin` are answered without a model"),
+    ];
+    NoCreditsRecord         Account  "follows the account: one had no record in 1.1.18, and later ones had" [OLDEST, by_chance("1.1.19")];
 
     // Models
     Flash38                 Both     "changelog, for the scripted route; an account's list has it in 1.2.14, not in 1.1.18" [
@@ -85,6 +89,21 @@ table! {
     ArgonByKey              Scripted "changelog" [at("1.4.3")];
     HydrogenAndCarbonByKey  Scripted "changelog" [at("1.5.8")];
     NeonByKey               Scripted "changelog" [at("1.5.12")];
+    Argon                   Both     "changelog, for the scripted route; an account used it in 1.5.2, and none listed it in 1.2.14" [
+        between("1.2.15", "1.5.2", "an account may list Gemini 4 Argon")
+            .placed_at("1.4.3").dated_on_scripted(),
+    ];
+    HydrogenAndCarbon       Both     "changelog, for the scripted route; an account used Hydrogen in 1.5.9, and none listed it in 1.5.6" [
+        between("1.5.7", "1.5.9", "an account may list Gemini 4 Hydrogen and Carbon")
+            .placed_at("1.5.8").dated_on_scripted(),
+    ];
+    Neon                    Both     "changelog, for the scripted route; an account listed it in 1.5.13, and none in 1.5.6" [
+        between("1.5.7", "1.5.13", "an account may list Gemini 4 Neon and the orchestrators, and then starts on Neon")
+            .placed_at("1.5.12").dated_on_scripted(),
+    ];
+    Claude55                Account  "one account listed it in 1.2.16, and none in 1.2.14" [
+        between("1.2.15", "1.2.16", "an account may list Claude 5.5"),
+    ];
 
     // Events and tools
     QuestionsStall          Both     "changelog" [OLDEST, at("1.1.12")];
@@ -201,6 +220,10 @@ table! {
     UnsandboxedRulesApply   Both     "measured in 1.5.5 and 1.5.6" [OLDEST, at("1.5.6")];
     AutoByDefault           Both     "changelog; with an API key only /config shows it" [at("1.5.7")];
     StrictOverridesMode     Both     "changelog" [at("1.5.7")];
+    StrictHonoursAllowRules Both     "measured: ignored in 1.2.8, honoured in 1.5.13" [
+        between("1.2.9", "1.5.13", "an allow rule holds under `strict`"),
+    ];
+    AutoReadsAnywhere       Account  "measured in 1.5.13 and 1.5.14" [at("1.5.14")];
     ShellsNeedExactRule     Windows  "changelog" [at("1.5.8")];
     LaunchFolderIgnored     Account  "reported in 1.1.24, 1.1.28, 1.2.7 and 1.2.10; not in 1.2.5 or 1.2.14" [
         between("1.1.9", "1.1.24", "the launch folder is no longer part of the workspace"),
