@@ -64,6 +64,7 @@ pub fn main(args: Args) -> Result<ExitCode> {
     let Comparison {
         mut drift,
         known_ids,
+        ..
     } = job.run(selection)?;
     baseline.accept_drift(&mut drift);
     let stale = baseline.stale(

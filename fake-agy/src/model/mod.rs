@@ -6,7 +6,6 @@
 mod builtin;
 mod catalogue;
 mod error;
-mod example;
 mod exchange;
 mod http;
 
@@ -15,9 +14,9 @@ use std::sync::{Mutex, PoisonError};
 
 use serde_json::Value;
 
+pub use agy_common::example::example;
 pub use catalogue::{Catalogue, ListedModel};
 pub use error::ModelError;
-pub use example::example;
 pub use exchange::Exchange;
 pub use http::Endpoint;
 

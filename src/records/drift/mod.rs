@@ -110,7 +110,7 @@ impl Serialize for Topic {
 }
 
 impl Change {
-    fn breaking(what: Topic, text: impl Into<String>) -> Self {
+    pub fn breaking(what: Topic, text: impl Into<String>) -> Self {
         Self {
             severity: Severity::Breaking,
             what,

@@ -33,10 +33,22 @@ pub struct Comparison {
     pub drift: Drift,
     /// Every id that either side knows, before the filters.
     pub known_ids: Vec<String>,
+    /// The old side's first run, and the new side's.
+    pub records: [Record; 2],
 }
 
 /// The record of each side, once it has one.
 type Records = [Option<Record>; 2];
+
+impl Comparison {
+    fn new(drift: Drift, known_ids: Vec<String>, records: Records) -> Self {
+        Self {
+            drift,
+            known_ids,
+            records: records.map(|record| record.expect("each side is either read or run")),
+        }
+    }
+}
 
 impl DiffJob<'_> {
     pub fn run(mut self, console: &impl Console) -> Result<Comparison> {
@@ -63,10 +75,11 @@ impl DiffJob<'_> {
         if programs.is_empty() {
             Filter::require_matches(self.filters, &known_ids)?;
             let [old, new] = both(&records);
-            return Ok(Comparison {
-                drift: Drift::between(old, new),
+            return Ok(Comparison::new(
+                Drift::between(old, new),
                 known_ids,
-            });
+                records,
+            ));
         }
 
         known_ids.extend(self.suite.ids());
@@ -85,10 +98,8 @@ impl DiffJob<'_> {
             tasks: subjects.into_iter().map(SubjectTask::new).collect(),
         };
         live.run_on_new_what_old_runs(&records, &suite);
-        Ok(Comparison {
-            drift: live.compare(records, suite, console)?,
-            known_ids,
-        })
+        let drift = live.compare(&mut records, suite, console)?;
+        Ok(Comparison::new(drift, known_ids, records))
     }
 }
 
@@ -121,12 +132,12 @@ impl LiveSides {
 
     fn compare(
         mut self,
-        mut first: Records,
+        first: &mut Records,
         mut suite: Suite,
         console: &impl Console,
     ) -> Result<Drift> {
-        self.record(&mut first, &suite, console)?;
-        let [old, new] = both(&first);
+        self.record(first, &suite, console)?;
+        let [old, new] = both(first);
         let mut drift = Drift::between(old, new);
 
         // The fake is deterministic, unless the machine gets in its way.
@@ -144,7 +155,7 @@ impl LiveSides {
         if !self.tasks.is_empty() && !suite.scenarios.is_empty() {
             let mut second = first.clone();
             self.record(&mut second, &suite, console)?;
-            drift.confirm(both(&first), both(&second));
+            drift.confirm(both(first), both(&second));
         }
         Ok(drift)
     }

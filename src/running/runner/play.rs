@@ -161,17 +161,19 @@ impl Runner {
 }
 
 fn relies_on_stubs(scenario: &Scenario) -> bool {
-    scenario
-        .invocations()
-        .flat_map(Invocation::actions)
-        .any(|action| match action {
-            Action::Run { command, .. } => is_stubbed(command),
-            Action::Call { arguments, .. } => arguments
-                .values()
-                .filter_map(|value| value.as_str())
-                .any(is_stubbed),
-            _ => false,
-        })
+    let has_own = scenario.invocations().any(|run| !run.stubs.is_empty());
+    has_own
+        || scenario
+            .invocations()
+            .flat_map(Invocation::actions)
+            .any(|action| match action {
+                Action::Run { command, .. } => is_stubbed(command),
+                Action::Call { arguments, .. } => arguments
+                    .values()
+                    .filter_map(|value| value.as_str())
+                    .any(is_stubbed),
+                _ => false,
+            })
 }
 
 fn observe(

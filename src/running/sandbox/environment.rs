@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use super::{Sandbox, stubs};
+use super::Sandbox;
 
 /// What a subject may reach.
 pub enum Network<'a> {
@@ -33,9 +33,7 @@ impl Sandbox<'_> {
             .current_dir(&self.workspace)
             .env_clear()
             .envs([self.scratch.mark()]);
-        let path = [stubs::folder(self.scratch)]
-            .into_iter()
-            .chain(system_path());
+        let path = self.stub_folders().into_iter().chain(system_path());
         command
             .env("PATH", env::join_paths(path)?)
             .env("HOME", &self.home)

@@ -100,6 +100,10 @@ impl<'a> Sandbox<'a> {
         process::uninterrupted(|| {
             files.try_for_each(write)?;
             invocation
+                .stubs
+                .iter()
+                .try_for_each(|program| self.add_stub(program))?;
+            invocation
                 .cwd
                 .iter()
                 .try_for_each(|folder| fs_err::create_dir_all(names.expand(folder)))

@@ -22,6 +22,8 @@ pub struct Invocation {
     pub model: Vec<Reply>,
     pub files: BTreeMap<String, String>,
     pub settings: Option<Map<String, Value>>,
+    /// Programs to stub, beyond those that every sandbox has.
+    pub stubs: Vec<String>,
     pub cwd: Option<String>,
     pub env: BTreeMap<String, String>,
     pub signed_out: bool,

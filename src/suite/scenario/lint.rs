@@ -6,6 +6,7 @@ use agy_common::script::Action;
 
 use super::problem::{KeyProblem, Problem};
 use super::{Assertion, Expectation, Invocation};
+use crate::suite::fixtures::can_be_stubbed;
 use crate::suite::scope::Scope;
 
 pub(super) const FOLDERS: [&str; 5] = ["{workspace}", "{home}", "{gemini}", "{temp}", "{outside}"];
@@ -65,6 +66,9 @@ pub fn require_harmless(invocation: &Invocation) -> Result<(), KeyProblem> {
     }
     if let Some(name) = invocation.env.keys().find(|name| is_guarded(name)) {
         return Err(Problem::GuardedVariable(name.clone()).at("env"));
+    }
+    if let Some(name) = invocation.stubs.iter().find(|name| !can_be_stubbed(name)) {
+        return Err(Problem::BadStub(name.clone()).at("stubs"));
     }
     if let Some(when) = &invocation.signal
         && when.after_requests == 0

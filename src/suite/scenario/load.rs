@@ -26,10 +26,23 @@ use crate::support::process::StdinMode;
 impl Suite {
     /// Loads the scenarios of `folder`, or the bundled ones.
     pub fn load(folder: Option<&Path>) -> Result<Self> {
-        let mut files = match folder {
+        let files = match folder {
             Some(folder) => files::in_folder(folder)?,
             None => files::bundled(),
         };
+        Self::from_files(files, folder)
+    }
+
+    /// A user's own suite from the id and the text of each file, as if they were saved in `folder`.
+    pub fn from_texts(texts: &BTreeMap<String, String>, folder: &Path) -> Result<Self> {
+        let file = |(id, text): (&String, &String)| SuiteFile {
+            id: id.clone(),
+            toml: TomlFile::new(format!("{id}.toml"), text),
+        };
+        Self::from_files(texts.iter().map(file).collect(), Some(folder))
+    }
+
+    fn from_files(mut files: Vec<SuiteFile>, folder: Option<&Path>) -> Result<Self> {
         let mut sources: Sources = files::bundled_source_list().parse()?;
         for own in files
             .extract_if(.., |file| file.is_source_list())
@@ -286,6 +299,7 @@ impl WrittenRun {
             model: self.model.clone(),
             files: self.all_files()?,
             settings: self.settings.clone(),
+            stubs: self.stubs.clone(),
             cwd: cwd.map_err(|problem| problem.at("cwd"))?,
             env: self.env.clone(),
             signed_out: self.signed_out,

@@ -28,6 +28,8 @@ pub enum Problem {
 
     #[error("`{0}` is outside the sandbox; make it relative, or start it with {folders}", folders = FOLDERS.join(", "))]
     OutsideSandbox(String),
+    #[error("`{0}` cannot be a stub; give a program's name, or a path that starts with ./")]
+    BadStub(String),
     #[error("/logout can sign the user out of every agy on the machine; leave it out")]
     SignsOut,
     #[error("`agy {0}` changes the installed agy; leave it out")]

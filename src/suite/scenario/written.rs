@@ -88,6 +88,8 @@ pub struct WrittenRun {
     pub mcp: Option<Map<String, Value>>,
     /// The servers of the workspace's .agents/mcp_config.json.
     pub workspace_mcp: Option<Map<String, Value>>,
+    /// More programs that only print their command line: names for PATH, or "./paths" in the workspace.
+    pub stubs: Vec<String>,
     /// The folder to start in.
     pub cwd: Option<String>,
     /// More environment variables.

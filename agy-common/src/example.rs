@@ -1,10 +1,11 @@
-//! A value that fits a JSON schema, for a model that has nothing of its own to say.
+//! Values that fit a JSON schema or a pattern, for a model that has nothing of its own to say.
 
 use std::cell::Cell;
 
-use agy_common::script;
 use regex_syntax::hir::{Class, Hir, HirKind};
 use serde_json::{Map, Value, json};
+
+use crate::script;
 
 /// Ends the work on a schema that nothing finite fits.
 const VALUE_LIMIT: usize = 100_000;
@@ -19,6 +20,11 @@ pub fn example(schema: &Value, text: &str) -> Map<String, Value> {
     .object(schema, 0, 0);
     object.retain(|key, _| !script::FINISH_NOTES.iter().any(|(note, _)| note == key));
     object
+}
+
+/// A short text that `pattern` matches, if that is a regular expression.
+pub fn example_match(pattern: &str) -> Option<String> {
+    Some(matching(&regex_syntax::parse(pattern).ok()?, 1))
 }
 
 struct Example<'a> {
