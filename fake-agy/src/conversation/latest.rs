@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use agy_common::files;
 
@@ -35,23 +36,25 @@ pub fn mark(home: &Home, cwd: &Path, id: &str) -> io::Result<()> {
 
 /// The latest conversation of `cwd`, or else, if `relatives` count, of a folder above or below it.
 pub fn find(home: &Home, cwd: &Path, relatives: bool) -> Option<String> {
-    let mut candidates = Vec::new();
+    let mut of_relatives = Vec::new();
     for (folder, id) in read(home) {
         let folder = Path::new(&folder);
-        let is_own = folder == cwd;
-        let is_relative = relatives && (folder.starts_with(cwd) || cwd.starts_with(folder));
-        if (is_own || is_relative) && store::exists(home, &id) {
-            let modified = store::path(home, &id)
-                .metadata()
-                .and_then(|file| file.modified())
-                .ok();
-            candidates.push(((is_own, modified), id));
+        let is_related = folder.starts_with(cwd) || cwd.starts_with(folder);
+        if !is_related || !store::exists(home, &id) {
+            continue;
+        }
+        if folder == cwd {
+            return Some(id);
+        }
+        if relatives {
+            of_relatives.push(id);
         }
     }
-    candidates
-        .into_iter()
-        .max_by_key(|(rank, _)| *rank)
-        .map(|(_, id)| id)
+    of_relatives.into_iter().max_by_key(|id| modified(home, id))
+}
+
+fn modified(home: &Home, id: &str) -> Option<SystemTime> {
+    store::path(home, id).metadata().ok()?.modified().ok()
 }
 
 fn path(home: &Home) -> PathBuf {

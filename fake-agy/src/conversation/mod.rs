@@ -1,18 +1,21 @@
 //! A conversation: a typed log of steps, and its views.
 //!
-//! The engine only ever [records](Conversation::record) a [`Step`]. All else follows from the log:
+//! Between [`begin_turn`](Conversation::begin_turn) and [`end_turn`](Conversation::end_turn) the engine
+//! [records](Conversation::record) each [`Step`]. All else follows from the log:
 //!
 //! | View | Where |
 //! |---|---|
 //! | The next request to the model | `request.rs` |
-//! | agy's `transcript.jsonl` | `transcript.rs` |
-//! | The file from which a later process resumes | `store.rs` |
+//! | agy's `transcript.jsonl` and `transcript_full.jsonl` | `transcript.rs` |
+//! | agy's databases, which also keep the log for a later process | `store/` |
 //! | The event stream | `fronts/print/events.rs`, from the same steps |
 
 pub mod latest;
+mod presence;
 mod request;
 mod step;
 mod store;
+mod totals;
 mod transcript;
 mod usage;
 
@@ -24,14 +27,28 @@ pub use step::{
     CallKind, CallResult, CallStep, Content, FunctionCall, FunctionResponse, ModelReply, Output,
     Step,
 };
-pub use store::{Totals, exists};
+pub use store::exists;
+pub use totals::Totals;
 pub use transcript::with_times;
 pub use usage::Usage;
 
-use crate::home::Home;
+use crate::abort::Abort;
+use crate::clock::Waiter;
+use crate::home::{self, Home};
+use crate::release::{Behaviour, Release};
 use crate::stamp;
-use store::Store;
+use presence::Presence;
+use store::{Labels, LatestPrompt, Store, Summaries};
 use transcript::Transcript;
+
+/// The process that has a conversation open, as far as agy's databases tell of it.
+pub struct Host<'a> {
+    pub release: Release,
+    pub workspaces: &'a [PathBuf],
+    /// The model's id without its level.
+    pub model: &'a str,
+    pub model_label: &'a str,
+}
 
 #[derive(Debug)]
 pub struct Conversation {
@@ -39,46 +56,89 @@ pub struct Conversation {
     pub totals: Totals,
     /// Where this conversation's logs and tasks go.
     pub folder: PathBuf,
+    /// It lacks the turns of other processes until [`load_history`](Self::load_history).
     pub request: ModelRequest,
-    /// Only ever added to. A command that goes on in the background is here twice: then, and at its end.
-    log: Vec<Step>,
-    /// How much of the log the store holds.
-    saved: usize,
+    is_request_whole: bool,
+    latest_step: Option<Step>,
+    latest_prompt: Option<LatestPrompt>,
+    presence: Presence,
     store: Store,
+    summaries: Summaries,
     transcript: Transcript,
 }
 
 impl Conversation {
     /// Opens a conversation that [`exists`], or else a new one.
     pub fn open(home: &Home, id: Option<String>) -> io::Result<Self> {
+        let is_resumed = id.is_some();
         let id = id.unwrap_or_else(stamp::uuid);
-        let store = Store::open(home, &id)?;
-        let stored = store.read()?;
         let folder = home
             .app_data
             .join("brain")
             .join(&id)
             .join(".system_generated");
-        let transcript = Transcript::open(&folder)?;
-        let mut request = ModelRequest::new();
-        for step in &stored.steps {
-            request.add(step);
-        }
-        let saved = stored.steps.len();
-        Ok(Self {
-            id,
-            totals: stored.totals,
+        let mut conversation = Self {
+            totals: Totals::default(),
+            request: ModelRequest::new(),
+            is_request_whole: true,
+            latest_step: None,
+            latest_prompt: None,
+            presence: Presence::open(home, &id)?,
+            store: Store::open(home, &id)?,
+            summaries: Summaries::open(home)?,
+            transcript: Transcript::open(&folder)?,
             folder,
-            request,
-            log: stored.steps,
-            saved,
-            store,
-            transcript,
-        })
+            id,
+        };
+        if is_resumed {
+            conversation.catch_up()?;
+            conversation.store.check_resumable()?;
+            conversation.load_history()?; // TEMPORARY
+        }
+        Ok(conversation)
+    }
+
+    /// To be called before the first turn.
+    pub fn set_host(&mut self, host: &Host) -> io::Result<()> {
+        let workspaces = host.workspaces.iter();
+        self.store.labels = Labels {
+            workspace_uris: workspaces.map(|folder| home::file_uri(folder)).collect(),
+            model: host.model.into(),
+            model_label: host.model_label.into(),
+        };
+        if host.release.has(Behaviour::ListingsReadStdin) {
+            self.store.skip_checkpoint_at_exit()?;
+        }
+        Ok(())
     }
 
     pub fn is_empty(&self) -> bool {
-        self.log.is_empty()
+        self.totals.turns == 0
+    }
+
+    /// Waits until no other process is in a turn of this conversation, and goes on from where the last one ended.
+    pub fn begin_turn(&mut self, waiter: &Waiter) -> Result<(), Abort> {
+        self.presence.acquire(waiter)?;
+        Ok(self.catch_up()?)
+    }
+
+    /// Stores the totals and the summary, and lets other processes in. Does nothing if the turn never began.
+    pub fn end_turn(&mut self) -> io::Result<()> {
+        if self.presence.is_held() {
+            self.save()?;
+            self.presence.release()?;
+        }
+        Ok(())
+    }
+
+    /// Puts the turns of other processes into the request. Most models never look at them, and a conversation that
+    /// read them at each resumption would get slower with every turn.
+    pub fn load_history(&mut self) -> io::Result<()> {
+        if !self.is_request_whole {
+            self.request.replace_history(&self.store.steps()?);
+            self.is_request_whole = true;
+        }
+        Ok(())
     }
 
     /// Takes the index of a step that begins. A step that is cut short keeps it, and is never recorded.
@@ -87,16 +147,46 @@ impl Conversation {
         self.totals.steps - 1
     }
 
-    pub fn record(&mut self, step: Step) -> io::Result<&Step> {
-        self.transcript.add(&step)?;
-        self.request.add(&step);
-        Ok(self.log.push_mut(step))
+    /// Shows a tool that starts to those who poll the database.
+    pub fn note_start(&mut self, step: &Step) -> io::Result<()> {
+        self.store.start(step, &self.totals)
     }
 
-    /// Stores the totals, and the steps that are new.
+    /// Adds to the log. A command that goes on in the background is recorded twice: then, and at its end.
+    pub fn record(&mut self, step: Step) -> io::Result<&Step> {
+        self.store.add(&step, &self.totals)?;
+        self.transcript.add(&step)?;
+        self.request.add(&step);
+        if let Content::Prompt(wrapped) = &step.content {
+            self.latest_prompt = Some(LatestPrompt::new(step.index, user_text(wrapped)));
+        }
+        Ok(self.latest_step.insert(step))
+    }
+
     pub fn save(&mut self) -> io::Result<()> {
-        self.store.append(&self.log[self.saved..], &self.totals)?;
-        self.saved = self.log.len();
+        self.store.end_turn(&self.totals)?;
+        if let Some(prompt) = &self.latest_prompt {
+            let workspaces = &self.store.labels.workspace_uris;
+            self.summaries
+                .update(&self.id, workspaces, self.totals.steps, prompt)?;
+        }
         Ok(())
+    }
+
+    fn catch_up(&mut self) -> io::Result<()> {
+        if let Some(totals) = self.store.newer_totals()? {
+            self.totals = totals;
+            self.is_request_whole = false;
+        }
+        Ok(())
+    }
+}
+
+/// What the user wrote, without the wrapping in which the model gets it.
+fn user_text(wrapped: &str) -> &str {
+    let rest = wrapped.strip_prefix("<USER_REQUEST>\n").unwrap_or(wrapped);
+    match rest.rsplit_once("\n</USER_REQUEST>") {
+        Some((text, _)) => text,
+        None => rest,
     }
 }

@@ -40,6 +40,14 @@ impl ModelRequest {
         self.body["tools"][0]["functionDeclarations"] = declarations.into();
     }
 
+    pub(super) fn replace_history(&mut self, steps: &[Step]) {
+        self.body["contents"] = json!([]);
+        self.responses.clear();
+        for step in steps {
+            self.add(step);
+        }
+    }
+
     pub(super) fn add(&mut self, step: &Step) {
         match &step.content {
             Content::Prompt(text)

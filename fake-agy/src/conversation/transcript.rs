@@ -1,4 +1,7 @@
-//! The log as agy's `transcript.jsonl`, in which some wrappers look for the answer.
+//! The log as agy's transcripts, in which some wrappers look for the answer.
+//!
+//! agy cuts long values in `transcript.jsonl`, and keeps them in `transcript_full.jsonl`. Its limit is not known, so
+//! the fake writes the same lines to both.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -10,18 +13,30 @@ use super::step::{CallKind, CallResult, CallStep, Content, FunctionCall, ModelRe
 use crate::{go, home, stamp};
 
 #[derive(Debug)]
-pub(super) struct Transcript(File);
+pub(super) struct Transcript {
+    files: [File; 2],
+}
 
 impl Transcript {
     pub fn open(conversation_folder: &Path) -> io::Result<Self> {
-        home::append_to(&conversation_folder.join("logs").join("transcript.jsonl")).map(Self)
+        let logs = conversation_folder.join("logs");
+        let files = [
+            home::append_to(&logs.join("transcript.jsonl"))?,
+            home::append_to(&logs.join("transcript_full.jsonl"))?,
+        ];
+        Ok(Self { files })
     }
 
     pub fn add(&mut self, step: &Step) -> io::Result<()> {
-        match line(step) {
-            Some(line) => self.0.write_all(format!("{line}\n").as_bytes()),
-            None => Ok(()),
+        let Some(line) = line(step) else {
+            return Ok(());
+        };
+        let mut bytes = serde_json::to_vec(&line)?;
+        bytes.push(b'\n');
+        for file in &mut self.files {
+            file.write_all(&bytes)?;
         }
+        Ok(())
     }
 }
 
