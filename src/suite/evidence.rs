@@ -1,4 +1,8 @@
 //! Why we expect what we expect.
+//!
+//! Each expectation of a scenario has one piece of [`Evidence`]. Most evidence cites a [`Source`] by
+//! its name in `sources.toml`. Scenario files and records hold evidence as a table of keys, such as
+//! `{ changelog = "1.3.3" }`, and reports word it with [`Evidence::description`].
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -29,6 +33,7 @@ pub struct Source {
 /// The source that all changelog evidence cites.
 const CHANGELOG: &str = "changelog";
 
+/// Sources by the name that evidence cites.
 pub type Sources = BTreeMap<String, Source>;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -54,6 +59,7 @@ pub enum Evidence {
 }
 
 impl Evidence {
+    /// The name of the source that it cites.
     pub fn source(&self) -> Option<&str> {
         match self {
             Self::Measured { source, .. }
@@ -64,20 +70,35 @@ impl Evidence {
         }
     }
 
+    /// Such as `measured on 1.2.14, 1.3.3`, without the source.
+    pub fn description(&self) -> String {
+        match self {
+            Self::Measured { releases, .. } => {
+                let releases: Vec<_> = releases.iter().map(Version::to_string).collect();
+                format!("measured on {}", releases.join(", "))
+            }
+            Self::Changelog(release) => format!("changelog of {release}"),
+            Self::Documented { .. } => "documented".into(),
+            Self::Reported { .. } => "reported".into(),
+            Self::Inferred { reason } => format!("inferred: {reason}"),
+            Self::Required { reason } => format!("required: {reason}"),
+        }
+    }
+
     /// The oldest release that this evidence backs, if an expectation for `versions` reaches further back.
     pub fn inferred_before(&self, versions: &Range, sources: &Sources) -> Option<Version> {
-        let oldest = match self {
+        let oldest_backed = match self {
             Self::Measured { releases, .. } => releases.iter().min()?,
+            Self::Changelog(release) if versions.contains(release) => release,
             // A changelog also tells how things were until then, which backs a range that ends there.
-            Self::Changelog(release) => {
-                Some(release).filter(|release| versions.contains(release))?
-            }
+            Self::Changelog(_) => return None,
             Self::Documented { source } | Self::Reported { source } => {
                 sources.get(source)?.since.as_ref()?
             }
             Self::Inferred { .. } | Self::Required { .. } => return None,
         };
-        (Range::first_shared(&[versions])? < *oldest).then(|| oldest.clone())
+        let oldest_expected = Range::first_shared(&[versions])?;
+        (oldest_expected < *oldest_backed).then(|| oldest_backed.clone())
     }
 
     /// Whether someone measured this very release, on whichever route and system.
@@ -91,31 +112,28 @@ impl Evidence {
             return None;
         };
         let source = sources.get(source)?;
-        let route = source
-            .route
-            .filter(|route| *route != setting.route)
-            .map(|route| format!("the {route} route"));
-        let system = source
-            .system
-            .filter(|system| *system != setting.system)
-            .map(|system| system.to_string());
-        let differences: Vec<_> = route.into_iter().chain(system).collect();
+        let mut differences = Vec::new();
+        if let Some(route) = source.route
+            && route != setting.route
+        {
+            differences.push(format!("the {route} route"));
+        }
+        if let Some(system) = source.system
+            && system != setting.system
+        {
+            differences.push(system.to_string());
+        }
         (!differences.is_empty()).then(|| differences.join(" on "))
     }
 }
 
+/// The description, and the source where that does not name it.
 impl fmt::Display for Evidence {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Measured { releases, source } => {
-                let releases: Vec<_> = releases.iter().map(Version::to_string).collect();
-                write!(formatter, "measured on {} ({source})", releases.join(", "))
-            }
-            Self::Changelog(release) => write!(formatter, "changelog of {release}"),
-            Self::Documented { source } => write!(formatter, "documented ({source})"),
-            Self::Reported { source } => write!(formatter, "reported ({source})"),
-            Self::Inferred { reason } => write!(formatter, "inferred: {reason}"),
-            Self::Required { reason } => write!(formatter, "required: {reason}"),
+        formatter.write_str(&self.description())?;
+        match self.source() {
+            Some(source) if !matches!(self, Self::Changelog(_)) => write!(formatter, " ({source})"),
+            _ => Ok(()),
         }
     }
 }
@@ -147,64 +165,63 @@ struct WrittenEvidence {
     required: Option<String>,
 }
 
+/// The end of each error message about missing or malformed evidence.
 pub const CURE: &str = "write one of { measured = [\"1.3.3\"], source = \"NAME\" }, { changelog = \"1.3.3\" }, \
     { documented = \"NAME\" }, { reported = \"NAME\" }, { inferred = \"WHY\" } and { required = \"WHY\" }";
 
-impl TryFrom<WrittenEvidence> for Evidence {
-    type Error = String;
+/// A table with no kind of evidence, with several, or with an incomplete one.
+#[derive(Debug, thiserror::Error)]
+#[error("this is not evidence; {CURE}")]
+struct MalformedEvidence;
 
-    fn try_from(mut keys: WrittenEvidence) -> Result<Self, String> {
-        let measured = keys.measured.take().map(|releases| {
-            let source = keys.source.take().filter(|_| !releases.is_empty())?;
-            Some(Self::Measured { releases, source })
-        });
-        let reason = |text: &mut Option<String>| text.take().filter(|text| !text.trim().is_empty());
-        let evidence = measured.unwrap_or_else(|| {
-            (keys.changelog.take().map(Self::Changelog))
-                .or_else(|| {
-                    keys.documented
-                        .take()
-                        .map(|source| Self::Documented { source })
-                })
-                .or_else(|| keys.reported.take().map(|source| Self::Reported { source }))
-                .or_else(|| reason(&mut keys.inferred).map(|reason| Self::Inferred { reason }))
-                .or_else(|| reason(&mut keys.required).map(|reason| Self::Required { reason }))
-        });
-        evidence
-            .filter(|_| keys == WrittenEvidence::default())
-            .ok_or_else(|| format!("this is not evidence; {CURE}"))
+impl TryFrom<WrittenEvidence> for Evidence {
+    type Error = MalformedEvidence;
+
+    fn try_from(mut keys: WrittenEvidence) -> Result<Self, MalformedEvidence> {
+        let evidence = if let Some(releases) = keys.measured.take() {
+            match keys.source.take() {
+                Some(source) if !releases.is_empty() => Self::Measured { releases, source },
+                _ => return Err(MalformedEvidence),
+            }
+        } else if let Some(release) = keys.changelog.take() {
+            Self::Changelog(release)
+        } else if let Some(source) = keys.documented.take() {
+            Self::Documented { source }
+        } else if let Some(source) = keys.reported.take() {
+            Self::Reported { source }
+        } else if let Some(reason) = keys.inferred.take()
+            && !reason.trim().is_empty()
+        {
+            Self::Inferred { reason }
+        } else if let Some(reason) = keys.required.take()
+            && !reason.trim().is_empty()
+        {
+            Self::Required { reason }
+        } else {
+            return Err(MalformedEvidence);
+        };
+        let has_other_keys = keys != WrittenEvidence::default();
+        if has_other_keys {
+            return Err(MalformedEvidence);
+        }
+        Ok(evidence)
     }
 }
 
 impl From<Evidence> for WrittenEvidence {
     fn from(evidence: Evidence) -> Self {
-        let none = Self::default();
+        let mut keys = Self::default();
         match evidence {
-            Evidence::Measured { releases, source } => Self {
-                measured: Some(releases),
-                source: Some(source),
-                ..none
-            },
-            Evidence::Changelog(release) => Self {
-                changelog: Some(release),
-                ..none
-            },
-            Evidence::Documented { source } => Self {
-                documented: Some(source),
-                ..none
-            },
-            Evidence::Reported { source } => Self {
-                reported: Some(source),
-                ..none
-            },
-            Evidence::Inferred { reason } => Self {
-                inferred: Some(reason),
-                ..none
-            },
-            Evidence::Required { reason } => Self {
-                required: Some(reason),
-                ..none
-            },
+            Evidence::Measured { releases, source } => {
+                keys.measured = Some(releases);
+                keys.source = Some(source);
+            }
+            Evidence::Changelog(release) => keys.changelog = Some(release),
+            Evidence::Documented { source } => keys.documented = Some(source),
+            Evidence::Reported { source } => keys.reported = Some(source),
+            Evidence::Inferred { reason } => keys.inferred = Some(reason),
+            Evidence::Required { reason } => keys.required = Some(reason),
         }
+        keys
     }
 }

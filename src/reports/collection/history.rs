@@ -1,211 +1,199 @@
-//! One scenario through the releases of one route and system.
+//! One scenario through the releases of one route and system: a row of a table.
+//!
+//! [`scenario_history`] gives a [`ReleaseResult`] for each release. It picks the best real and the
+//! best emulated entry, compares those two, and compares the release with the one before.
 
 use std::sync::LazyLock;
 
 use semver::Version;
-use serde::Serialize;
 
-use crate::records::drift::{self, Change, Severity};
-use crate::records::record::{Grade, Record, ScenarioEntry, SubjectKind};
+use super::RecordedEntry;
+use crate::records::drift::Change;
+use crate::records::record::{Grade, Record, SubjectKind};
+use crate::suite::releases::{self, UndatedChange};
 
-/// An entry, with the record that it is from.
-#[derive(Clone, Copy)]
-pub struct Seen<'a> {
-    pub record: &'a Record,
-    pub entry: &'a ScenarioEntry,
-}
+static KNOWN_RELEASES: LazyLock<Vec<Version>> = LazyLock::new(releases::all);
+static UNDATED_CHANGES: LazyLock<Vec<UndatedChange>> = LazyLock::new(releases::undated_changes);
 
-/// How far a result can be trusted, from most to least.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Standing {
-    Real,
-    /// Emulated, and in line with a public measurement of this very release.
-    Measured,
-    /// The same, but that measurement was made on another route or system.
-    Carried,
-    Emulated,
-}
-
-/// One scenario in one release.
-pub struct Point<'a> {
+/// What the records say of one scenario in one release.
+pub struct ReleaseResult<'a> {
     pub version: &'a Version,
-    real: Option<Seen<'a>>,
-    pub emulated: Option<Seen<'a>>,
+    real: Option<RecordedEntry<'a>>,
+    pub emulated: Option<RecordedEntry<'a>>,
     /// What is shown was run with other inputs than the newest suite's.
-    pub has_other_text: bool,
+    pub has_other_inputs: bool,
     /// The comparison with the last release that ran the scenario, if their inputs allow one.
-    pub step: Option<Step<'a>>,
-    /// From the emulator's result to the real one.
+    pub drift: Option<ScenarioDrift<'a>>,
+    /// The changes from the emulator's result to the real one.
     pub disagreement: Vec<Change>,
 }
 
-pub struct Step<'a> {
-    pub from: &'a Version,
-    /// The kinds of the two sides, which differ only where there is no other choice.
-    kinds: [SubjectKind; 2],
+/// What changed in one scenario since an earlier release.
+pub struct ScenarioDrift<'a> {
+    pub since: &'a Version,
+    /// The kinds of the two sides differ only where there is no other choice.
+    old_kind: SubjectKind,
+    new_kind: SubjectKind,
     pub changes: Vec<Change>,
 }
 
-impl<'a> Seen<'a> {
-    pub(super) fn all_of(record: &'a Record) -> impl Iterator<Item = (&'a str, Self)> {
-        record
-            .scenarios
-            .iter()
-            .map(move |(id, entry)| (id.as_str(), Self { record, entry }))
-    }
-
-    pub fn kind(self) -> SubjectKind {
-        self.record.subject.kind
-    }
-
-    pub fn standing(self) -> Standing {
-        if self.kind() == SubjectKind::Real {
-            return Standing::Real;
-        }
-        let (setting, sources) = (&self.record.subject.setting, &self.record.sources);
-        let backing = self.entry.expectations().filter(|checked| {
-            checked.basis.evidence.is_measured_on(&setting.version)
-                && self.entry.result == Grade::Pass
-        });
-        let standings =
-            backing.map(
-                |checked| match checked.basis.evidence.carried_from(setting, sources) {
-                    Some(_) => Standing::Carried,
-                    None => Standing::Measured,
-                },
-            );
-        standings.min().unwrap_or(Standing::Emulated)
-    }
-
-    fn changes_to(self, other: Self) -> Option<Vec<Change>> {
-        let (ours, theirs) = (self.entry, other.entry);
-        let is_scripted =
-            self.record.subject.follows_script() && other.record.subject.follows_script();
-        (ours.ran() && theirs.ran() && ours.inputs_hash == theirs.inputs_hash)
-            .then(|| drift::changes(ours, theirs, is_scripted))
-    }
-}
-
-impl Step<'_> {
-    pub fn basis(&self) -> &'static str {
-        match self.kinds {
-            [SubjectKind::Real, SubjectKind::Real] => "real runs",
-            [SubjectKind::Emulated, SubjectKind::Emulated] => "emulated",
+impl ScenarioDrift<'_> {
+    /// What was compared, in words.
+    pub fn sides(&self) -> &'static str {
+        match (self.old_kind, self.new_kind) {
+            (SubjectKind::Real, SubjectKind::Real) => "real runs",
+            (SubjectKind::Emulated, SubjectKind::Emulated) => "emulated",
             _ => "one side real, one emulated",
         }
     }
 }
 
-impl<'a> Point<'a> {
+/// `records_by_release` is oldest first, and `current_inputs` is the newest suite's hash of the inputs.
+pub(super) fn scenario_history<'a>(
+    id: &str,
+    current_inputs: &str,
+    records_by_release: &[&[&'a Record]],
+) -> Vec<ReleaseResult<'a>> {
+    let mut history: Vec<ReleaseResult> = Vec::with_capacity(records_by_release.len());
+    for records in records_by_release {
+        let mut result = ReleaseResult::new(id, current_inputs, records);
+        if result.ran()
+            && let Some(earlier) = history.iter().rfind(|earlier| earlier.ran())
+        {
+            result.drift = result.drift_since(earlier);
+        }
+        history.push(result);
+    }
+    history
+}
+
+/// A run beats a skip or an error, the current inputs beat others, and then the newer wins.
+fn best_entry<'a>(
+    id: &str,
+    current_inputs: &str,
+    records: &[&'a Record],
+    kind: SubjectKind,
+) -> Option<RecordedEntry<'a>> {
+    let mut candidates = Vec::new();
+    for record in records {
+        if record.subject.kind == kind
+            && let Some(entry) = record.scenarios.get(id)
+        {
+            candidates.push(RecordedEntry { record, entry });
+        }
+    }
+    candidates.into_iter().max_by_key(|candidate| {
+        (
+            candidate.entry.ran(),
+            candidate.entry.inputs_hash == current_inputs,
+            &candidate.record.suite.version,
+            &candidate.record.measurements.recorded_at,
+        )
+    })
+}
+
+impl<'a> ReleaseResult<'a> {
+    /// `records` are one or more, all of one release.
+    fn new(id: &str, current_inputs: &str, records: &[&'a Record]) -> Self {
+        let mut result = Self {
+            version: &records[0].subject.setting.version,
+            real: best_entry(id, current_inputs, records, SubjectKind::Real),
+            emulated: best_entry(id, current_inputs, records, SubjectKind::Emulated),
+            has_other_inputs: false,
+            drift: None,
+            disagreement: Vec::new(),
+        };
+        if let Some(shown) = result.shown() {
+            result.has_other_inputs = shown.entry.inputs_hash != current_inputs;
+        }
+        if let Some(emulated) = result.emulated
+            && let Some(real) = result.real
+        {
+            result.disagreement = emulated.changes_to(real).unwrap_or_default();
+        }
+        result
+    }
+
     /// The run to show: a real one outranks an emulated one.
-    pub fn shown(&self) -> Option<Seen<'a>> {
-        self.real
+    pub fn shown(&self) -> Option<RecordedEntry<'a>> {
+        let best_first = [self.real, self.emulated];
+        best_first
             .into_iter()
-            .chain(self.emulated)
-            .find(|seen| seen.entry.ran())
+            .flatten()
+            .find(|recorded| recorded.entry.ran())
+    }
+
+    fn ran(&self) -> bool {
+        self.shown().is_some()
     }
 
     /// Why there is no run to show.
-    pub fn excuse(&self) -> &'a str {
-        let seen = self.real.or(self.emulated);
-        seen.and_then(|seen| seen.entry.note.as_deref())
-            .unwrap_or("no record of this release has the scenario")
+    pub fn why_not_run(&self) -> &'a str {
+        if let Some(recorded) = self.real.or(self.emulated)
+            && let Some(note) = &recorded.entry.note
+        {
+            return note;
+        }
+        "no record of this release has the scenario"
     }
 
+    pub fn has_failed(&self) -> bool {
+        self.shown()
+            .is_some_and(|shown| shown.entry.result == Grade::Fail)
+    }
+
+    /// The changes since the last release that ran the scenario.
     pub fn changes(&self) -> &[Change] {
-        self.step.as_ref().map_or(&[], |step| &step.changes)
+        match &self.drift {
+            Some(drift) => &drift.changes,
+            None => &[],
+        }
     }
 
-    /// The first release that may have this point's changes, where that is an earlier one: no record lies
+    pub fn has_breaking_change(&self) -> bool {
+        self.changes().iter().any(Change::is_breaking)
+    }
+
+    /// The first release that may have these changes, where that is an earlier one: no record lies
     /// between, or the emulator had to guess a date.
     pub fn earliest_release_of_changes(&self) -> Option<Version> {
-        static RELEASES: LazyLock<Vec<Version>> = LazyLock::new(crate::suite::releases::all);
-        static UNDATED: LazyLock<Vec<crate::suite::releases::UndatedChange>> =
-            LazyLock::new(crate::suite::releases::undated_changes);
-        let step = self.step.as_ref().filter(|step| !step.changes.is_empty())?;
-        let unrecorded = RELEASES.iter().find(|release| *release > step.from);
-        let is_guessed = |change: &&crate::suite::releases::UndatedChange| {
-            step.kinds[1] == SubjectKind::Emulated
-                && *step.from < change.placed_at
-                && change.placed_at <= *self.version
-        };
-        let guessed = UNDATED
-            .iter()
-            .filter(is_guessed)
-            .map(|change| &change.earliest);
-        unrecorded
-            .into_iter()
-            .chain(guessed)
-            .min()
-            .filter(|earliest| *earliest < self.version)
-            .cloned()
-    }
-
-    pub fn is_breaking(&self) -> bool {
-        self.changes()
-            .iter()
-            .any(|change| change.severity == Severity::Breaking)
+        let drift = self.drift.as_ref()?;
+        if drift.changes.is_empty() {
+            return None;
+        }
+        let mut earliest = self.version;
+        if let Some(next) = KNOWN_RELEASES.iter().find(|release| *release > drift.since) {
+            earliest = earliest.min(next);
+        }
+        if drift.new_kind == SubjectKind::Emulated {
+            for change in UNDATED_CHANGES.iter() {
+                if *drift.since < change.placed_at && change.placed_at <= *self.version {
+                    earliest = earliest.min(&change.earliest);
+                }
+            }
+        }
+        (earliest < self.version).then(|| earliest.clone())
     }
 
     /// Compares like with like where it can, lest a mistake of the emulator pass for a change in agy.
-    fn step_from(&self, before: &Self) -> Option<Step<'a>> {
-        let pairs = [
-            before.real.zip(self.real),
-            before.emulated.zip(self.emulated),
-            before.shown().zip(self.shown()),
+    fn drift_since(&self, earlier: &Self) -> Option<ScenarioDrift<'a>> {
+        let pairs_best_first = [
+            (earlier.real, self.real),
+            (earlier.emulated, self.emulated),
+            (earlier.shown(), self.shown()),
         ];
-        pairs.into_iter().flatten().find_map(|(old, new)| {
-            Some(Step {
-                from: before.version,
-                kinds: [old.kind(), new.kind()],
-                changes: old.changes_to(new)?,
-            })
-        })
-    }
-}
-
-/// `releases` holds the records of each release, and `inputs` is the hash of the scenario's newest text.
-pub(super) fn of<'a>(id: &str, inputs: &str, releases: &[&[&'a Record]]) -> Vec<Point<'a>> {
-    let mut points: Vec<Point> = Vec::with_capacity(releases.len());
-    let mut last_run = None;
-    for records in releases {
-        let best = |kind| {
-            let of_kind = records.iter().filter(|record| record.subject.kind == kind);
-            let all = of_kind.filter_map(|record| {
-                Some(Seen {
-                    record,
-                    entry: record.scenarios.get(id)?,
-                })
-            });
-            all.max_by_key(|Seen { record, entry }| {
-                (
-                    entry.ran(),
-                    entry.inputs_hash == inputs,
-                    &record.suite.version,
-                    &record.measurements.recorded_at,
-                )
-            })
-        };
-        let (real, emulated) = (best(SubjectKind::Real), best(SubjectKind::Emulated));
-        let mut point = Point {
-            version: &records[0].subject.setting.version,
-            real,
-            emulated,
-            has_other_text: false,
-            step: None,
-            disagreement: emulated
-                .zip(real)
-                .and_then(|(fake, real)| fake.changes_to(real))
-                .unwrap_or_default(),
-        };
-        if let Some(shown) = point.shown() {
-            point.has_other_text = shown.entry.inputs_hash != inputs;
-            point.step = last_run
-                .replace(points.len())
-                .and_then(|index| point.step_from(&points[index]));
+        for pair in pairs_best_first {
+            if let (Some(old), Some(new)) = pair
+                && let Some(changes) = old.changes_to(new)
+            {
+                return Some(ScenarioDrift {
+                    since: earlier.version,
+                    old_kind: old.kind(),
+                    new_kind: new.kind(),
+                    changes,
+                });
+            }
         }
-        points.push(point);
+        None
     }
-    points
 }

@@ -1,14 +1,27 @@
-//! Many records as one body of knowledge: for each route and system, a table of scenarios by release.
+//! Many records merged into one view, from which the site is made.
+//!
+//! 1. [`gather`] finds the records on disk, and judges them by today's suite.
+//! 2. [`Collection::new`] sorts them, so that their order never shows in a report, and takes each
+//!    scenario's title and inputs from the newest suite that has it.
+//! 3. It makes a [`ResultTable`] for each route and system, with a row for each scenario and a column
+//!    for each release. Results are never compared across tables.
+//! 4. `history` fills each row with [`ReleaseResult`]s. One holds the release's best real and best
+//!    emulated [`RecordedEntry`], how the two disagree, and the drift since the release before.
+//!
+//! Everything here borrows from the records. docs/publishing.md gives the rules of merging.
 
+mod entry;
 mod gather;
 mod history;
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use semver::Version;
 
+pub use entry::{Provenance, RecordedEntry};
 pub use gather::{Gathered, gather};
-pub use history::{Point, Seen, Standing, Step};
+pub use history::{ReleaseResult, ScenarioDrift};
 
 use crate::records::record::{Record, SubjectKind};
 use crate::suite::scope::{Route, System};
@@ -17,73 +30,47 @@ use crate::support::workers::in_parallel;
 pub struct Collection<'a> {
     /// By release, route and system; then real ones first, and newer ones first.
     pub records: Vec<&'a Record>,
+    /// Each release that has a record, oldest first.
     pub versions: Vec<&'a Version>,
-    /// Each scenario as the newest suite has it.
-    pub scenarios: BTreeMap<&'a str, Seen<'a>>,
+    /// Each scenario as the newest suite has it, by id.
+    pub scenarios: BTreeMap<&'a str, RecordedEntry<'a>>,
     /// The one with the most real records comes first.
-    pub tables: Vec<Table<'a>>,
+    pub tables: Vec<ResultTable<'a>>,
 }
 
-/// One route on one system. Results are never compared across tables.
-pub struct Table<'a> {
+/// The results of one route on one system.
+pub struct ResultTable<'a> {
     pub route: Route,
     pub system: System,
+    /// The columns, oldest first.
     pub versions: Vec<&'a Version>,
+    /// In the collection's order.
     pub records: Vec<&'a Record>,
-    /// For each scenario, a point for each of `versions`.
-    pub rows: BTreeMap<&'a str, Vec<Point<'a>>>,
+    /// For each scenario's id, a result for each of `versions`.
+    pub rows: BTreeMap<&'a str, Vec<ReleaseResult<'a>>>,
 }
 
 impl<'a> Collection<'a> {
     /// The order of `records` does not matter.
-    pub fn of(records: &'a [Record]) -> Self {
-        let mut records = Vec::from_iter(records);
-        records.sort_by_key(|record| {
-            let recency = (
-                record.suite.whole,
-                &record.measurements.recorded_at,
-                &record.suite.hash,
-            );
-            (
-                &record.subject.setting,
-                record.subject.kind,
-                std::cmp::Reverse(recency),
-                &record.subject.sha256,
-            )
-        });
-        records.dedup();
+    pub fn new(records: &'a [Record]) -> Self {
+        let records = sorted_without_duplicates(records);
+        let scenarios = current_scenarios(&records);
 
-        let mut scenarios = BTreeMap::<_, Seen>::new();
-        let authority = |seen: &Seen<'a>| {
-            let Record {
-                suite,
-                measurements,
-                ..
-            } = seen.record;
-            (suite.whole, &suite.version, &measurements.recorded_at)
-        };
-        for (id, seen) in records.iter().flat_map(|record| Seen::all_of(record)) {
-            let best = scenarios.entry(id).or_insert(seen);
-            if authority(&seen) > authority(best) {
-                *best = seen;
-            }
-        }
-
-        let mut by_place = BTreeMap::<_, Vec<_>>::new();
+        let mut records_by_table = BTreeMap::<(Route, System), Vec<&Record>>::new();
         for record in &records {
-            by_place
-                .entry((record.subject.setting.route, record.subject.setting.system))
-                .or_default()
-                .push(*record);
+            let setting = &record.subject.setting;
+            let key = (setting.route, setting.system);
+            records_by_table.entry(key).or_default().push(record);
         }
-        let table = |((route, system), records)| Table::new(route, system, records, &scenarios);
-        let mut tables: Vec<_> = by_place.into_iter().map(table).collect();
+        let mut tables = Vec::new();
+        for ((route, system), records) in records_by_table {
+            tables.push(ResultTable::new(route, system, records, &scenarios));
+        }
         tables.sort_by_key(|table| {
-            std::cmp::Reverse((
-                table.count(SubjectKind::Real),
-                table.route == Route::Scripted,
-            ))
+            let real_records = table.count_records(SubjectKind::Real);
+            Reverse((real_records, table.route == Route::Scripted))
         });
+
         Self {
             versions: versions_of(&records),
             records,
@@ -91,50 +78,104 @@ impl<'a> Collection<'a> {
             tables,
         }
     }
+
+    /// A scenario's results in every table.
+    pub fn results_of(&self, id: &str) -> impl Iterator<Item = &ReleaseResult<'a>> {
+        self.tables
+            .iter()
+            .filter_map(move |table| table.rows.get(id))
+            .flatten()
+    }
+
+    /// The runs to show of a scenario, in every table, that had the newest suite's inputs.
+    pub fn current_runs_of(&self, id: &str) -> impl Iterator<Item = RecordedEntry<'a>> {
+        self.results_of(id)
+            .filter(|result| !result.has_other_inputs)
+            .filter_map(ReleaseResult::shown)
+    }
 }
 
-impl<'a> Table<'a> {
+impl<'a> ResultTable<'a> {
     fn new(
         route: Route,
         system: System,
         records: Vec<&'a Record>,
-        current: &BTreeMap<&'a str, Seen<'a>>,
+        current_scenarios: &BTreeMap<&'a str, RecordedEntry<'a>>,
     ) -> Self {
-        let releases =
-            Vec::from_iter(records.chunk_by(|a, b| a.subject.setting == b.subject.setting));
-        let ids: BTreeSet<_> = records
-            .iter()
-            .flat_map(|record| record.scenarios.keys().map(String::as_str))
+        let records_by_release: Vec<_> = records
+            .chunk_by(|a, b| a.subject.setting == b.subject.setting)
             .collect();
-        let row = |id: &&'a str| {
-            (
-                *id,
-                history::of(id, &current[id].entry.inputs_hash, &releases),
-            )
-        };
-        let rows = in_parallel(&Vec::from_iter(ids), row).into_iter().collect();
+        let mut ids = BTreeSet::new();
+        for record in &records {
+            ids.extend(record.scenarios.keys().map(String::as_str));
+        }
+        let ids = Vec::from_iter(ids);
+        let histories = in_parallel(&ids, |id| {
+            let current_inputs = &current_scenarios[id].entry.inputs_hash;
+            history::scenario_history(id, current_inputs, &records_by_release)
+        });
         Self {
             route,
             system,
             versions: versions_of(&records),
             records,
-            rows,
+            rows: ids.into_iter().zip(histories).collect(),
         }
     }
 
-    pub fn count(&self, kind: SubjectKind) -> usize {
+    pub fn count_records(&self, kind: SubjectKind) -> usize {
         self.records
             .iter()
             .filter(|record| record.subject.kind == kind)
             .count()
     }
 
-    /// Each scenario's point at the release with this index.
-    pub fn column(&self, index: usize) -> impl Iterator<Item = (&'a str, &Point<'a>)> {
+    /// Each scenario's id, and its result in the release with this index.
+    pub fn column(&self, index: usize) -> impl Iterator<Item = (&'a str, &ReleaseResult<'a>)> {
         self.rows
             .iter()
-            .map(move |(id, points)| (*id, &points[index]))
+            .map(move |(id, results)| (*id, &results[index]))
     }
+}
+
+fn sorted_without_duplicates(records: &[Record]) -> Vec<&Record> {
+    let mut sorted = Vec::from_iter(records);
+    sorted.sort_by_key(|record| {
+        // The two hashes only break ties.
+        (
+            &record.subject.setting,
+            record.subject.kind,
+            Reverse(record.suite.whole),
+            Reverse(&record.measurements.recorded_at),
+            Reverse(&record.suite.hash),
+            &record.subject.sha256,
+        )
+    });
+    sorted.dedup();
+    sorted
+}
+
+fn current_scenarios<'a>(records: &[&'a Record]) -> BTreeMap<&'a str, RecordedEntry<'a>> {
+    let mut scenarios = BTreeMap::new();
+    for record in records {
+        for (id, entry) in &record.scenarios {
+            let candidate = RecordedEntry { record, entry };
+            let current = scenarios.entry(id.as_str()).or_insert(candidate);
+            if suite_rank(record) > suite_rank(current.record) {
+                *current = candidate;
+            }
+        }
+    }
+    scenarios
+}
+
+/// A whole suite outranks a selection, and then the newer wins.
+fn suite_rank(record: &Record) -> impl Ord {
+    (
+        record.suite.whole,
+        &record.suite.version,
+        &record.measurements.recorded_at,
+    )
 }
 
 fn versions_of<'a>(sorted: &[&'a Record]) -> Vec<&'a Version> {

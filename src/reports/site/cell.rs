@@ -1,4 +1,7 @@
-//! Neighbouring releases that behave alike, as one cell.
+//! A cell of the matrix: neighbouring releases in which a scenario behaves alike.
+//!
+//! [`split_into_cells`] cuts a scenario's row of results, and [`MatrixCell::new`] describes each
+//! piece. The pages of scenarios and releases show cells too.
 
 use std::collections::BTreeMap;
 
@@ -6,14 +9,32 @@ use agy_common::process::Ending;
 use semver::Version;
 use serde::Serialize;
 
-use super::names::ranges;
-use crate::records::record::{Grade, ScenarioEntry};
-use crate::reports::collection::{Point, Standing};
+use super::text::version_ranges;
+use crate::records::record::ScenarioEntry;
+use crate::reports::collection::{Provenance, ReleaseResult};
 use crate::suite::outcome::Outcome;
 
+#[derive(Serialize)]
+pub struct MatrixCell<'a> {
+    first: &'a Version,
+    /// In releases.
+    width: usize,
+    range: String,
+    pub category: OutcomeCategory,
+    /// Such as `timed out`.
+    outcome: String,
+    /// Such as `exit 0`; or why it was not run.
+    ending: String,
+    status: Option<&'a str>,
+    provenances: Vec<ProvenanceGroup>,
+    marks: Vec<ProvenanceMark>,
+    warnings: Vec<&'static str>,
+}
+
+/// Decides a cell's colour. It is serialised as a CSS class.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Tone {
+pub enum OutcomeCategory {
     Answered,
     /// A failure that the exit code tells of.
     Reported,
@@ -23,136 +44,153 @@ pub enum Tone {
     NotRun,
 }
 
+/// The releases of a cell that have one provenance.
 #[derive(Serialize)]
-pub struct Cell<'a> {
-    pub first: &'a Version,
-    /// In releases.
-    pub width: usize,
-    pub range: String,
-    pub tone: Tone,
-    /// Such as `timed out`.
-    pub outcome: String,
-    /// Such as `exit 0`; or why it was not run.
-    pub ending: String,
-    pub status: Option<&'a str>,
-    pub standings: Vec<Share>,
-    marks: Vec<Mark>,
-    pub flags: Vec<&'static str>,
-}
-
-/// The releases of a cell that have one standing.
-#[derive(Serialize)]
-pub struct Share {
-    standing: Standing,
-    words: &'static str,
+struct ProvenanceGroup {
+    provenance: Provenance,
+    label: &'static str,
     count: usize,
     releases: String,
 }
 
-/// Where in a cell, in percent, releases are more than emulated.
+/// Where on a cell's lower edge, in percent, releases are more than emulated.
 #[derive(Serialize)]
-struct Mark {
-    standing: Standing,
+struct ProvenanceMark {
+    provenance: Provenance,
     left: f64,
     width: f64,
 }
 
-/// Splits a row wherever a caller could break, or a cell's words would stop being true.
-pub fn fold<'p, 'a>(points: &'p [Point<'a>]) -> impl Iterator<Item = &'p [Point<'a>]> {
-    points.chunk_by(|before, after| match (before.shown(), after.shown()) {
-        (Some(old), Some(new)) => {
-            headline(old.entry) == headline(new.entry)
-                && (old.entry.inputs_hash == new.entry.inputs_hash && !after.is_breaking())
-                && flags(before).eq(flags(after))
-        }
-        (None, None) => before.excuse() == after.excuse(),
-        _ => false,
-    })
+/// What a cell says of a run, and so what all its releases have in common.
+#[derive(Default, PartialEq)]
+struct Headline<'a> {
+    outcome: Option<Outcome>,
+    is_silent: bool,
+    ending: Option<Ending>,
+    status: Option<&'a str>,
 }
 
-fn headline(entry: &ScenarioEntry) -> (Option<Outcome>, bool, Option<Ending>, Option<&str>) {
-    (
-        entry.outcome,
-        entry.silent,
-        entry.runs.last().map(|run| run.observed.ending),
-        entry.status.as_deref(),
-    )
-}
-
-fn flags(point: &Point) -> impl Iterator<Item = &'static str> {
-    let all = [
-        (
-            point
-                .shown()
-                .is_some_and(|seen| seen.entry.result == Grade::Fail),
-            "fails a check",
-        ),
-        (!point.disagreement.is_empty(), "the emulator disagrees"),
-        (point.has_other_text, "another text of the scenario"),
-    ];
-    all.into_iter()
-        .filter_map(|(holds, words)| holds.then_some(words))
-}
-
-impl<'a> Cell<'a> {
-    /// `points` are one or more that [`fold`] keeps together.
-    pub fn new(points: &[Point<'a>]) -> Self {
-        let versions: Vec<_> = points.iter().map(|point| point.version).collect();
-        let standings: Vec<_> = points
-            .iter()
-            .filter_map(|point| Some(point.shown()?.standing()))
-            .collect();
-        let entry = points[0].shown().map(|seen| seen.entry);
-        let (outcome, is_silent, ending, status) = entry.map(headline).unwrap_or_default();
+impl<'a> Headline<'a> {
+    fn of(entry: &'a ScenarioEntry) -> Self {
         Self {
-            first: versions[0],
-            width: points.len(),
-            range: ranges(&versions, &versions),
-            tone: match outcome {
-                None => Tone::NotRun,
-                Some(_) if is_silent => Tone::Silent,
-                Some(Outcome::Answered) => Tone::Answered,
-                Some(Outcome::Hung | Outcome::Crashed) => Tone::Stuck,
-                Some(_) => Tone::Reported,
-            },
-            outcome: outcome.map_or("not run".into(), |outcome| {
-                outcome.to_string().replace('-', " ")
-            }),
-            ending: ending.map_or_else(|| points[0].excuse().into(), |ending| ending.to_string()),
-            status,
-            marks: marks(&standings),
-            standings: shares(&standings, &versions),
-            flags: flags(&points[0]).collect(),
+            outcome: entry.outcome,
+            is_silent: entry.silent,
+            ending: entry.runs.last().map(|run| run.observed.ending),
+            status: entry.status.as_deref(),
+        }
+    }
+
+    fn category(&self) -> OutcomeCategory {
+        match self.outcome {
+            None => OutcomeCategory::NotRun,
+            Some(_) if self.is_silent => OutcomeCategory::Silent,
+            Some(Outcome::Answered) => OutcomeCategory::Answered,
+            Some(Outcome::Hung | Outcome::Crashed) => OutcomeCategory::Stuck,
+            Some(_) => OutcomeCategory::Reported,
         }
     }
 }
 
-fn shares(standings: &[Standing], versions: &[&Version]) -> Vec<Share> {
-    let mut by_standing = BTreeMap::<Standing, Vec<_>>::new();
-    for (standing, version) in standings.iter().zip(versions) {
-        by_standing.entry(*standing).or_default().push(*version);
-    }
-    let share = |(standing, some): (Standing, Vec<_>)| Share {
-        standing,
-        words: standing.words(),
-        count: some.len(),
-        releases: ranges(&some, versions),
-    };
-    by_standing.into_iter().map(share).collect()
+/// Splits a row wherever a caller could break, or a cell's words would stop being true.
+pub fn split_into_cells<'row, 'a>(
+    row: &'row [ReleaseResult<'a>],
+) -> impl Iterator<Item = &'row [ReleaseResult<'a>]> {
+    row.chunk_by(belong_in_one_cell)
 }
 
-fn marks(standings: &[Standing]) -> Vec<Mark> {
-    let percent = |count: usize| (count * 1000 / standings.len()) as f64 / 10.0;
-    let (mut marks, mut start) = (Vec::new(), 0);
-    for run in standings.chunk_by(|a, b| a == b && *a == Standing::Real) {
-        if run[0] != Standing::Emulated {
-            marks.push(Mark {
-                standing: run[0],
+fn belong_in_one_cell(before: &ReleaseResult, after: &ReleaseResult) -> bool {
+    match (before.shown(), after.shown()) {
+        (Some(old), Some(new)) => {
+            Headline::of(old.entry) == Headline::of(new.entry)
+                && old.entry.inputs_hash == new.entry.inputs_hash
+                && !after.has_breaking_change()
+                && warnings(before) == warnings(after)
+        }
+        (None, None) => before.why_not_run() == after.why_not_run(),
+        _ => false,
+    }
+}
+
+/// The reasons to look closer at a result.
+fn warnings(result: &ReleaseResult) -> Vec<&'static str> {
+    let mut warnings = Vec::new();
+    if result.has_failed() {
+        warnings.push("fails a check");
+    }
+    if !result.disagreement.is_empty() {
+        warnings.push("the emulator disagrees");
+    }
+    if result.has_other_inputs {
+        warnings.push("another text of the scenario");
+    }
+    warnings
+}
+
+impl<'a> MatrixCell<'a> {
+    /// `results` are one or more that [`split_into_cells`] keeps together.
+    pub fn new(results: &[ReleaseResult<'a>]) -> Self {
+        let first = &results[0];
+        let versions: Vec<_> = results.iter().map(|result| result.version).collect();
+        let runs = results.iter().filter_map(ReleaseResult::shown);
+        let provenances: Vec<_> = runs.map(|shown| shown.provenance()).collect();
+        let headline = match first.shown() {
+            Some(shown) => Headline::of(shown.entry),
+            None => Headline::default(),
+        };
+        Self {
+            first: first.version,
+            width: results.len(),
+            range: version_ranges(&versions, &versions),
+            category: headline.category(),
+            outcome: match headline.outcome {
+                Some(outcome) => outcome.to_string().replace('-', " "),
+                None => "not run".into(),
+            },
+            ending: match headline.ending {
+                Some(ending) => ending.to_string(),
+                None => first.why_not_run().into(),
+            },
+            status: headline.status,
+            provenances: provenance_groups(&provenances, &versions),
+            marks: provenance_marks(&provenances),
+            warnings: warnings(first),
+        }
+    }
+}
+
+fn provenance_groups(provenances: &[Provenance], versions: &[&Version]) -> Vec<ProvenanceGroup> {
+    let mut by_provenance = BTreeMap::<Provenance, Vec<&Version>>::new();
+    for (provenance, version) in provenances.iter().zip(versions) {
+        by_provenance.entry(*provenance).or_default().push(version);
+    }
+    let mut groups = Vec::new();
+    for (provenance, its_versions) in by_provenance {
+        groups.push(ProvenanceGroup {
+            provenance,
+            label: provenance.label(),
+            count: its_versions.len(),
+            releases: version_ranges(&its_versions, versions),
+        });
+    }
+    groups
+}
+
+/// Neighbouring real runs make one long mark, and each measured release has its own.
+fn provenance_marks(provenances: &[Provenance]) -> Vec<ProvenanceMark> {
+    // Rounded down to a tenth, so that marks never pass the cell's end.
+    let percent = |releases: usize| (releases * 1000 / provenances.len()) as f64 / 10.0;
+    let mut marks = Vec::new();
+    let mut start = 0;
+    for stretch in provenances.chunk_by(|a, b| a == b && *a == Provenance::Real) {
+        let provenance = stretch[0];
+        if provenance != Provenance::Emulated {
+            marks.push(ProvenanceMark {
+                provenance,
                 left: percent(start),
-                width: percent(run.len()),
+                width: percent(stretch.len()),
             });
         }
-        start += run.len();
+        start += stretch.len();
     }
     marks
 }

@@ -1,123 +1,135 @@
-//! The static site and its Markdown twin, as a pure function of records.
+//! The static site and its Markdown twin, for `report`.
+//!
+//! [`build`] is a pure function from records to files, and [`publish`] puts those into a folder.
+//!
+//! 1. The records are merged into a [`Collection`].
+//! 2. Each page's module makes a struct of it, which holds all that the page shows.
+//! 3. `render` hands that struct to the page's templates as `page`, and escapes every text.
+//!
+//! | Module | Template | Files |
+//! |---|---|---|
+//! | `matrix_page` | `matrix` | `index`, `ROUTE-SYSTEM` |
+//! | `matrix_page`, all of them | `releases` | `releases/index` |
+//! | `release_page` | `release` | `releases/VERSION` |
+//! | `scenario_page` | `scenario` | `scenarios/ID` |
+//! | `docs_page` | `docs` | `docs-disagree` |
+//! | `mistakes_page` | `mistakes` | `our-mistakes` |
+//!
+//! Several pages use `cell`, `expectations`, `links` and `text`, and the macros of `parts.html`.
+//! A field's name is a template's variable, so rename both together.
 
 mod cell;
-mod findings;
-mod folder;
-mod grounds;
-mod matrix;
-mod names;
-mod release;
+mod docs_page;
+mod expectations;
+mod links;
+mod matrix_page;
+mod mistakes_page;
+mod publish;
+mod release_page;
 mod render;
-mod scenario;
+mod scenario_page;
+mod text;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use anyhow::Result;
-use minijinja::context;
-use minijinja::value::Serde;
+use semver::Version;
+use serde::Serialize;
 
-pub use self::folder::publish;
-use self::matrix::Matrix;
-use self::names::TableLink;
-use self::release::Release;
-use self::render::{ASSETS, Renderer};
-use self::scenario::Scenario;
+use self::links::TableLink;
+use self::matrix_page::MatrixPage;
+pub use self::publish::publish;
+use self::release_page::ReleasePage;
+use self::render::{ASSETS, HTML, HTML_AND_MARKDOWN, Renderer};
+use self::scenario_page::ScenarioPage;
 use super::collection::Collection;
 use super::markdown;
+use super::summary::EMULATED_NOTICE;
 use crate::records::record::{Record, SubjectKind};
-use crate::reports::summary::EMULATED_NOTICE;
 use crate::support::workers::in_parallel;
 
 /// Content by path, which is relative and has `/` between its parts.
-pub type Files = BTreeMap<String, String>;
+pub type SiteFiles = BTreeMap<String, String>;
 
-pub fn build(records: &[Record]) -> Result<Files> {
-    let collection = Collection::of(records);
-    let record_names = record_names(&collection.records);
-    let scenarios = in_parallel(&Vec::from_iter(collection.scenarios.keys()), |id| {
-        Scenario::new(&collection, id)
-    });
-    let matrices = in_parallel(&collection.tables, |table| Matrix::new(&collection, table));
-    let (claims, mistakes) = (
-        findings::claims(&scenarios),
-        findings::mistakes(&collection),
-    );
-    let tables: Vec<_> = collection
-        .tables
-        .iter()
-        .map(|table| TableLink::new(&collection, table))
-        .collect();
-    let renderer = Renderer::new(context! {
-        tables => Serde(&tables),
-        claims => claims.len(),
-        mistakes => mistakes.len(),
-        records => collection.records.len(),
-        has_real => records.iter().any(|record| record.subject.kind == SubjectKind::Real),
-        has_emulated => records.iter().any(|record| record.subject.kind == SubjectKind::Emulated),
-        newest => collection.versions.last().map(ToString::to_string),
-        recorded_at => records.iter().map(|record| record.measurements.recorded_at.as_str()).max(),
-        emulated_notice => EMULATED_NOTICE,
-    })?;
-
-    let both = ["html", "md"];
-    let mut pages = vec![
-        renderer.pages("releases", &["html"], "releases/index", &matrices),
-        renderer.pages("docs", &both, "docs-disagree", &claims),
-        renderer.pages("mistakes", &both, "our-mistakes", &mistakes),
-    ];
-    pages.extend(in_parallel(&matrices, |matrix| {
-        renderer.pages("matrix", &both, &matrix.table.page, matrix)
-    }));
-    pages.extend(in_parallel(&scenarios, |page| {
-        renderer.pages(
-            "scenario",
-            &["html"],
-            &format!("scenarios/{}", page.scenario.slug),
-            page,
-        )
-    }));
-    pages.extend(in_parallel(
-        &Vec::from_iter(collection.versions.iter().enumerate()),
-        |(index, version)| {
-            let release = Release::new(&collection, *index, &record_names);
-            renderer.pages("release", &both, &format!("releases/{version}"), &release)
-        },
-    ));
-
-    let mut files: Files = pages
-        .into_iter()
-        .collect::<Result<Vec<_>>>()?
-        .into_iter()
-        .flatten()
-        .collect();
-    let results = in_parallel(&collection.records, |record| markdown::record(record));
-    files.extend(
-        record_names
-            .iter()
-            .map(|name| format!("results/{name}.md"))
-            .zip(results),
-    );
-    files.extend(ASSETS.map(|(name, content)| (format!("assets/{name}"), content.into())));
-    Ok(files)
+/// What every template may use, as `site`.
+#[derive(Serialize)]
+struct SiteFacts<'a> {
+    tables: Vec<TableLink>,
+    disagreement_count: usize,
+    mistake_count: usize,
+    record_count: usize,
+    has_real: bool,
+    has_emulated: bool,
+    newest_release: Option<&'a Version>,
+    last_recorded_at: Option<&'a String>,
+    emulated_notice: &'static str,
 }
 
-/// A different file name for each record.
-fn record_names(records: &[&Record]) -> Vec<String> {
-    let mut counts = HashMap::<_, usize>::new();
-    let name = |record: &&Record| {
-        // The stem holds a part of the suite's hash, which is any text that a record claims.
-        let stem = record.stem().replace(
-            |letter: char| !letter.is_ascii_alphanumeric() && letter != '.',
-            "-",
-        );
-        match *counts
-            .entry(stem.to_lowercase())
-            .and_modify(|count| *count += 1)
-            .or_insert(1)
-        {
-            1 => stem,
-            count => format!("{stem}_{count}"),
+impl<'a> SiteFacts<'a> {
+    fn new(collection: &Collection<'a>, disagreement_count: usize, mistake_count: usize) -> Self {
+        let records = &collection.records;
+        let has_kind = |kind| records.iter().any(|record| record.subject.kind == kind);
+        let times = records
+            .iter()
+            .map(|record| &record.measurements.recorded_at);
+        let tables = collection.tables.iter();
+        Self {
+            tables: tables
+                .map(|table| TableLink::new(collection, table))
+                .collect(),
+            disagreement_count,
+            mistake_count,
+            record_count: records.len(),
+            has_real: has_kind(SubjectKind::Real),
+            has_emulated: has_kind(SubjectKind::Emulated),
+            newest_release: collection.versions.last().copied(),
+            last_recorded_at: times.max(),
+            emulated_notice: EMULATED_NOTICE,
         }
-    };
-    records.iter().map(name).collect()
+    }
+}
+
+pub fn build(records: &[Record]) -> Result<SiteFiles> {
+    let collection = Collection::new(records);
+    let named_records = links::name_records(&collection.records);
+    let ids = Vec::from_iter(collection.scenarios.keys());
+    let scenarios = in_parallel(&ids, |id| ScenarioPage::new(&collection, id));
+    let matrices = in_parallel(&collection.tables, |table| {
+        MatrixPage::new(&collection, table)
+    });
+    let disagreements = docs_page::disagreements(&scenarios);
+    let mistakes = mistakes_page::mistakes(&collection);
+
+    let facts = SiteFacts::new(&collection, disagreements.len(), mistakes.len());
+    let renderer = Renderer::new(&facts)?;
+    let mut pages = vec![
+        renderer.render("releases", HTML, "releases/index", &matrices),
+        renderer.render("docs", HTML_AND_MARKDOWN, "docs-disagree", &disagreements),
+        renderer.render("mistakes", HTML_AND_MARKDOWN, "our-mistakes", &mistakes),
+    ];
+    pages.extend(in_parallel(&matrices, |page| {
+        renderer.render("matrix", HTML_AND_MARKDOWN, &page.table.page, page)
+    }));
+    pages.extend(in_parallel(&scenarios, |page| {
+        let stem = format!("scenarios/{}", page.scenario.slug);
+        renderer.render("scenario", HTML, &stem, page)
+    }));
+    pages.extend(in_parallel(&collection.versions, |version| {
+        let page = ReleasePage::new(&collection, version, &named_records);
+        let stem = format!("releases/{version}");
+        renderer.render("release", HTML_AND_MARKDOWN, &stem, &page)
+    }));
+
+    let mut files = SiteFiles::new();
+    for page in pages {
+        files.extend(page?);
+    }
+    files.extend(in_parallel(&named_records, |named| {
+        let path = format!("results/{}.md", named.name);
+        (path, markdown::record(named.record))
+    }));
+    for (name, content) in ASSETS {
+        files.insert(format!("assets/{name}"), content.into());
+    }
+    Ok(files)
 }

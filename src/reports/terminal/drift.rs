@@ -1,88 +1,64 @@
-//! The results of `diff`.
+//! The output of `diff`: the two sides, each section, and last the advice.
 
-use console::style;
+use console::{StyledObject, style};
 
-use crate::records::drift::{Changes, Drift, Severity, grouped};
-use crate::support::text::{add_line, counted, one_line, some_of};
+use crate::records::drift::Drift;
+use crate::reports::drift_sections::{Heading, ScenarioGroup, scenario_counts, sections};
+use crate::support::text::{add_line, one_line, some_of};
 
 pub fn drift(drift: &Drift) -> String {
     let mut text = format!("old: {}\nnew: {}\n", drift.old, drift.new);
-    drift
-        .caveats
-        .iter()
-        .for_each(|caveat| add_line!(text, "{}", one_line(caveat)));
-    // What breaks comes last, next to the verdict and in view.
-    section(
-        &mut text,
-        &style("Flaky (only one of two runs showed it)")
-            .cyan()
-            .bold()
-            .to_string(),
-        &drift.flaky,
-        None,
-    );
-    if !drift.accepted.is_empty() {
-        add_line!(text, "\n{}", style("Accepted by the baseline").bold());
-        for (id, (change, reason)) in drift
-            .accepted
-            .iter()
-            .flat_map(|(id, all)| all.iter().map(move |one| (id, one)))
-        {
-            add_line!(
-                text,
-                "  {}",
-                one_line(&format!("{id}: {} ({reason})", change.text))
-            );
+    for caveat in &drift.caveats {
+        add_line!(text, "{}", one_line(caveat));
+    }
+    let mut sections = sections(drift);
+    sections.sort_by_key(|section| position(section.heading));
+    for section in sections {
+        add_line!(text, "\n{}", styled_title(section.heading));
+        for group in &section.groups {
+            text += &group_lines(section.heading, group);
         }
     }
-    if !drift.coverage.not_compared.is_empty() {
-        add_line!(text, "\n{}", style("Not compared").bold());
-        for (why, ids) in drift.coverage.by_reason() {
-            add_line!(text, "  {}: {}", some_of(&ids), one_line(why));
-        }
-    }
-    section(
-        &mut text,
-        &style("Notable").yellow().bold().to_string(),
-        &drift.changes,
-        Some(Severity::Notable),
-    );
-    section(
-        &mut text,
-        &style("Breaking").red().bold().to_string(),
-        &drift.changes,
-        Some(Severity::Breaking),
-    );
-    let (changed, unchanged) = (
-        counted(drift.changes.len(), "scenario"),
-        drift.unchanged.len(),
-    );
-    if !drift.undated.is_empty() {
-        add_line!(text, "\n{}", style("Date not known").bold());
-        drift
-            .undated
-            .iter()
-            .for_each(|sentence| add_line!(text, "  - {sentence}"));
-    }
-    add_line!(
-        text,
-        "\n{changed} changed, {unchanged} unchanged, {} not compared.",
-        drift.coverage.not_compared.len()
-    );
+    add_line!(text, "\n{}", scenario_counts(drift));
     add_line!(text, "{}", style(drift.advice()).bold());
     text
 }
 
-fn section(text: &mut String, title: &str, changes: &Changes, only: Option<Severity>) {
-    let mut groups = grouped(changes);
-    groups.retain(|(_, changes)| only.is_none_or(|severity| changes[0].severity == severity));
-    if !groups.is_empty() {
-        add_line!(text, "\n{title}");
+/// What can break a caller comes last, next to the advice and in view.
+fn position(heading: Heading) -> u8 {
+    match heading {
+        Heading::Flaky => 0,
+        Heading::Accepted => 1,
+        Heading::NotCompared => 2,
+        Heading::Notable => 3,
+        Heading::Breaking => 4,
+        Heading::Undated => 5,
     }
-    for (ids, changes) in groups {
-        add_line!(text, "  {}", style(some_of(&ids)).bold());
-        changes
-            .iter()
-            .for_each(|change| add_line!(text, "    - {}", one_line(&change.text)));
+}
+
+fn styled_title(heading: Heading) -> StyledObject<&'static str> {
+    let title = style(heading.title()).bold();
+    match heading {
+        Heading::Breaking => title.red(),
+        Heading::Notable => title.yellow(),
+        Heading::Flaky => title.cyan(),
+        Heading::Undated | Heading::Accepted | Heading::NotCompared => title,
     }
+}
+
+fn group_lines(heading: Heading, group: &ScenarioGroup) -> String {
+    let ids = some_of(&group.ids);
+    let mut text = String::new();
+    let prefix = match heading {
+        Heading::Breaking | Heading::Notable | Heading::Flaky => {
+            add_line!(text, "  {}", style(ids).bold());
+            "    - ".into()
+        }
+        Heading::Accepted | Heading::NotCompared => format!("  {ids}: "),
+        Heading::Undated => "  - ".into(),
+    };
+    for line in &group.lines {
+        add_line!(text, "{prefix}{}", one_line(line));
+    }
+    text
 }

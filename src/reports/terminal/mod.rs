@@ -1,28 +1,36 @@
 //! Reports for a terminal. Colour only repeats what the words say.
+//!
+//! [`run`], [`drift`], [`list`] and [`show`] each return the whole output of a command, which prints
+//! it. Other commands align their own output with [`table`].
 
 mod drift;
 mod run;
 mod scenario;
 
+use console::{Alignment, measure_text_width, pad_str};
+
 pub use drift::drift;
 pub use run::{Column, run};
 pub use scenario::{list, show};
 
-/// Pads each column to its widest cell.
+use crate::support::text::add_line;
+
+/// Pads each column to its widest cell. Rows may differ in length.
 pub fn table(rows: &[Vec<String>]) -> String {
-    let width = |column: usize| {
-        rows.iter()
-            .filter_map(|row| row.get(column))
-            .map(|cell| console::measure_text_width(cell))
-            .max()
-    };
-    let widths: Vec<_> = (0..).map_while(width).collect();
-    let line = |row: &Vec<String>| {
-        let cells = row
-            .iter()
-            .zip(&widths)
-            .map(|(cell, &width)| console::pad_str(cell, width, console::Alignment::Left, None));
-        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned() + "\n"
-    };
-    rows.iter().map(line).collect()
+    let column_count = rows.iter().map(Vec::len).max().unwrap_or(0);
+    let mut widths = vec![0; column_count];
+    for row in rows {
+        for (cell, width) in row.iter().zip(&mut widths) {
+            *width = measure_text_width(cell).max(*width);
+        }
+    }
+    let mut text = String::new();
+    for row in rows {
+        let mut padded = Vec::new();
+        for (cell, width) in row.iter().zip(&widths) {
+            padded.push(pad_str(cell, *width, Alignment::Left, None));
+        }
+        add_line!(text, "{}", padded.join("  ").trim_end());
+    }
+    text
 }

@@ -1,29 +1,41 @@
-//! The results of `run`.
+//! The output of `run`: the subjects side by side, whatever needs explaining, and each subject's totals.
+//!
+//! The command makes a [`Column`] of each subject as it finishes, and hands them all to [`run`].
+
+use std::collections::BTreeMap;
 
 use console::style;
 
 use super::table;
 use crate::records::record::{Grade, Record, ScenarioEntry, Skip, SubjectKind};
-use crate::reports::summary::{EMULATED_NOTICE, failure_details, response_in_brief, tally};
+use crate::reports::summary::{
+    EMULATED_NOTICE, expected_and_actual, failure_details, fit_to_width, grade_counts,
+    response_in_brief,
+};
 use crate::support::text::{add_line, inert, one_line};
 
 /// More subjects than this get a line each, and no column.
 const MOST_COLUMNS: usize = 4;
+const STATUS_WIDTH: usize = 12;
+const RESPONSE_WIDTH_ALONE: usize = 40;
+const RESPONSE_WIDTH_SIDE_BY_SIDE: usize = 12;
 
+/// One subject's results.
 pub struct Column {
+    /// The subject, as a command line names it.
     pub label: String,
     pub record: Record,
-    /// Failed scenarios that the baseline accepts, with its reasons.
+    /// The ids of failed scenarios that the baseline accepts, with its reasons.
     pub accepted: Vec<(String, String)>,
 }
 
 impl Column {
     /// Keeps only what will be shown, so that many subjects take little memory.
     pub fn new(label: String, mut record: Record, accepted: Vec<(String, String)>) -> Self {
+        let kind = record.subject.kind;
         for entry in record.scenarios.values_mut() {
-            if entry.result != Grade::Fail
-                && entry.wrong_inferences(record.subject.kind).next().is_none()
-            {
+            let has_wrong_inference = entry.wrong_inferences(kind).next().is_some();
+            if entry.result != Grade::Fail && !has_wrong_inference {
                 entry.runs = Vec::new();
             }
             entry.about = None;
@@ -39,88 +51,75 @@ impl Column {
     pub fn unaccepted_failures(&self) -> usize {
         self.record.count(Grade::Fail) - self.accepted.len()
     }
+
+    /// Why the baseline accepts this scenario's failure, if it does.
+    pub fn reason_to_accept(&self, id: &str) -> Option<&str> {
+        let (_, reason) = self.accepted.iter().find(|(accepted, _)| accepted == id)?;
+        Some(reason)
+    }
+
+    fn is_emulated(&self) -> bool {
+        self.record.subject.kind == SubjectKind::Emulated
+    }
 }
 
-/// `rerun` gives the command that repeats one scenario on one subject.
+/// `rerun` gives the command that repeats one scenario on one subject, from a label and an id.
 pub fn run(columns: &[Column], rerun: impl Fn(&str, &str) -> String) -> String {
-    let mut text = if columns.len() <= MOST_COLUMNS {
-        side_by_side(columns) + "\n"
-    } else {
-        String::new()
-    };
-    for column in columns {
-        details(&mut text, column, &rerun);
+    let mut text = String::new();
+    if columns.len() <= MOST_COLUMNS {
+        add_line!(text, "{}", side_by_side(columns));
     }
-    let summary = |column: &Column| {
-        let accepted = if column.accepted.is_empty() {
-            String::new()
-        } else {
-            format!(" ({} accepted)", column.accepted.len())
-        };
-        vec![
-            one_line(&column.label),
-            column.record.subject.to_string(),
-            tally(&column.record) + &accepted,
-        ]
-    };
-    text += &table(&columns.iter().map(summary).collect::<Vec<_>>());
-    if columns
-        .iter()
-        .any(|column| column.record.subject.kind == SubjectKind::Emulated)
-    {
+    for column in columns {
+        text += &explanations(column, &rerun);
+        text += &our_mistakes(column);
+        text += &errors(column);
+    }
+    let totals: Vec<_> = columns.iter().map(totals_row).collect();
+    text += &table(&totals);
+    if columns.iter().any(Column::is_emulated) {
         add_line!(text, "{EMULATED_NOTICE}");
     }
     text
 }
 
-fn side_by_side(columns: &[Column]) -> String {
-    let bold = |text: &str| style(text).bold().to_string();
-    let response_width = if columns.len() == 1 { 40 } else { 12 };
-    let ids = || {
-        columns
-            .iter()
-            .take(1)
-            .flat_map(|column| column.record.scenarios.keys())
-    };
-    let mut blocks = vec![
-        [String::new(), bold("scenario")]
-            .into_iter()
-            .chain(ids().map(|id| one_line(id)))
-            .collect::<Vec<_>>(),
-    ];
-    for column in columns {
-        let heading = ["result", "exit", "status", "response"].map(bold).into();
-        let rows: Vec<_> = [heading]
-            .into_iter()
-            .chain(
-                column
-                    .record
-                    .scenarios
-                    .values()
-                    .map(|entry| cells(entry, response_width)),
-            )
-            .collect();
-        let title = bold(&format!(
-            "{} ({})",
-            one_line(&column.label),
-            column.record.subject.kind
-        ));
-        blocks.push(
-            [title.as_str()]
-                .into_iter()
-                .chain(table(&rows).lines())
-                .map(|line| format!("│ {line}"))
-                .collect(),
-        );
-    }
-    table(
-        &(0..blocks[0].len())
-            .map(|row| blocks.iter().map(|block| block[row].clone()).collect())
-            .collect::<Vec<_>>(),
-    )
+fn bold(text: &str) -> String {
+    style(text).bold().to_string()
 }
 
-fn cells(entry: &ScenarioEntry, response_width: usize) -> Vec<String> {
+/// A row for each scenario, which every subject has in the same order.
+fn side_by_side(columns: &[Column]) -> String {
+    let mut rows = vec![vec![String::new()], vec![bold("scenario")]];
+    if let Some(first) = columns.first() {
+        for id in first.record.scenarios.keys() {
+            rows.push(vec![one_line(id)]);
+        }
+    }
+    let response_width = match columns.len() {
+        1 => RESPONSE_WIDTH_ALONE,
+        _ => RESPONSE_WIDTH_SIDE_BY_SIDE,
+    };
+    for column in columns {
+        let block = subject_block(column, response_width);
+        for (row, line) in rows.iter_mut().zip(block.lines()) {
+            row.push(format!("│ {line}"));
+        }
+    }
+    table(&rows)
+}
+
+/// A subject's name, and under it the table of its results.
+fn subject_block(column: &Column, response_width: usize) -> String {
+    let label = one_line(&column.label);
+    let title = bold(&format!("{label} ({})", column.record.subject.kind));
+    let headings = ["result", "exit", "status", "response"].map(bold);
+    let mut rows = vec![headings.to_vec()];
+    for entry in column.record.scenarios.values() {
+        rows.push(result_row(entry, response_width));
+    }
+    format!("{title}\n{}", table(&rows))
+}
+
+fn result_row(entry: &ScenarioEntry, response_width: usize) -> Vec<String> {
     let grade = style(entry.result.to_string());
     let grade = match entry.result {
         Grade::Pass => grade.green(),
@@ -131,88 +130,97 @@ fn cells(entry: &ScenarioEntry, response_width: usize) -> Vec<String> {
     if entry.outcome.is_none() {
         return vec![grade.to_string()];
     }
-    let exit = entry.exit.map_or("-".into(), |code| code.to_string());
-    let status = console::truncate_str(&one_line(entry.status.as_deref().unwrap_or("-")), 12, "…")
-        .into_owned();
     vec![
         grade.to_string(),
-        exit,
-        status,
+        entry.exit.map_or("-".into(), |code| code.to_string()),
+        fit_to_width(entry.status.as_deref().unwrap_or("-"), STATUS_WIDTH),
         response_in_brief(entry, response_width),
     ]
 }
 
-fn details(text: &mut String, column: &Column, rerun: impl Fn(&str, &str) -> String) {
-    let (label, kind) = (one_line(&column.label), column.record.subject.kind);
-    let mut errors = std::collections::BTreeMap::<_, Vec<_>>::new();
+/// A paragraph for each scenario that failed, or that was not judged for a reason worth knowing.
+fn explanations(column: &Column, rerun: impl Fn(&str, &str) -> String) -> String {
+    let mut text = String::new();
     for (id, entry) in &column.record.scenarios {
-        let heading = one_line(&format!("{id} on {label}"));
+        let place = one_line(&format!("{id} on {}", column.label));
+        if let Some(reason) = column.reason_to_accept(id) {
+            let tag = style("ACCEPTED").yellow();
+            add_line!(text, "{tag} {place}: {}\n", one_line(reason));
+            continue;
+        }
         let note = entry.note.as_deref().unwrap_or_default();
-        match (
-            entry.result,
-            column.accepted.iter().find(|(accepted, _)| accepted == id),
-        ) {
-            (_, Some((_, reason))) => {
-                add_line!(
-                    text,
-                    "{} {heading}: {}\n",
-                    style("ACCEPTED").yellow(),
-                    one_line(reason)
-                )
-            }
-            (Grade::Fail, None) => {
-                add_line!(
-                    text,
-                    "{} {heading}: {}",
-                    style("FAIL").red().bold(),
-                    one_line(&entry.title)
-                );
-                failure_details(entry, kind)
-                    .lines()
-                    .for_each(|line| add_line!(text, "  {line}"));
+        match entry.result {
+            Grade::Fail => {
+                let tag = style("FAIL").red().bold();
+                add_line!(text, "{tag} {place}: {}", one_line(&entry.title));
+                for line in failure_details(entry, column.record.subject.kind).lines() {
+                    add_line!(text, "  {line}");
+                }
                 add_line!(text, "  rerun: {}\n", inert(&rerun(&column.label, id)));
             }
-            (Grade::Error, None) => errors.entry(note).or_default().push(id),
-            (Grade::Skipped, None) if entry.skip == Some(Skip::NotEmulated) => {
-                add_line!(
-                    text,
-                    "{} {heading}: {}\n",
-                    style("SKIPPED").cyan(),
-                    one_line(note)
-                )
+            Grade::Skipped if entry.skip == Some(Skip::NotEmulated) => {
+                let tag = style("SKIPPED").cyan();
+                add_line!(text, "{tag} {place}: {}\n", one_line(note));
             }
-            (Grade::Observed, None) if !note.is_empty() => {
-                add_line!(text, "{} {heading}: {note}\n", style("NOT JUDGED").cyan())
+            Grade::Observed if !note.is_empty() => {
+                let tag = style("NOT JUDGED").cyan();
+                add_line!(text, "{tag} {place}: {note}\n");
             }
             _ => {}
         }
     }
+    text
+}
+
+/// A paragraph for each inference of ours that a real agy contradicts.
+fn our_mistakes(column: &Column) -> String {
+    let tag = style("OUR MISTAKE").yellow();
+    let mut text = String::new();
     for (id, entry) in &column.record.scenarios {
-        for (_, check) in entry.wrong_inferences(kind) {
-            let actual = check.actual.as_deref().unwrap_or_default();
-            let finding = format!(
-                "{id} on {label}: we inferred that {}, and it is {actual} ({}:{})",
-                check.expected, entry.file, check.line
+        for (_, check) in entry.wrong_inferences(column.record.subject.kind) {
+            let mistake = format!(
+                "{id} on {}: we inferred that {} ({}:{})",
+                column.label,
+                expected_and_actual(check),
+                entry.file,
+                check.line
             );
-            add_line!(
-                text,
-                "{} {}\n",
-                style("OUR MISTAKE").yellow(),
-                one_line(&finding)
-            );
+            add_line!(text, "{tag} {}\n", one_line(&mistake));
         }
     }
-    for (why, ids) in errors {
-        let which = if let [id] = ids[..] {
-            id.clone()
-        } else {
-            format!("{} scenarios", ids.len())
-        };
-        add_line!(
-            text,
-            "{} {}\n",
-            style("ERROR").red().bold(),
-            one_line(&format!("{which} on {label}: {why}"))
-        );
+    text
+}
+
+/// A paragraph for each reason that kept scenarios from running.
+fn errors(column: &Column) -> String {
+    let mut ids_by_reason = BTreeMap::<&str, Vec<&str>>::new();
+    for (id, entry) in &column.record.scenarios {
+        if entry.result == Grade::Error {
+            let reason = entry.note.as_deref().unwrap_or_default();
+            ids_by_reason.entry(reason).or_default().push(id);
+        }
     }
+    let tag = style("ERROR").red().bold();
+    let mut text = String::new();
+    for (reason, ids) in ids_by_reason {
+        let scenarios = match ids[..] {
+            [id] => id.to_owned(),
+            _ => format!("{} scenarios", ids.len()),
+        };
+        let error = format!("{scenarios} on {}: {reason}", column.label);
+        add_line!(text, "{tag} {}\n", one_line(&error));
+    }
+    text
+}
+
+fn totals_row(column: &Column) -> Vec<String> {
+    let mut counts = grade_counts(&column.record);
+    if !column.accepted.is_empty() {
+        counts += &format!(" ({} accepted)", column.accepted.len());
+    }
+    vec![
+        one_line(&column.label),
+        column.record.subject.to_string(),
+        counts,
+    ]
 }
