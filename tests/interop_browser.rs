@@ -1,4 +1,7 @@
 //! The site in headless Chromium.
+//!
+//! This makes a site of a few scenarios, and `interop/site.cjs` then uses it as a visitor does, with no
+//! network.
 
 #![cfg(target_os = "linux")]
 

@@ -1,46 +1,50 @@
 //! `report`: merging records, and the files that it writes.
+//!
+//! The fake makes five small records once. Each test edits copies of them with [`record`], makes a site
+//! with [`site_of`] or [`site_with`], and reads its pages.
 
 mod common;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
+use agy_conform::records::drift::{Change, Drift, Severity, Topic};
+use agy_conform::records::record::Record;
+use agy_conform::reports::{markdown, terminal};
 use common::Bench;
 use regex::Regex;
 use rstest::rstest;
+use serde::Deserialize;
 use serde_json::{Value, json};
+use url::Url;
+use walkdir::WalkDir;
 
 const TIMEOUT: &str = "timeout/one-second";
 
 /// A record of two scenarios for each of five emulated releases, as if made on Linux.
 static RECORDS: LazyLock<BTreeMap<String, Value>> = LazyLock::new(|| {
-    let (bench, subjects) = (Bench::new(), "fake@1.1.18,1.2.14,1.3.3,1.4.0,1.5.13");
-    bench
-        .run(&[
-            "run",
-            subjects,
-            "--filter",
-            TIMEOUT,
-            "--filter",
-            "answer/normal",
-            "--out",
-            "records",
-        ])
-        .exits(0);
-    let records = files(&bench, "records")
-        .into_iter()
-        .filter(|(name, _)| name.ends_with(".json"));
-    let by_version = records.map(|(name, text)| {
-        let mut record: Value = serde_json::from_str(&text).unwrap();
-        record["subject"]["system"] = "linux".into();
-        // So that the bundled suite does not judge anew what a test has edited.
-        record["suite"]["own"] = true.into();
-        (name.split('-').next().unwrap().into(), record)
-    });
-    by_version.collect()
+    let bench = Bench::new();
+    let subjects = "fake@1.1.18,1.2.14,1.3.3,1.4.0,1.5.13";
+    let run = ["run", subjects, "--out", "records"];
+    let filters = ["--filter", TIMEOUT, "--filter", "answer/normal"];
+    bench.run(&[run, filters].concat()).exits(0);
+
+    let mut by_version = BTreeMap::new();
+    for (name, text) in files(&bench, "records") {
+        if name.ends_with(".json") {
+            let mut record: Value = serde_json::from_str(&text).unwrap();
+            record["subject"]["system"] = "linux".into();
+            // So that the bundled suite does not judge anew what a test has edited.
+            record["suite"]["own"] = true.into();
+            let (version, _) = name.split_once('-').unwrap();
+            by_version.insert(version.into(), record);
+        }
+    }
+    by_version
 });
 
 /// What the fake did as `version`, with the values at these JSON pointers replaced.
+/// In a pointer, `TIMEOUT` stands for that scenario's entry.
 fn record(version: &str, edits: &[(&str, Value)]) -> Value {
     let mut record = RECORDS[version].clone();
     for (pointer, value) in edits {
@@ -56,22 +60,19 @@ fn real() -> (&'static str, Value) {
     ("/subject/kind", json!("real"))
 }
 
+/// The content of each file in `folder` and below it, by its path from there.
 fn files(bench: &Bench, folder: &str) -> BTreeMap<String, String> {
-    let all = walkdir::WalkDir::new(bench.path(folder))
-        .into_iter()
-        .flatten()
-        .filter(|entry| entry.path().is_file());
-    let named = all.map(|entry| {
-        let name = entry
-            .path()
-            .strip_prefix(bench.path(folder))
-            .unwrap()
-            .to_str()
-            .unwrap()
-            .replace('\\', "/");
-        (name, std::fs::read_to_string(entry.path()).unwrap())
-    });
-    named.collect()
+    let root = bench.path(folder);
+    let mut files = BTreeMap::new();
+    for entry in WalkDir::new(&root) {
+        let path = entry.unwrap().into_path();
+        if path.is_file() {
+            let name = path.strip_prefix(&root).unwrap().to_str().unwrap();
+            let content = std::fs::read_to_string(&path).unwrap();
+            files.insert(name.replace('\\', "/"), content);
+        }
+    }
+    files
 }
 
 /// The report of the five records and `more`.
@@ -108,7 +109,7 @@ fn assert_has(page: &str, words: &str) {
 }
 
 #[test]
-fn equal_neighbours_fold_and_each_cell_has_its_standing() {
+fn equal_neighbours_share_a_cell_that_says_where_its_results_come_from() {
     let site = site_with(&[]);
     let cells = timeout_cells(&site["index.md"]);
     assert_eq!(
@@ -300,38 +301,45 @@ fn a_records_text_stays_text_and_every_link_leads_somewhere() {
         &site["scenarios/timeout_one-second.html"],
         "&lt;script&gt;alert(1)",
     );
-
-    let links = Regex::new(r#"(?:href|src)="([^"]*)"|[^\\]\]\(([^)]*)\)"#).unwrap();
-    let mut followed = BTreeSet::new();
-    for (name, page) in site
-        .iter()
-        .filter(|(name, _)| name.ends_with(".html") || name.ends_with(".md"))
-    {
+    for (name, page) in &site {
         assert!(
             !page.contains("<script>") && !page.contains('\u{1b}'),
             "{name}"
         );
-        let here = url::Url::parse("file:///").unwrap().join(name).unwrap();
-        for link in links
-            .captures_iter(page)
-            .filter_map(|found| found.get(if name.ends_with(".md") { 2 } else { 1 }))
-        {
-            let target = here.join(&link.as_str().replace("&#x2f;", "/")).unwrap();
-            if target.scheme() != "https" {
-                let page = site
-                    .get(&target.path()[1..])
-                    .unwrap_or_else(|| panic!("{name} links to {target}"));
-                let anchor = target.fragment().filter(|_| name.ends_with(".html"));
-                assert!(
-                    anchor.is_none_or(|id| page.contains(&format!("id=\"{id}\""))),
-                    "{name} links to {target}"
-                );
-                followed.insert(target.path()[1..].to_owned());
+    }
+
+    let linked = follow_every_link(&site);
+    let orphans = Vec::from_iter(site.keys().filter(|name| !linked.contains(*name)));
+    assert_eq!(orphans, [".agy-conform-report"]);
+}
+
+/// Asserts that each link within the site has its file and anchor, and returns those files.
+fn follow_every_link(site: &BTreeMap<String, String>) -> BTreeSet<String> {
+    let html_link = Regex::new(r#"(?:href|src)="([^"]*)""#).unwrap();
+    let markdown_link = Regex::new(r"[^\\]\]\(([^)]*)\)").unwrap();
+    let mut linked = BTreeSet::new();
+    for (name, page) in site {
+        let is_html = name.ends_with(".html");
+        if !is_html && !name.ends_with(".md") {
+            continue;
+        }
+        let pattern = if is_html { &html_link } else { &markdown_link };
+        let here = Url::parse("file:///").unwrap().join(name).unwrap();
+        for link in pattern.captures_iter(page) {
+            let target = here.join(&link[1].replace("&#x2f;", "/")).unwrap();
+            if target.scheme() == "https" {
+                continue;
             }
+            let file = &target.path()[1..];
+            assert!(site.contains_key(file), "{name} links to {target}");
+            if is_html && let Some(anchor) = target.fragment() {
+                let has_anchor = site[file].contains(&format!("id=\"{anchor}\""));
+                assert!(has_anchor, "{name} links to {target}");
+            }
+            linked.insert(file.to_owned());
         }
     }
-    let orphans = Vec::from_iter(site.keys().filter(|name| !followed.contains(*name)));
-    assert_eq!(orphans, [".agy-conform-report"]);
+    linked
 }
 
 #[rstest]
@@ -435,5 +443,73 @@ fn only_its_own_files_are_replaced_or_removed() {
     assert_eq!(
         [&site["mine.html"], &site["releases/1.3.3.md"]],
         ["my page", "my notes"]
+    );
+}
+
+#[test]
+fn the_terminal_and_markdown_have_the_same_sections_of_drift() {
+    let open = |version: &str| Record::deserialize(&RECORDS[version]).unwrap();
+    let mut drift = Drift::between(&open("1.4.0"), &open("1.5.13"));
+    let change = |severity, text: &str| Change {
+        severity,
+        what: Topic::Exit,
+        text: text.into(),
+    };
+    let breaking = change(Severity::Breaking, "it breaks");
+    let notable = change(Severity::Notable, "it is reworded");
+    drift.changes = [("a/changed".into(), vec![breaking.clone(), notable])].into();
+    drift.flaky = [("a/flaky".into(), vec![breaking.clone()])].into();
+    drift.accepted = [("a/accepted".into(), vec![(breaking, "we know".into())])].into();
+    drift.undated = vec!["it may be new".into()];
+
+    assert_has(
+        &console::strip_ansi_codes(&terminal::drift(&drift)),
+        "
+Flaky (only one of two runs showed it)
+  a/flaky
+    - it breaks
+
+Accepted by the baseline
+  a/accepted: it breaks (we know)
+
+Notable
+  a/changed
+    - it is reworded
+
+Breaking
+  a/changed
+    - it breaks
+
+Date not known
+  - it may be new
+",
+    );
+    assert_has(
+        &markdown::drift(&drift),
+        "
+## Breaking
+
+- **a/changed**
+  - it breaks
+
+## Date not known
+
+- it may be new
+
+## Notable
+
+- **a/changed**
+  - it is reworded
+
+## Flaky (only one of two runs showed it)
+
+- **a/flaky**
+  - it breaks
+
+## Accepted by the baseline
+
+- **a/accepted**
+  - it breaks (we know)
+",
     );
 }
