@@ -1,4 +1,4 @@
-//! Usage text, in agy's layout.
+//! The texts in which agy describes itself: usage and the changelog. The layout is agy's, and the words are ours.
 
 use super::table;
 use crate::go::duration;
@@ -56,4 +56,20 @@ pub fn subcommand(program: &str, name: &str, release: Release) -> Option<String>
     Some(format!(
         "Usage: {program} {name} [flags]\n\n{words}\n\nFlags:\n{flags}"
     ))
+}
+
+/// What the release table says of this release and each older one.
+pub fn changelog(release: Release) -> String {
+    let mut text = String::new();
+    for entry in release.history() {
+        text += &format!("{}:\n", entry.release);
+        if entry.changes.is_empty() {
+            text += "· No change that fake-agy emulates\n";
+        }
+        for change in entry.changes {
+            text += &format!("· {change}\n");
+        }
+        text.push('\n');
+    }
+    text
 }

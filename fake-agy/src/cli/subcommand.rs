@@ -1,4 +1,4 @@
-//! The subcommands: `models`, `agents`, `mcp` and `help` are emulated, and the rest refused by name.
+//! The subcommands: `models`, `agents`, `mcp`, `update`, `changelog` and `help` are emulated, and the rest refused by name.
 
 use std::io;
 
@@ -9,12 +9,11 @@ use crate::args::{Args, Format, help};
 use crate::fronts::print::{Printer, command_result};
 use crate::go::flags::{self, Kind};
 use crate::go::quote;
-use crate::home::Home;
+use crate::home::{Home, Log};
 use crate::journal::Recorder;
-use crate::model::Catalogue;
 use crate::output::{note, print};
 use crate::refusal::Refusal;
-use crate::release::Behaviour;
+use crate::release::{Behaviour, Release};
 use crate::setup::{Emulation, Setup};
 use crate::{mcp, sys};
 
@@ -25,46 +24,80 @@ pub fn run(
     rest: &[String],
     journal: &mut Recorder,
 ) -> Result<(), Refusal> {
-    let usage = |name: &str| {
-        let usage = help::subcommand(&emulation.program, name, emulation.release);
-        usage
-            .map(|text| note(&text))
-            .ok_or_else(|| Refusal::error(1, format!("unknown subcommand: {name}")))
-    };
+    let release = emulation.release;
+    match name {
+        "help" => return help_on(emulation, args, rest.first()),
+        "mcp" => return mcp(emulation, args, rest),
+        _ => {}
+    }
     let parsed = flags::parse(rest, |flag| {
         matches!(flag, "h" | "help").then_some(Kind::Switch)
     });
-    match (name, parsed) {
-        ("help", _) if rest.is_empty() => note(&help::root(&emulation.program, emulation.release)),
-        ("help", _) if rest[0] == "mcp" && emulation.release.has(Behaviour::McpSubcommand) => {
-            run(emulation, args, "mcp", &["--help".into()], journal)?;
-        }
-        ("help", _) => usage(&rest[0])?,
-        ("mcp", _) => {
-            let home = Home::locate(&args.gemini_dir, &args.app_data_dir);
-            let text = mcp::command(rest, &home.gemini, emulation.release);
-            print(text.map_err(|message| Refusal::new(1, message))?.as_bytes());
-        }
-        ("update", Ok((given, _))) if !given.is_empty() => {
+    if parsed.as_ref().is_ok_and(|(given, _)| !given.is_empty()) {
+        if name == "update" {
             return Err(Refusal::new(2, "Usage of update:"));
         }
-        (_, Ok((given, _))) if !given.is_empty() => usage(name)?,
-        ("models" | "agent" | "agents", parsed) => {
-            if let Some(stray) = parsed.map_err(|error| Refusal::error(1, error))?.1.first() {
-                return Err(Refusal::error(
-                    1,
-                    format!("unexpected argument {}", quote(stray)),
-                ));
+        return print_usage(emulation, name);
+    }
+    if !matches!(name, "models" | "agent" | "agents" | "update" | "changelog") {
+        return Err(Refusal::not_emulated(format!("the subcommand {name}")));
+    }
+    let (_, strays) = parsed.map_err(|error| Refusal::error(1, error))?;
+    if let Some(stray) = strays.first() {
+        return Err(Refusal::error(
+            1,
+            format!("unexpected argument {}", quote(stray)),
+        ));
+    }
+    match name {
+        "changelog" => print(help::changelog(release).as_bytes()),
+        // A test's release must stay the one that it chose.
+        "update" => print(
+            format!("⟳ Checking for updates... (current version {release})\n✓ You are already on the latest version.\n").as_bytes(),
+        ),
+        _ => {
+            let setup = Setup::load_for_listing(emulation, args)?;
+            drain_stdin_if_due(release, journal)?;
+            // No message is known from these subcommands, but they leave a log.
+            Log::open(&setup.home, &args.log_file);
+            if name == "models" {
+                list_models(&setup, journal)?;
+            } else {
+                list_agents(&setup)?;
             }
-            list(&Setup::load(emulation, args)?, name == "models", journal)?;
         }
-        _ => return Err(Refusal::not_emulated(format!("the subcommand {name}"))),
     }
     Ok(())
 }
 
-fn list(setup: &Setup, models: bool, journal: &mut Recorder) -> Result<(), Refusal> {
-    let release = setup.release;
+fn help_on(emulation: &Emulation, args: &Args, topic: Option<&String>) -> Result<(), Refusal> {
+    match topic.map(String::as_str) {
+        None => note(&help::root(&emulation.program, emulation.release)),
+        Some("mcp") if emulation.release.has(Behaviour::McpSubcommand) => {
+            mcp(emulation, args, &["--help".into()])?;
+        }
+        Some(name) => print_usage(emulation, name)?,
+    }
+    Ok(())
+}
+
+fn print_usage(emulation: &Emulation, name: &str) -> Result<(), Refusal> {
+    let Some(usage) = help::subcommand(&emulation.program, name, emulation.release) else {
+        return Err(Refusal::error(1, format!("unknown subcommand: {name}")));
+    };
+    note(&usage);
+    Ok(())
+}
+
+fn mcp(emulation: &Emulation, args: &Args, rest: &[String]) -> Result<(), Refusal> {
+    let home = Home::from_flags(&args.gemini_dir, &args.app_data_dir)?;
+    let text = mcp::command(rest, &home.gemini, emulation.release)
+        .map_err(|error| Refusal::new(1, error.to_string()))?;
+    print(text.as_bytes());
+    Ok(())
+}
+
+fn drain_stdin_if_due(release: Release, journal: &mut Recorder) -> io::Result<()> {
     if release.has(Behaviour::ListingsReadStdin) && !sys::stdin_is_device() {
         // The journal shows why a caller that keeps the pipe open gets no answer.
         journal.call.note =
@@ -72,31 +105,22 @@ fn list(setup: &Setup, models: bool, journal: &mut Recorder) -> Result<(), Refus
         journal.reach(CallOutcome::Probe);
         io::copy(&mut journal.stdin(), &mut io::sink())?;
     }
-    let is_structured = release.has(Behaviour::StructuredListings);
-    let printer = Printer::new(
-        if is_structured {
-            setup.args.format
-        } else {
-            Format::Text
-        },
-        release,
-    );
-    if !models {
-        let names = setup.agents()?;
-        let data =
-            json!({"agents": names.iter().map(|name| json!({"name": name})).collect::<Value>()});
-        printer.result(&command_result(
-            "agents",
-            names.iter().map(|name| format!("{name}\n")).collect(),
-            data,
-        ));
-        return Ok(());
-    }
+    Ok(())
+}
+
+fn list_agents(setup: &Setup) -> Result<(), Refusal> {
+    let names = setup.agents()?;
+    let rows = names.iter().map(|name| format!("{name}\n")).collect();
+    print_listing(setup, "agents", rows, json!(names));
+    Ok(())
+}
+
+fn list_models(setup: &Setup, journal: &mut Recorder) -> Result<(), Refusal> {
     let progress = "Fetching available models...";
-    if is_structured {
-        note(progress)
+    if setup.release.has(Behaviour::StructuredListings) {
+        note(progress);
     } else {
-        print(format!("{progress}\n").as_bytes())
+        print(format!("{progress}\n").as_bytes());
     }
     if setup.is_signed_out() {
         journal.reach(CallOutcome::SignedOut);
@@ -104,21 +128,26 @@ fn list(setup: &Setup, models: bool, journal: &mut Recorder) -> Result<(), Refus
             "Please sign in to view available models. Launch the CLI without arguments to sign in.";
         return Err(Refusal::error(1, message));
     }
-    let listed = Catalogue::of(release).models;
-    let rows = listed
-        .iter()
-        .map(|model| match release.has(Behaviour::ModelLabels) {
-            true => format!("{}\t{}\n", model.id, model.label),
-            false => format!("{}\n", model.id),
-        });
-    let data: Value = listed
-        .iter()
-        .map(|model| json!({"id": model.id, "label": model.label}))
-        .collect();
-    printer.result(&command_result(
-        "models",
-        rows.collect(),
-        json!({"models": data}),
-    ));
+    let mut rows = String::new();
+    let mut models = Vec::new();
+    for model in setup.catalogue().models {
+        if setup.release.has(Behaviour::ModelLabels) {
+            rows += &format!("{}\t{}\n", model.id, model.label);
+        } else {
+            rows += &format!("{}\n", model.id);
+        }
+        models.push(json!({"id": model.id, "label": model.label}));
+    }
+    print_listing(setup, "models", rows, models.into());
     Ok(())
+}
+
+fn print_listing(setup: &Setup, name: &str, rows: String, items: Value) {
+    let format = if setup.release.has(Behaviour::StructuredListings) {
+        setup.args.format
+    } else {
+        Format::Text
+    };
+    let result = command_result(name, rows, json!({name: items}));
+    Printer::new(format, setup.release).result(&result);
 }

@@ -8,9 +8,28 @@ use serde_json::Value;
 
 /// Deeper values are refused, where Go allows 10,000 levels.
 const DEPTH_LIMIT: usize = 120;
-const CUT_SHORT: &str = "unexpected EOF";
 
-type Scan<T = ()> = Result<T, String>;
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum SyntaxError {
+    /// From a stream.
+    #[error("unexpected EOF")]
+    CutShort,
+    /// From [`parse`].
+    #[error("unexpected end of JSON input")]
+    Incomplete,
+    #[error("invalid character '{shown}' {context}")]
+    Character { shown: String, context: String },
+    /// Holds the escape in its quotes.
+    #[error("invalid escape sequence {0} in string")]
+    Escape(String),
+    #[error("exceeded max depth")]
+    TooDeep,
+    /// Sound syntax that no [`Value`] holds, such as `1e999`.
+    #[error("{0}")]
+    OutOfRange(String),
+}
+
+type Scan<T = ()> = Result<T, SyntaxError>;
 
 pub struct Decoder<R> {
     input: R,
@@ -22,9 +41,8 @@ pub struct Decoder<R> {
 pub fn parse(bytes: &[u8]) -> Scan<Value> {
     let mut decoder = Decoder::new(bytes);
     let value = match decoder.next() {
-        Some(Err(error)) if error != CUT_SHORT => return Err(error),
-        Some(Ok(value)) => value,
-        _ => return Err("unexpected end of JSON input".into()),
+        None | Some(Err(SyntaxError::CutShort)) => return Err(SyntaxError::Incomplete),
+        Some(value) => value?,
     };
     match decoder.skip_space() {
         Some(_) => Err(decoder.unexpected("after top-level value")),
@@ -39,9 +57,13 @@ impl<R: BufRead> Iterator for Decoder<R> {
     fn next(&mut self) -> Option<Self::Item> {
         self.skip_space()?;
         self.text.clear();
-        let scanned = self.value(0);
+        if let Err(error) = self.value(0) {
+            return Some(Err(error));
+        }
         let text = String::from_utf8_lossy(&self.text);
-        Some(scanned.and_then(|()| serde_json::from_str(&text).map_err(|error| error.to_string())))
+        Some(
+            serde_json::from_str(&text).map_err(|error| SyntaxError::OutOfRange(error.to_string())),
+        )
     }
 }
 
@@ -77,23 +99,26 @@ impl<R: BufRead> Decoder<R> {
         self.peek()
     }
 
-    fn unexpected(&mut self, context: &str) -> String {
+    fn unexpected(&mut self, context: &str) -> SyntaxError {
         let rest = self.input.fill_buf().unwrap_or_default();
         let Some(chunk) = rest[..rest.len().min(4)].utf8_chunks().next() else {
-            return CUT_SHORT.into();
+            return SyntaxError::CutShort;
         };
         let shown = match chunk.valid().chars().next() {
             Some(character) => super::escape(character, '\''),
             None => format!("\\x{:02x}", rest[0]),
         };
-        format!("invalid character '{shown}' {context}")
+        SyntaxError::Character {
+            shown,
+            context: context.into(),
+        }
     }
 
     /// The error for the escape that starts at `start` in the text, and should have `length` bytes.
-    fn invalid_escape(&mut self, start: usize, length: usize) -> String {
+    fn invalid_escape(&mut self, start: usize, length: usize) -> SyntaxError {
         let rest = self.input.fill_buf().unwrap_or_default();
         if rest.is_empty() {
-            return CUT_SHORT.into();
+            return SyntaxError::CutShort;
         }
         let escape: Vec<u8> = self.text[start..]
             .iter()
@@ -105,10 +130,7 @@ impl<R: BufRead> Decoder<R> {
             .iter()
             .all(|byte| byte.is_ascii_graphic() && *byte != b'`')
         {
-            return format!(
-                "invalid escape sequence `{}` in string",
-                String::from_utf8_lossy(&escape)
-            );
+            return SyntaxError::Escape(format!("`{}`", String::from_utf8_lossy(&escape)));
         }
         let mut quoted = String::new();
         for chunk in escape.utf8_chunks() {
@@ -120,12 +142,12 @@ impl<R: BufRead> Decoder<R> {
             );
             quoted.extend(chunk.invalid().iter().map(|byte| format!("\\x{byte:02x}")));
         }
-        format!("invalid escape sequence \"{quoted}\" in string")
+        SyntaxError::Escape(format!("\"{quoted}\""))
     }
 
     fn value(&mut self, depth: usize) -> Scan {
         match self.skip_space() {
-            Some(b'{' | b'[') if depth == DEPTH_LIMIT => Err("exceeded max depth".into()),
+            Some(b'{' | b'[') if depth == DEPTH_LIMIT => Err(SyntaxError::TooDeep),
             Some(b'{') => self.sequence(b'}', "after object key:value pair", |this| {
                 this.member(depth + 1)
             }),
@@ -160,37 +182,46 @@ impl<R: BufRead> Decoder<R> {
 
     fn string(&mut self, context: &str) -> Scan {
         self.require(|byte| byte == b'"', context)?;
-        // Where the digits of each escaped surrogate start, and whether it is the first of a pair.
-        let mut surrogates = Vec::new();
+        // Where the digits of each escaped surrogate start, unless it is one of a pair.
+        let mut lone_surrogates = Vec::new();
         while !self.accept(|byte| byte == b'"') {
             if !self.accept(|byte| byte == b'\\') {
                 self.require(|byte| byte >= b' ', "in string")?;
             } else if self.accept(|byte| byte == b'u') {
-                let at = self.text.len();
-                for _ in 0..4 {
-                    if !self.accept(|byte| byte.is_ascii_hexdigit()) {
-                        return Err(self.invalid_escape(at - 2, 6));
-                    }
-                }
-                if self.text[at].eq_ignore_ascii_case(&b'd') && self.text[at + 1] >= b'8' {
-                    let leads = self.text[at + 1].to_ascii_lowercase() <= b'b';
-                    if leads
-                        || surrogates
-                            .pop_if(|last| *last == (at.wrapping_sub(6), true))
-                            .is_none()
-                    {
-                        surrogates.push((at, leads));
-                    }
-                }
+                self.unicode_escape(&mut lone_surrogates)?;
             } else if !self.accept(|byte| b"bfnrt\\/\"".contains(&byte)) {
                 return Err(self.invalid_escape(self.text.len() - 1, 2));
             }
         }
         // Go reads half a pair as U+FFFD.
-        for (at, _) in surrogates {
+        for at in lone_surrogates {
             self.text[at..at + 4].copy_from_slice(b"fffd");
         }
         Ok(())
+    }
+
+    /// The four digits after `\u`.
+    fn unicode_escape(&mut self, lone_surrogates: &mut Vec<usize>) -> Scan {
+        let at = self.text.len();
+        for _ in 0..4 {
+            if !self.accept(|byte| byte.is_ascii_hexdigit()) {
+                return Err(self.invalid_escape(at - 2, 6));
+            }
+        }
+        let follows_lead = lone_surrogates
+            .last()
+            .is_some_and(|&last| last + 6 == at && self.code_unit(last) < 0xdc00);
+        match self.code_unit(at) {
+            0xdc00..=0xdfff if follows_lead => drop(lone_surrogates.pop()),
+            0xd800..=0xdfff => lone_surrogates.push(at),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn code_unit(&self, at: usize) -> u16 {
+        let digits = String::from_utf8_lossy(&self.text[at..at + 4]);
+        u16::from_str_radix(&digits, 16).expect("four hexadecimal digits were read")
     }
 
     fn number(&mut self) -> Scan {

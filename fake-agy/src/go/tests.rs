@@ -74,7 +74,10 @@ fn encodes_as_go_does(#[case] value: Value, #[case] expected: &str) {
 #[case("{} x", "invalid character 'x' after top-level value")]
 #[case(r#"{"a":"#, "unexpected end of JSON input")]
 fn syntax_errors(#[case] text: &str, #[case] expected: &str) {
-    assert_eq!(decoder::parse(text.as_bytes()).unwrap_err(), expected);
+    assert_eq!(
+        decoder::parse(text.as_bytes()).unwrap_err().to_string(),
+        expected
+    );
 }
 
 #[test]

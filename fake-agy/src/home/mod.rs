@@ -2,9 +2,9 @@
 //!
 //! Every path under `.gemini` starts at a [`Home`], which keeps the fake out of the folder of a real agy.
 
+mod first_start;
 mod log;
 
-use std::env;
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -14,7 +14,15 @@ pub use log::Log;
 use agy_common::files::resolve;
 use agy_common::launch;
 
+use crate::refusal::Refusal;
 use crate::sys;
+
+/// The words of Go's `os.UserHomeDir`.
+const NO_HOME: &str = if cfg!(windows) {
+    "%userprofile% is not defined"
+} else {
+    "$HOME is not defined"
+};
 
 #[derive(Debug, Clone)]
 pub struct Home {
@@ -43,9 +51,22 @@ impl ProtectedFolder {
 }
 
 impl Home {
-    /// From HOME and the two hidden flags. A real agy's folder is swapped for `.fake-agy` beside it.
-    pub fn locate(gemini_flag: impl AsRef<Path>, app_data_flag: &str) -> Self {
-        let gemini_flag = gemini_flag.as_ref();
+    /// From HOME and the two hidden flags, as agy does at start-up.
+    pub fn from_flags(gemini_flag: &str, app_data_flag: &str) -> Result<Self, Refusal> {
+        let Some(home) = user_home() else {
+            return Err(failed_to_start(NO_HOME));
+        };
+        if Path::new(app_data_flag).is_absolute() {
+            return Err(failed_to_start("must not be absolute"));
+        }
+        if gemini_flag.is_empty() {
+            return Ok(Self::locate(home.join(".gemini"), app_data_flag));
+        }
+        Ok(Self::locate(gemini_flag, app_data_flag))
+    }
+
+    /// A real agy's folder is swapped for `.fake-agy` beside it.
+    pub fn locate(gemini: impl AsRef<Path>, app_data_flag: &str) -> Self {
         let mut real_homes = crate::shim::protected_homes();
         real_homes.extend(sys::true_home());
         let protected: Vec<_> = real_homes
@@ -53,15 +74,7 @@ impl Home {
             .map(|home| ProtectedFolder::of(home))
             .collect();
 
-        let gemini = if gemini_flag.as_os_str().is_empty() {
-            let home = user_home()
-                .or(real_homes.first().cloned())
-                .unwrap_or_else(env::temp_dir);
-            home.join(".gemini")
-        } else {
-            gemini_flag.into()
-        };
-        let gemini = avoid(&protected, gemini);
+        let gemini = avoid(&protected, gemini.as_ref().into());
         let app_data_name = if app_data_flag.is_empty() {
             "antigravity-cli"
         } else {
@@ -82,6 +95,10 @@ impl Home {
             .iter()
             .any(|folder| resolved.starts_with(&folder.real))
     }
+}
+
+fn failed_to_start(why: &str) -> Refusal {
+    Refusal::new(1, format!("Failed to start: {why}"))
 }
 
 /// HOME, as the environment gives it.
@@ -106,13 +123,11 @@ pub fn file_uri(path: &Path) -> String {
 
 /// Opens a file to add to its end, and makes it and its folders if need be.
 pub fn append_to(path: &Path) -> io::Result<File> {
-    let open = || {
-        fs_err::OpenOptions::new()
-            .read(true)
-            .append(true)
-            .create(true)
-            .open(path)
-            .map(File::from)
-    };
-    open().or_else(|_| fs_err::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| open()))
+    let mut options = fs_err::OpenOptions::new();
+    options.read(true).append(true).create(true);
+    if let Ok(file) = options.open(path) {
+        return Ok(file.into());
+    }
+    fs_err::create_dir_all(path.parent().unwrap_or(path))?;
+    Ok(options.open(path)?.into())
 }

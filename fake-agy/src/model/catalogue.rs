@@ -1,4 +1,6 @@
 //! The models of each release and route, and the rules that combine `--model` with `--effort`.
+//!
+//! An account's list follows its plan. The fake's account has what any account was seen to use on that release.
 
 use crate::args;
 use crate::go::quote;
@@ -9,7 +11,7 @@ use crate::release::{Release, Route};
 pub struct ListedModel {
     pub id: String,
     pub label: String,
-    pub base: &'static str,
+    pub base: String,
     /// Empty for a model without levels.
     pub effort: &'static str,
 }
@@ -26,26 +28,27 @@ const WITH_XHIGH: &[&str] = &["high", "xhigh", "medium", "low"];
 fn families(release: Release) -> impl Iterator<Item = Family> {
     let has = |behaviour| release.has(behaviour);
     let account = release.route == Route::Account;
-    let family = has(Gemini4Family);
     let older = !has(OlderGeminiRetired);
-    let claude_55 = has(ArgonAndClaude55);
-    let all: [(bool, Family); 17] = [
-        (family || has(NeonByKey), ("gemini-4-neon", "Gemini 4 Neon", WITH_XHIGH)),
-        (family || has(HydrogenAndCarbonByKey), ("gemini-4-carbon", "Gemini 4 Carbon", MEDIUM_FIRST)),
-        (claude_55 || has(ArgonByKey), ("gemini-4-argon", "Gemini 4 Argon", MEDIUM_FIRST)),
-        (family || has(HydrogenAndCarbonByKey), ("gemini-4-hydrogen", "Gemini 4 Hydrogen", WITH_XHIGH)),
-        (family, ("gemini-pro-orchestrator-neon", "Orchestrator (Neon)", &[])),
-        (family, ("gemini-pro-orchestrator", "Orchestrator (Carbon)", &[])),
-        (family, ("gemini-pro-orchestrator-argon", "Orchestrator (Argon)", &[])),
+    let three_levels = if account { MEDIUM_FIRST } else { FALLING };
+    let argon: Family = ("gemini-4-argon", "Gemini 4 Argon", three_levels);
+    let all: [(bool, Family); 18] = [
+        (has(Neon), ("gemini-4-neon", "Gemini 4 Neon", WITH_XHIGH)),
+        (has(HydrogenAndCarbon), ("gemini-4-carbon", "Gemini 4 Carbon", three_levels)),
+        (account && has(Argon), argon),
+        (has(HydrogenAndCarbon), ("gemini-4-hydrogen", "Gemini 4 Hydrogen", WITH_XHIGH)),
+        (!account && has(Argon), argon),
+        (account && has(Neon), ("gemini-pro-orchestrator-neon", "Orchestrator (Neon)", &[])),
+        (account && has(Neon), ("gemini-pro-orchestrator", "Orchestrator (Carbon)", &[])),
+        (account && has(Neon), ("gemini-pro-orchestrator-g1-pro", "Orchestrator (Argon)", &[])),
         (has(Flash38), ("gemini-3.8-flash", "Gemini 3.8 Flash", FALLING)),
         (older, ("gemini-3.7-flash", "Gemini 3.7 Flash", FALLING)),
         (older, ("gemini-3.6-flash", "Gemini 3.6 Flash", FALLING)),
         (!has(Flash38), ("gemini-3.5-flash", "Gemini 3.5 Flash", FALLING)),
         (older, ("gemini-3.1-pro", "Gemini 3.1 Pro", &["high", "low"])),
-        (claude_55, ("claude-opus-5-5", "Claude Opus 5.5", RISING)),
-        (claude_55, ("claude-sonnet-5-5", "Claude Sonnet 5.5", RISING)),
-        (account && !claude_55, ("claude-sonnet-4-6", "Claude Sonnet 4.6 (Thinking)", &[])),
-        (account && !claude_55, ("claude-opus-4-6-thinking", "Claude Opus 4.6 (Thinking)", &[])),
+        (has(Claude55), ("claude-opus-5-5", "Claude Opus 5.5", RISING)),
+        (has(Claude55), ("claude-sonnet-5-5", "Claude Sonnet 5.5", RISING)),
+        (account, ("claude-sonnet-4-6", "Claude Sonnet 4.6 (Thinking)", &[])),
+        (account, ("claude-opus-4-6-thinking", "Claude Opus 4.6 (Thinking)", &[])),
         (account, ("gpt-oss-120b", "GPT-OSS 120B", &["medium"])),
     ];
     all.into_iter().filter_map(|(offered, family)| offered.then_some(family))
@@ -101,7 +104,7 @@ impl Catalogue {
                 models.push(ListedModel {
                     id: base.into(),
                     label: name.into(),
-                    base,
+                    base: base.into(),
                     effort: "",
                 });
             }
@@ -111,7 +114,7 @@ impl Catalogue {
                 models.push(ListedModel {
                     id: format!("{base}-{effort}"),
                     label,
-                    base,
+                    base: base.into(),
                     effort,
                 });
             }
@@ -184,62 +187,70 @@ impl Catalogue {
                 valid,
             });
         }
-        let base = if model.is_empty() {
-            current.base
-        } else {
-            model
-        };
-        let levels = self.levels(base);
-        match if model.is_empty() {
-            Some(current)
-        } else {
-            self.named(model)
-        } {
-            Some(listed)
-                if effort.is_empty() || (listed.id == model && listed.effort == effort) =>
-            {
-                Ok(listed)
+        if model.is_empty() {
+            if effort.is_empty() {
+                return Ok(current);
             }
+            return self.with_level(&current.base, effort);
+        }
+        match self.named(model) {
+            Some(listed) if effort.is_empty() => Ok(listed),
+            Some(listed) if listed.id == model && listed.effort == effort => Ok(listed),
             Some(listed) if listed.id == model && !listed.effort.is_empty() => {
                 Err(Mismatch::Conflict {
                     model: model.into(),
                     effort: effort.into(),
                 })
             }
-            _ if levels.is_empty() && effort.is_empty() => {
-                let labels: String = self
-                    .models
-                    .iter()
-                    .map(|listed| format!("\n  {}", listed.label))
-                    .collect();
-                Err(Mismatch::UnknownModel {
-                    model: model.into(),
-                    labels,
-                })
-            }
-            _ if levels.is_empty() => Err(Mismatch::NoLevels { base: base.into() }),
-            _ if effort.is_empty() => (self.at(base, "medium").or(self.at(base, levels[0])))
-                .filter(|_| self.release.has(DefaultEffort))
-                .ok_or(Mismatch::EffortNeeded {
-                    model: model.into(),
-                    levels,
-                }),
-            _ => self.at(base, effort).ok_or(Mismatch::NoSuchLevel {
-                base: base.into(),
-                effort: effort.into(),
-                levels,
-            }),
+            _ if effort.is_empty() => self.with_default_level(model),
+            _ => self.with_level(model, effort),
         }
+    }
+
+    fn with_level(&self, base: &str, effort: &str) -> Result<&ListedModel, Mismatch> {
+        let levels = self.levels(base);
+        if levels.is_empty() {
+            return Err(Mismatch::NoLevels { base: base.into() });
+        }
+        self.at(base, effort).ok_or(Mismatch::NoSuchLevel {
+            base: base.into(),
+            effort: effort.into(),
+            levels,
+        })
+    }
+
+    fn with_default_level(&self, base: &str) -> Result<&ListedModel, Mismatch> {
+        let model = base.to_owned();
+        let levels = self.levels(base);
+        if levels.is_empty() {
+            let labels = self
+                .models
+                .iter()
+                .map(|listed| format!("\n  {}", listed.label));
+            return Err(Mismatch::UnknownModel {
+                model,
+                labels: labels.collect(),
+            });
+        }
+        if !self.release.has(DefaultEffort) {
+            return Err(Mismatch::EffortNeeded { model, levels });
+        }
+        let level = if levels.contains(&"medium") {
+            "medium"
+        } else {
+            levels[0]
+        };
+        self.with_level(base, level)
     }
 }
 
 impl ListedModel {
     /// The model's name in the Gemini API.
-    pub fn api_name(&self) -> &'static str {
+    pub fn api_name(&self) -> &str {
         if self.base == "gemini-3.1-pro" {
             "gemini-3.1-pro-preview"
         } else {
-            self.base
+            &self.base
         }
     }
 

@@ -1,19 +1,25 @@
-//! Whether a tool call may run: one pure function of the rules, the modes and the request.
+//! Whether a tool call may run.
+//!
+//! Start-up gathers the rules and the modes into a [`Policy`]. A tool says what it wants as a [`Request`], and
+//! [`Policy::decide`] answers. The disk is read only to follow links.
 
+mod command;
 mod request;
 mod rule;
+mod sandbox;
 mod shell;
 mod target;
 #[cfg(test)]
 mod tests;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
 pub use request::{Action, Request};
-pub use rule::Rules;
-use rule::{List, Matcher};
+use rule::List;
+pub use rule::{Rules, has_unknown_action};
+use target::Location;
 
 use crate::release::{Behaviour, Release};
 
@@ -73,26 +79,24 @@ pub struct Policy {
 impl Policy {
     /// Deny beats ask, and ask beats allow. The modes decide only what no rule does.
     pub fn decide(&self, request: &Request) -> Decision {
-        let matcher = Matcher::new(self, request);
-        if matcher.matches(List::Deny) {
+        if self.matches(List::Deny, request) {
             return Decision::Deny;
         }
-        if matcher.matches(List::Ask) {
+        if self.matches(List::Ask, request) {
             return Decision::Ask;
         }
-        let allowed = if self.skip_permissions {
-            true
-        } else if self.preset == Preset::Strict {
-            !self.release.has(Behaviour::StrictOverridesMode) && self.mode_approves(request)
-        } else {
-            self.mode_approves(request)
-                || self.preset_approves(request)
-                || matcher.matches(List::Allow)
-        };
-        if allowed {
+        if self.skip_permissions || self.approves(request) {
             Decision::Allow
         } else {
             Decision::Ask
+        }
+    }
+
+    /// Where commands start: the root of the workspace that sorts first, or else agy's scratch folder.
+    pub fn command_folder(&self) -> PathBuf {
+        match self.workspaces.iter().min_by_key(|root| root.as_os_str()) {
+            Some(root) => root.clone(),
+            None => self.app_data.join("scratch"),
         }
     }
 
@@ -106,11 +110,10 @@ impl Policy {
 
     /// The `permission_mode` of the `init` event.
     pub fn name(&self) -> &'static str {
-        match if self.skip_permissions {
-            Preset::AlwaysProceed
-        } else {
-            self.preset
-        } {
+        if self.skip_permissions {
+            return "always-proceed";
+        }
+        match self.preset {
             Preset::RequestReview => "request-review",
             Preset::ProceedInSandbox => "proceed-in-sandbox",
             Preset::AlwaysProceed => "always-proceed",
@@ -118,50 +121,75 @@ impl Policy {
         }
     }
 
+    fn approves(&self, request: &Request) -> bool {
+        if self.preset != Preset::Strict {
+            return self.mode_approves(request)
+                || self.preset_approves(request)
+                || self.matches(List::Allow, request);
+        }
+        let heeds_mode = !self.release.has(Behaviour::StrictOverridesMode);
+        let heeds_rules = self.release.has(Behaviour::StrictHonoursAllowRules);
+        (heeds_mode && self.mode_approves(request))
+            || (heeds_rules && self.matches(List::Allow, request))
+    }
+
     fn mode_approves(&self, request: &Request) -> bool {
         match (self.mode, request.action) {
             (Mode::Auto, Action::Command) => true,
+            (Mode::Auto, Action::ReadFile) if self.release.has(Behaviour::AutoReadsAnywhere) => {
+                true
+            }
             (Mode::Auto | Mode::AcceptEdits, Action::ReadFile | Action::WriteFile) => {
-                self.in_workspace(request)
+                self.in_workspace(&self.locate(request))
             }
             _ => false,
         }
     }
 
     fn preset_approves(&self, request: &Request) -> bool {
-        let release = self.release;
         let proceeds = self.preset == Preset::AlwaysProceed;
-        let proceeds_remotely = proceeds && release.has(Behaviour::ProceedCoversMcpAndUrls);
-        let under =
-            |folder: &PathBuf| target::contains(folder, &request.target, self.release.on_windows);
-        let own = |folders: &[&str]| folders.iter().any(|name| under(&self.app_data.join(name)));
-        let open_outside = || self.outside_access && !self.in_workspace(request);
+        let proceeds_remotely = proceeds && self.release.has(Behaviour::ProceedCoversMcpAndUrls);
         match request.action {
             Action::Command => {
                 proceeds || (self.preset == Preset::ProceedInSandbox && self.sandbox)
             }
             Action::Mcp => proceeds_remotely,
-            Action::ReadUrl => proceeds_remotely || !release.has(Behaviour::UrlReadsAsk),
-            Action::ReadFile => {
-                let asks = release.has(Behaviour::WorkspaceReadsAsk) && self.mode == Mode::Default;
-                proceeds
-                    || (self.in_workspace(request) && !asks)
-                    || under(&self.temp)
-                    || own(&["brain", "scratch", "mcp"])
-                    || open_outside()
-            }
-            Action::WriteFile => {
-                proceeds
-                    || (release.has(Behaviour::TempIsWritable) && under(&self.temp))
-                    || own(&["brain", "scratch"])
-                    || (release.has(Behaviour::OutsideAccessWrites) && open_outside())
-            }
+            Action::ReadUrl => proceeds_remotely || !self.release.has(Behaviour::UrlReadsAsk),
+            Action::ReadFile => proceeds || self.reads_freely(&self.locate(request)),
+            Action::WriteFile => proceeds || self.writes_freely(&self.locate(request)),
         }
     }
 
-    fn in_workspace(&self, request: &Request) -> bool {
-        self.workspaces
+    fn reads_freely(&self, file: &Location) -> bool {
+        let is_open = if self.in_workspace(file) {
+            self.mode != Mode::Default || !self.release.has(Behaviour::WorkspaceReadsAsk)
+        } else {
+            self.outside_access
+        };
+        is_open
+            || file.is_within(&self.temp)
+            || self.in_app_data(file, &["brain", "scratch", "mcp"])
+    }
+
+    fn writes_freely(&self, file: &Location) -> bool {
+        let writes_outside =
+            self.outside_access && self.release.has(Behaviour::OutsideAccessWrites);
+        (writes_outside && !self.in_workspace(file))
+            || (self.release.has(Behaviour::TempIsWritable) && file.is_within(&self.temp))
+            || self.in_app_data(file, &["brain", "scratch"])
+    }
+
+    fn locate(&self, request: &Request) -> Location {
+        Location::of(Path::new(&request.target), self.release.on_windows)
+    }
+
+    fn in_workspace(&self, file: &Location) -> bool {
+        self.workspaces.iter().any(|root| file.is_within(root))
+    }
+
+    fn in_app_data(&self, file: &Location, folders: &[&str]) -> bool {
+        folders
             .iter()
-            .any(|root| target::contains(root, &request.target, self.release.on_windows))
+            .any(|name| file.is_within(&self.app_data.join(name)))
     }
 }

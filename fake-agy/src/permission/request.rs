@@ -14,13 +14,17 @@ pub enum Action {
 }
 
 impl Action {
-    pub(super) const ALL: [Self; 5] = [
+    const ALL: [Self; 5] = [
         Self::ReadFile,
         Self::WriteFile,
         Self::ReadUrl,
         Self::Command,
         Self::Mcp,
     ];
+
+    pub(super) fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|action| action.name() == name)
+    }
 
     /// The name in rules and in `denied_actions`.
     pub fn name(self) -> &'static str {
@@ -95,7 +99,12 @@ impl Request {
             Action::Command => format!("to run command:\n{target}"),
             _ => format!("for {name}({target})"),
         };
-        self.failure(&format!(
+        let shown = if cfg!(target_os = "linux") {
+            name
+        } else {
+            self.name_in_denial()
+        };
+        self.failure(shown, &format!(
             "user denied permission {what}\nDo not attempt to circumvent this denial by rephrasing the command, using \
              alternative tools/scripts (e.g. python, sh, curl), or accessing the same target resource. Proceed \
              without performing this action."
@@ -104,17 +113,25 @@ impl Request {
 
     /// The step's error after [`Decision::Deny`](super::Decision::Deny).
     pub fn denial(&self) -> String {
-        let name = self.action.name();
+        let name = self.name_in_denial();
         let target = &self.target;
-        self.failure(&format!(
-            "Permission denied for {name}({target}). Matches user-configured deny rule."
-        ))
+        self.failure(
+            name,
+            &format!("Permission denied for {name}({target}). Matches user-configured deny rule."),
+        )
     }
 
-    fn failure(&self, why: &str) -> String {
+    /// A denied command was seen under this name on Linux and Windows, and a refused one on macOS and Windows.
+    fn name_in_denial(&self) -> &'static str {
+        match self.action {
+            Action::Command => "unsandboxed",
+            other => other.name(),
+        }
+    }
+
+    fn failure(&self, action: &str, why: &str) -> String {
         format!(
-            "permission check failed for {} {}: {why}",
-            self.action.name(),
+            "permission check failed for {action} {}: {why}",
             quote(&self.target)
         )
     }

@@ -37,19 +37,27 @@ const RUNNING_FLAGS: [(&str, &[&str]); 3] = [
 const DEPTH_LIMIT: usize = 32;
 
 #[derive(Debug, Default, PartialEq, Eq)]
+pub struct Command {
+    /// Unquoted, and without redirections.
+    pub words: Vec<String>,
+    /// Some output is redirected to a file other than `/dev/null`.
+    pub writes_file: bool,
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
 pub struct Line {
-    /// The words of each command, unquoted, without redirections and wrappers such as `timeout`.
-    pub commands: Vec<Vec<String>>,
+    /// Each has a word at least, and has lost wrappers such as `timeout`.
+    pub commands: Vec<Command>,
     /// The commands that lost a wrapper, as written.
-    pub wrappers: Vec<Vec<String>>,
+    pub wrappers: Vec<Command>,
     /// The words do not tell what will run, so no prefix can allow the line.
     pub opaque: bool,
 }
 
 impl Line {
     pub fn starts_windows_shell(&self) -> bool {
-        self.commands.iter().any(|words| {
-            let program = words[0]
+        self.commands.iter().any(|command| {
+            let program = command.words[0]
                 .rsplit(['/', '\\'])
                 .next()
                 .unwrap_or_default()
@@ -61,8 +69,8 @@ impl Line {
         })
     }
 
-    fn add(&mut self, words: Vec<String>) {
-        let mut rest = words.as_slice();
+    fn add(&mut self, written: Command) {
+        let mut rest = written.words.as_slice();
         let mut wrapped = false;
         while let [first, after @ ..] = rest {
             rest = match first.as_str() {
@@ -85,9 +93,12 @@ impl Line {
         };
         self.opaque |=
             program.contains(['$', '*', '?']) || runs_another_command(program, arguments);
-        self.commands.push(rest.to_vec());
+        self.commands.push(Command {
+            words: rest.to_vec(),
+            writes_file: written.writes_file,
+        });
         if wrapped {
-            self.wrappers.push(words);
+            self.wrappers.push(written);
         }
     }
 }
@@ -115,16 +126,11 @@ fn runs_another_command(program: &str, arguments: &[String]) -> bool {
         && arguments
             .windows(2)
             .any(|pair| pair[0] == "-c" && pair[1].contains('='));
-    let flags = RUNNING_FLAGS
-        .iter()
-        .filter(|(name, _)| *name == program)
-        .flat_map(|(_, flags)| *flags);
-    let given = |flag: &&str| {
-        arguments
-            .iter()
-            .any(|word| word.split('=').next() == Some(flag))
+    let Some((_, flags)) = RUNNING_FLAGS.iter().find(|(name, _)| *name == program) else {
+        return false;
     };
-    configures_git || flags.into_iter().any(given)
+    let mut given = arguments.iter().filter_map(|word| word.split('=').next());
+    configures_git || given.any(|flag| flags.contains(&flag))
 }
 
 pub fn split(text: &str, windows: bool) -> Line {
@@ -157,7 +163,7 @@ impl Reader<'_> {
         if depth > DEPTH_LIMIT {
             self.skip_while(|_| true);
         }
-        let mut words = Vec::new();
+        let mut command = Command::default();
         loop {
             self.skip_while(is_blank);
             match self.rest.peek().copied() {
@@ -170,27 +176,31 @@ impl Reader<'_> {
                     break;
                 }
                 Some('#') => self.skip_while(|next| next != '\n'),
-                Some('<' | '>') => self.redirection(closer, depth),
+                Some('<' | '>') => command.writes_file |= self.redirection(closer, depth),
                 Some(next) if is_separator(next) => {
                     self.rest.next();
+                    if next == '&' && self.rest.peek() == Some(&'>') {
+                        // `&>` redirects both streams.
+                        continue;
+                    }
                     self.line.opaque |= !matches!(next, ';' | '&' | '|' | '\n');
-                    self.line.add(std::mem::take(&mut words));
+                    self.line.add(std::mem::take(&mut command));
                 }
                 Some(_) => {
                     let word = self.word(closer, depth);
                     let names_descriptor = matches!(self.rest.peek(), Some('<' | '>'))
                         && word.bytes().all(|byte| byte.is_ascii_digit());
                     if !names_descriptor {
-                        words.push(word);
+                        command.words.push(word);
                     }
                 }
             }
         }
-        self.line.add(words);
+        self.line.add(command);
     }
 
-    /// Only a redirection to or from a plain file leaves the line readable.
-    fn redirection(&mut self, closer: Option<char>, depth: usize) {
+    /// Only a redirection to or from a plain file leaves the line readable. Says whether it writes to one.
+    fn redirection(&mut self, closer: Option<char>, depth: usize) -> bool {
         let reads = self.rest.next() == Some('<');
         let doubled = self.eat(if reads { '<' } else { '>' });
         let duplicates = self.eat('&');
@@ -198,6 +208,7 @@ impl Reader<'_> {
         let file = self.word(closer, depth);
         let network = file.starts_with("/dev/tcp/") || file.starts_with("/dev/udp/");
         self.line.opaque |= (reads && doubled) || duplicates || network || file.is_empty();
+        !reads && !duplicates && file != "/dev/null"
     }
 
     fn word(&mut self, closer: Option<char>, depth: usize) -> String {

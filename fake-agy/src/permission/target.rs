@@ -1,24 +1,65 @@
-//! Whether a rule's target covers a path, a URL or an MCP tool. Nothing here touches the disk.
+//! Whether a rule's target covers a path, a URL or an MCP tool.
+//!
+//! Paths are compared as [`Location`]s, so a link in the workspace counts as the file that it leads to.
 
 use std::path::{Path, PathBuf};
 
+use agy_common::files;
 use url::Url;
 
-/// Whether `path` is `folder` or lies beneath it.
-pub fn contains(folder: &Path, path: &str, windows: bool) -> bool {
-    let folder = portable(&folder.to_string_lossy(), windows);
-    folder.starts_with('/')
-        && components(&portable(path, windows)).starts_with(&components(&folder))
+/// Where an absolute path leads.
+#[derive(Debug)]
+pub struct Location {
+    components: Vec<String>,
+    windows: bool,
 }
 
-pub fn covers_path(rule: &str, workspaces: &[PathBuf], path: &str, windows: bool) -> bool {
-    if portable(rule, windows).starts_with('/') {
-        return contains(Path::new(rule), path, windows);
+impl Location {
+    pub fn of(path: &Path, windows: bool) -> Self {
+        // A Windows path without its drive names no one file, and is compared as written.
+        let resolved = if path.is_absolute() {
+            files::resolve(path)
+        } else {
+            path.into()
+        };
+        let mut components = Vec::new();
+        for part in portable(&resolved.to_string_lossy(), windows).split('/') {
+            match part {
+                "" | "." => {}
+                ".." => drop(components.pop()),
+                name => components.push(name.to_owned()),
+            }
+        }
+        Self {
+            components,
+            windows,
+        }
     }
-    !rule.is_empty()
-        && workspaces
+
+    /// Whether this is `folder` or lies beneath it.
+    pub fn is_within(&self, folder: &Path) -> bool {
+        is_absolute(&folder.to_string_lossy(), self.windows)
+            && self
+                .components
+                .starts_with(&Self::of(folder, self.windows).components)
+    }
+
+    /// A rule's path is literal: agy expands no glob and no `~`, and does not fold a leading `//`.
+    pub fn is_covered_by(&self, rule: &str, workspaces: &[PathBuf]) -> bool {
+        if rule.is_empty() || (rule.starts_with("//") && !self.windows) {
+            return false;
+        }
+        if is_absolute(rule, self.windows) {
+            return self.is_within(Path::new(rule));
+        }
+        workspaces
             .iter()
-            .any(|root| contains(&root.join(rule), path, windows))
+            .any(|root| self.is_within(&root.join(rule)))
+    }
+}
+
+pub fn is_absolute(path: &str, windows: bool) -> bool {
+    portable(path, windows).starts_with('/')
 }
 
 /// Windows paths lose their drive letter, their backslashes and their case.
@@ -33,25 +74,12 @@ fn portable(path: &str, windows: bool) -> String {
     }
 }
 
-fn components(path: &str) -> Vec<&str> {
-    let mut kept = Vec::new();
-    for part in path.split('/') {
-        match part {
-            "" | "." => {}
-            ".." => drop(kept.pop()),
-            name => kept.push(name),
-        }
-    }
-    kept
-}
-
 /// A host covers itself and its subdomains, whatever the path and the port.
 pub fn covers_url(rule: &str, url: &str) -> bool {
-    let (Some(domain), Some(host)) = (host(rule), host(url)) else {
+    let Some(domain) = host(rule) else {
         return false;
     };
-    host.strip_suffix(&domain)
-        .is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+    host(url).is_some_and(|host| host == domain || host.ends_with(&format!(".{domain}")))
 }
 
 fn host(address: &str) -> Option<String> {

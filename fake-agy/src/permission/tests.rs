@@ -38,10 +38,7 @@ fn policy(rules: &[&str]) -> Policy {
 fn request(written: &str) -> Request {
     let (name, target) = written.split_once(' ').unwrap();
     Request {
-        action: Action::ALL
-            .into_iter()
-            .find(|action| action.name() == name)
-            .unwrap(),
+        action: Action::named(name).unwrap(),
         target: target.into(),
     }
 }
@@ -92,7 +89,35 @@ fn request(written: &str) -> Request {
 #[case(&["+command(regex:git .*)"], "git status; rm x", Ask)]
 #[case(&["+command(git (status|log))"], "git status", Ask)]
 #[case(&["+command(regex:git log.*)"], "git log -1", Allow)]
-#[case(&[r"+command(regex:^git log\b)"], "git log -1", Ask)]
+#[case(&[r"+command(regex:^git log\b)"], "git log -1", Allow)]
+#[case(&[r"+command(regex:^git log\b)"], "git log-all", Ask)]
+#[case(&[r"+command(regex:^git log\b)"], "git", Ask)]
+#[case(&[r"+command(regex:^git log\b)"], "git log && echo C > f", Ask)]
+#[case(&[r"+command(regex:^git log\b)"], "git log `whoami`", Ask)]
+#[case(&["+command(regex:(git log|npm test))"], "npm test", Allow)]
+#[case(&["+command(regex:)"], "git log", Ask)]
+#[case(&["-command(regex:git pu(sh|ll))", "+command(*)"], "git push origin", Deny)]
+#[case(&["+command(echo)"], "echo hi > made", Ask)]
+#[case(&["+command(echo)"], "echo hi &>> made", Ask)]
+#[case(&["+command(echo)"], "env >made echo hi", Ask)]
+#[case(&["+command(echo)"], "echo hi > /dev/null; echo '>' made < in", Allow)]
+#[case(&["+command(echo)", "+command(git)"], "echo hi; git log > made", Allow)]
+#[case(&["+command(echo hi > made)"], "echo hi > made", Allow)]
+#[case(&["+command(echo hi > made)"], "echo hi > other", Ask)]
+#[case(&["-command(echo)", "+command(*)"], "echo hi > made", Allow)]
+#[case(&["-command(echo)", "+command(*)"], "echo hi > /dev/null 2>&1", Deny)]
+#[case(&["+command(pwd)"], "cd /work/src && pwd", Allow)]
+#[case(&["+command(pwd)"], "cd src; pwd", Allow)]
+#[case(&["+command(pwd)"], "cd .. && pwd", Ask)]
+#[case(&["+command(pwd)"], "cd /out && pwd", Ask)]
+#[case(&["+command(pwd)", "+write_file(/out)"], "cd /out && pwd", Allow)]
+#[case(&["+command(pwd)", "-read_file(src)"], "cd src && pwd", Ask)]
+#[case(&["+command(pwd)", "-command(cd)"], "cd src && pwd", Deny)]
+#[case(&["+command(pwd)"], "cd $HOME && pwd", Ask)]
+#[case(&["+command(pwd)"], "cd ~ && pwd", Ask)]
+#[case(&["+command(pwd)"], "cd src > made && pwd", Ask)]
+#[case(&["+command(pwd)"], "cd src && ls", Ask)]
+#[case(&["+command(pwd)"], "pwd && cd src", Ask)]
 #[case(&["+command(regex:git ()", "+command (git)", "+*", "+run(git)", "+unsandboxed(git)"], "git log", Ask)]
 #[case(&["+command(node -p)"], r#"node -p "6*7""#, Allow)]
 #[case(&["+command(node -p)"], "node -p 1; git status", Ask)]
@@ -121,6 +146,7 @@ fn commands(#[case] rules: &[&str], #[case] line: &str, #[case] expected: Decisi
 #[case(&["+read_file(/var/log/app)"], "read_file /var/log/app/a/b", Allow)]
 #[case(&["+read_file(/var/log/app)"], "read_file /var/log/apple", Ask)]
 #[case(&["+read_file(/var/log/app)"], "write_file /var/log/app/a", Ask)]
+#[case(&["+read_file(//var/log)", "+read_file(/var/*)", "+read_file(/var/**)"], "read_file /var/log/a", Ask)]
 #[case(&["+read_file()"], "read_file /etc/a", Ask)]
 #[case(&["+write_file(src/)"], "write_file /added/src/a", Allow)]
 #[case(&["+write_file(src/)"], "write_file /work/src/../a", Ask)]
@@ -156,6 +182,7 @@ fn files_urls_and_tools(#[case] rules: &[&str], #[case] wanted: &str, #[case] ex
 #[case(&["+command(git)"], "command git log $env:REF", Ask)]
 #[case(&["+command(git log $env:REF)"], "command git log $env:REF", Allow)]
 #[case(&["+command(regex:git .*)"], "command git log $env:REF", Allow)]
+#[case(&[r"+command(regex:^git log\b)"], "command git log -1", Ask)]
 #[case(&["+command(cmd)"], "command cmd /c dir", Ask)]
 #[case(&["+command(PowerShell.exe)"], "command PowerShell.exe -Command dir", Ask)]
 #[case(&["+command(cmd /c dir)"], "command cmd /c dir", Allow)]
@@ -185,14 +212,15 @@ const SPREAD: [&str; 7] = [
 #[case::default(|_: &mut Policy| {}, "?+?????")]
 #[case::plan(|p: &mut Policy| p.mode = Mode::Plan, "?+?????")]
 #[case::accept_edits(|p: &mut Policy| p.mode = Mode::AcceptEdits, "?++????")]
-#[case::auto(|p: &mut Policy| p.mode = Mode::Auto, "+++????")]
+#[case::auto(|p: &mut Policy| p.mode = Mode::Auto, "++++???")]
+#[case::older_auto(|p: &mut Policy| { p.mode = Mode::Auto; p.release = release("1.5.13", false) }, "+++????")]
 #[case::sandbox_alone(|p: &mut Policy| p.sandbox = true, "?+?????")]
 #[case::no_sandbox_to_proceed_in(|p: &mut Policy| p.preset = Preset::ProceedInSandbox, "?+?????")]
-#[case::in_sandbox(|p: &mut Policy| (p.preset, p.sandbox) = (Preset::ProceedInSandbox, true), "++?????")]
+#[case::in_sandbox(|p: &mut Policy| { p.preset = Preset::ProceedInSandbox; p.sandbox = true }, "++?????")]
 #[case::outside_access(|p: &mut Policy| p.outside_access = true, "?+?+???")]
 #[case::always_proceed(|p: &mut Policy| p.preset = Preset::AlwaysProceed, "+++++++")]
-#[case::strict_over_auto(|p: &mut Policy| (p.preset, p.mode) = (Preset::Strict, Mode::Auto), "???????")]
-#[case::skip_over_strict(|p: &mut Policy| (p.preset, p.skip_permissions) = (Preset::Strict, true), "+++++++")]
+#[case::strict_over_auto(|p: &mut Policy| { p.preset = Preset::Strict; p.mode = Mode::Auto }, "???????")]
+#[case::skip_over_strict(|p: &mut Policy| { p.preset = Preset::Strict; p.skip_permissions = true }, "+++++++")]
 #[case::older_defaults(|p: &mut Policy| p.release = release("1.1.19", false), "?????+?")]
 fn modes_and_presets(#[case] change: fn(&mut Policy), #[case] expected: &str) {
     let mut policy = policy(&[]);
@@ -208,7 +236,8 @@ fn modes_and_presets(#[case] change: fn(&mut Policy), #[case] expected: &str) {
 }
 
 #[rstest]
-#[case(Preset::Strict, "+command(git)", Ask)]
+#[case(Preset::Strict, "+command(git)", Allow)]
+#[case(Preset::Strict, "+command(npm)", Ask)]
 #[case(Preset::AlwaysProceed, "?command(git)", Ask)]
 #[case(Preset::AlwaysProceed, "-command(git)", Deny)]
 #[case(Preset::ProceedInSandbox, "?command(git)", Ask)]
@@ -222,6 +251,57 @@ fn rules_under_presets(#[case] preset: Preset, #[case] rule: &str, #[case] expec
         .decide(&Request::command("git log")),
         expected
     );
+}
+
+#[rstest]
+#[case(
+    "+read_file(.env.local)",
+    Some("readonly .env.local: non-absolute file path")
+)]
+#[case("-write_file(~/.ssh)", Some("deny ~/.ssh: non-absolute file path"))]
+#[case("-read_file(/srv/**)", Some("deny /srv/**: globs not supported"))]
+#[case("+write_file(/srv)", None)]
+#[case("-write_file(*)", None)]
+#[case("?read_file(notes)", None)]
+#[case("+command(git)", None)]
+fn one_bad_path_breaks_the_sandbox(#[case] rule: &str, #[case] expected: Option<&str>) {
+    let mut policy = policy(&["+read_file(/etc)", rule]);
+    assert_eq!(policy.sandbox_error(), None);
+    policy.sandbox = true;
+    assert_eq!(
+        policy.sandbox_error().map(|error| error.to_string()),
+        expected.map(|why| format!("sandbox configuration error: {why}"))
+    );
+}
+
+/// `work/out` leads to `secret`, and the workspace is named through the link `alias`.
+#[cfg(unix)]
+#[rstest]
+#[case(&[], "read_file work/a", Allow)]
+#[case(&[], "read_file alias/a", Allow)]
+#[case(&[], "read_file work/out/a", Ask)]
+#[case(&[], "read_file work/out/../a", Ask)]
+#[case(&["+write_file(.)"], "write_file work/out/new/a", Ask)]
+#[case(&["-read_file(../secret)", "+read_file(*)"], "read_file work/out/a", Deny)]
+#[case(&["-read_file(out)", "+read_file(*)"], "read_file work/out/a", Deny)]
+fn a_link_counts_as_its_target(
+    #[case] rules: &[&str],
+    #[case] wanted: &str,
+    #[case] expected: Decision,
+) {
+    let root = tempfile::TempDir::new().unwrap();
+    let root = root.path();
+    for (folder, link) in [("work", "alias"), ("secret", "work/out")] {
+        std::fs::create_dir(root.join(folder)).unwrap();
+        std::os::unix::fs::symlink(root.join(folder), root.join(link)).unwrap();
+    }
+    let policy = Policy {
+        workspaces: vec![root.join("alias")],
+        temp: root.join("temp"),
+        ..policy(rules)
+    };
+    let wanted = wanted.replace(' ', &format!(" {}/", root.display()));
+    assert_eq!(policy.decide(&request(&wanted)), expected);
 }
 
 #[test]

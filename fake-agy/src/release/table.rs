@@ -80,15 +80,6 @@ table! {
     OlderGeminiRetired      Account  "seen listed in 1.2.14, not in 1.4.7" [
         between("1.2.15", "1.4.7", "an account no longer lists Gemini 3.7 Flash, 3.6 Flash and 3.1 Pro"),
     ];
-    ArgonAndClaude55        Account  "seen listed in 1.5.6, not in 1.2.14 or 1.4.7; one account had Claude 5.5 in 1.2.16" [
-        between("1.2.15", "1.5.6", "an account lists Gemini 4 Argon, and Claude 5.5 in place of 4.6"),
-    ];
-    Gemini4Family           Account  "seen listed in 1.5.17, not in 1.5.6" [
-        between("1.5.7", "1.5.17", "an account lists the other Gemini 4 models, and starts on Neon"),
-    ];
-    ArgonByKey              Scripted "changelog" [at("1.4.3")];
-    HydrogenAndCarbonByKey  Scripted "changelog" [at("1.5.8")];
-    NeonByKey               Scripted "changelog" [at("1.5.12")];
     Argon                   Both     "changelog, for the scripted route; an account used it in 1.5.2, and none listed it in 1.2.14" [
         between("1.2.15", "1.5.2", "an account may list Gemini 4 Argon")
             .placed_at("1.4.3").dated_on_scripted(),

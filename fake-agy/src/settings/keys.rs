@@ -86,15 +86,18 @@ impl Kind {
         }
     }
 
+    /// Whether the value is `""`, and that is not one of the choices.
+    pub fn is_blank(self, value: &Value) -> bool {
+        matches!(self, Choice(words) if value == "" && !words.contains(&""))
+    }
+
     pub fn accepts(self, value: &Value) -> bool {
         value.is_null()
             || match self {
                 Switch(_) => value.is_boolean(),
                 Number(_) => value.is_i64(),
                 Text(_) => value.is_string(),
-                Choice(words) => value
-                    .as_str()
-                    .is_some_and(|word| word.is_empty() || words.contains(&word)),
+                Choice(words) => value.as_str().is_some_and(|word| words.contains(&word)),
                 List => value.is_array(),
                 Object => value.is_object(),
             }

@@ -14,7 +14,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::go::{decoder, json};
-use crate::permission::{Mode, Preset, Rules};
+use crate::permission::{self, Mode, Preset, Rules};
 use crate::release::{Behaviour, Release};
 use crate::sys;
 
@@ -37,9 +37,8 @@ pub enum OverlayError {
 
 #[derive(Debug, thiserror::Error)]
 pub enum NotAnObject {
-    /// Holds the words of Go's decoder.
-    #[error("{0}")]
-    Syntax(String),
+    #[error(transparent)]
+    Syntax(#[from] decoder::SyntaxError),
     #[error("it holds a JSON {0}")]
     Other(&'static str),
 }
@@ -49,8 +48,10 @@ pub enum NotAnObject {
 pub struct Settings {
     /// The known keys that were given a valid value.
     values: Object,
-    /// Rules from the shared and the project scope.
-    grants: Rules,
+    shared_rules: Rules,
+    project_rules: Rules,
+    /// `--settings` gave `agentMode`.
+    pub is_mode_pinned: bool,
     /// What start-up should write to `settings.json`, when that differs from what it holds.
     tidied: Option<(PathBuf, String)>,
     /// `settings.json` does not parse.
@@ -66,9 +67,12 @@ impl Settings {
         project: Option<&str>,
         release: Release,
     ) -> Self {
+        let [shared, project] = grant_files(gemini_dir, project);
         let mut settings = Self {
             values: Object::new(),
-            grants: Rules::default(),
+            shared_rules: read_grants(shared, release),
+            project_rules: read_grants(project, release),
+            is_mode_pinned: false,
             tidied: None,
             is_broken: false,
             release,
@@ -79,13 +83,6 @@ impl Settings {
                 .take_file(&bytes)
                 .filter(|text| text.as_bytes() != bytes)
                 .map(|text| (path, text));
-        }
-        for (file, pointer) in grant_files(gemini_dir, project) {
-            if let Ok(bytes) = std::fs::read(file)
-                && let Ok(object) = parse(&bytes, release.has(Behaviour::ConfigTakesBom))
-            {
-                add_rules(&mut settings.grants, Value::Object(object).pointer(pointer));
-            }
         }
         settings
     }
@@ -99,6 +96,8 @@ impl Settings {
                 .has(Behaviour::OverwritesBrokenFile)
                 .then(|| "{}\n".into());
         };
+        // In the file an empty choice is one that was not made. `--settings` refuses it.
+        written.retain(|key, value| !keys::kind(key).is_some_and(|kind| kind.is_blank(value)));
         let count = written.len();
         written.retain(|key, value| keys::kind(key).is_none_or(|kind| kind.accepts(value)));
         let rewritable =
@@ -109,6 +108,7 @@ impl Settings {
         self.values = written.clone();
         self.drop_late_provider(bytes);
         let mut tidy = Value::Object(written);
+        drop_unknown_rules(&mut tidy);
         tidy.sort_all_objects();
         rewritable.then(|| format!("{tidy:#}\n"))
     }
@@ -147,6 +147,7 @@ impl Settings {
             if !kind.accepts(&value) {
                 return Err(OverlayError::InvalidValue { key, value });
             }
+            self.is_mode_pinned |= key == "agentMode" && !value.is_null();
             let is_provider = key == "modelProvider";
             match (self.values.get_mut(&key), value) {
                 // Each list of `permissions` is replaced when given, and kept when left out.
@@ -210,11 +211,24 @@ impl Settings {
         Some(self.get::<String>("model")).filter(|label| !label.is_empty())
     }
 
+    /// The rules of each scope, under agy's name for it and in its order.
+    pub fn rules_by_scope(&self) -> [(&'static str, Rules); 3] {
+        [
+            ("project", self.project_rules.clone()),
+            ("shared", self.shared_rules.clone()),
+            ("global", rules_in(self.values.get("permissions"))),
+        ]
+    }
+
     /// The rules of every scope.
     pub fn rules(&self) -> Rules {
-        let mut rules = self.grants.clone();
-        add_rules(&mut rules, self.values.get("permissions"));
-        rules
+        let mut all = Rules::default();
+        for (_, rules) in self.rules_by_scope() {
+            all.allow.extend(rules.allow);
+            all.ask.extend(rules.ask);
+            all.deny.extend(rules.deny);
+        }
+        all
     }
 
     /// The answer to `/config`: its rows of text, and the object at `command.data.config`.
@@ -253,22 +267,43 @@ fn parse(bytes: &[u8], takes_bom: bool) -> Result<Object, NotAnObject> {
         .strip_prefix(BOM)
         .filter(|_| takes_bom)
         .unwrap_or(bytes);
-    match decoder::parse(bytes).map_err(NotAnObject::Syntax)? {
+    match decoder::parse(bytes)? {
         Value::Object(object) => Ok(object),
         other => Err(NotAnObject::Other(json::kind(&other))),
     }
 }
 
-fn add_rules(rules: &mut Rules, lists: Option<&Value>) {
-    for (name, list) in [
-        ("allow", &mut rules.allow),
-        ("ask", &mut rules.ask),
-        ("deny", &mut rules.deny),
+fn read_grants((file, pointer): (PathBuf, &str), release: Release) -> Rules {
+    let Ok(bytes) = std::fs::read(file) else {
+        return Rules::default();
+    };
+    let object = parse(&bytes, release.has(Behaviour::ConfigTakesBom)).unwrap_or_default();
+    rules_in(Value::Object(object).pointer(pointer))
+}
+
+fn rules_in(lists: Option<&Value>) -> Rules {
+    let lists = lists.unwrap_or(&Value::Null);
+    Rules {
+        allow: strings_in(&lists["allow"]),
+        ask: strings_in(&lists["ask"]),
+        deny: strings_in(&lists["deny"]),
+    }
+}
+
+fn strings_in(list: &Value) -> Vec<String> {
+    let items = list.as_array().into_iter().flatten();
+    items.filter_map(Value::as_str).map(String::from).collect()
+}
+
+/// Takes a rule such as `url(*)` out of the file. The run that read it still lists it.
+fn drop_unknown_rules(file: &mut Value) {
+    for pointer in [
+        "/permissions/allow",
+        "/permissions/ask",
+        "/permissions/deny",
     ] {
-        let written = lists
-            .and_then(|lists| lists[name].as_array())
-            .into_iter()
-            .flatten();
-        list.extend(written.filter_map(Value::as_str).map(String::from));
+        if let Some(Value::Array(rules)) = file.pointer_mut(pointer) {
+            rules.retain(|rule| !rule.as_str().is_some_and(permission::has_unknown_action));
+        }
     }
 }

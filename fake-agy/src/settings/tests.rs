@@ -20,6 +20,11 @@ fn load(files: &[(&str, &str)]) -> (Settings, TempDir) {
     "{\n  \"agentMode\": \"\",\n  \"zz\": 1\n}\n"
 )]
 #[case::bom("\u{feff}{\"model\":\"모델\"}", "{\n  \"model\": \"모델\"\n}\n")]
+#[case::unknown_action(
+    r#"{"permissions":{"deny":["url(*)","execute_url(*)"]}}"#,
+    "{\n  \"permissions\": {\n    \"deny\": [\n      \"execute_url(*)\"\n    ]\n  }\n}\n"
+)]
+#[case::empty_choice(r#"{"toolPermission":""}"#, "{}\n")]
 #[case::unparsable("{\"model\":", "{\"model\":")]
 #[case::not_an_object("[1]", "[1]")]
 #[case::unknown_value(r#"{"toolPermission":"yolo"}"#, r#"{"toolPermission":"yolo"}"#)]
@@ -87,6 +92,7 @@ fn scopes_add_up_and_the_overlay_replaces_only_the_lists_it_gives() {
     "{not json",
     "--settings must be a JSON object of settings.json keys: "
 )]
+#[case(r#"{"verbosity": ""}"#, r#"invalid value "" for setting "verbosity""#)]
 #[case("no-such-file.json", "no-such-file.json")]
 fn a_bad_overlay_names_its_fault(#[case] argument: &str, #[case] expected: &str) {
     let error = load(&[]).0.overlay(argument).unwrap_err().to_string();

@@ -5,6 +5,8 @@ mod emulation;
 use std::path::PathBuf;
 use std::{env, io};
 
+use agy_common::{files, launch};
+
 pub use emulation::Emulation;
 
 use crate::args::{self, Args};
@@ -13,7 +15,7 @@ use crate::discovery::Discovery;
 use crate::go::quote;
 use crate::home::Home;
 use crate::mcp::Hub;
-use crate::model::{BuiltInModel, Endpoint, ListedModel, Model, ScriptedModel};
+use crate::model::{BuiltInModel, Catalogue, Endpoint, ListedModel, Model, ScriptedModel};
 use crate::output::note;
 use crate::permission::{Mode, Policy};
 use crate::refusal::Refusal;
@@ -36,31 +38,62 @@ pub struct Setup<'a> {
 }
 
 impl<'a> Setup<'a> {
+    /// For a run in print mode.
     pub fn load(emulation: &'a Emulation, args: &'a Args) -> Result<Self, Refusal> {
-        let mut release = emulation.release;
-        let home = Home::locate(&args.gemini_dir, &args.app_data_dir);
+        let mut setup = Self::from_files(emulation, args)?;
+        setup.apply_settings_flag()?;
+        setup.choose_route()?;
+        Ok(setup)
+    }
+
+    /// For `models` and `agents`, where only the saved `modelProvider` counts.
+    pub fn load_for_listing(emulation: &'a Emulation, args: &'a Args) -> Result<Self, Refusal> {
+        let mut setup = Self::from_files(emulation, args)?;
+        setup.choose_route()?;
+        setup.apply_settings_flag()?;
+        Ok(setup)
+    }
+
+    fn from_files(emulation: &'a Emulation, args: &'a Args) -> Result<Self, Refusal> {
+        let release = emulation.release;
+        let home = Home::from_flags(&args.gemini_dir, &args.app_data_dir)?;
         let project = Some(&*args.project).filter(|project| !project.is_empty());
-        let mut settings = Settings::load(&home.gemini, &home.app_data, project, release);
+        let settings = Settings::load(&home.gemini, &home.app_data, project, release);
         settings.tidy_file();
-        if !args.settings.is_empty() {
-            settings
-                .overlay(&args.settings)
-                .map_err(|error| Refusal::error(1, error))?;
-        }
-        if settings.uses_gemini_api() && release.has(Behaviour::ApiKeyRoute) {
-            release.route = Route::Scripted;
-            env::var_os(KEY_VARIABLE)
-                .filter(|key| !key.is_empty())
-                .ok_or(Refusal::new(1, NO_KEY))?;
-        }
+        home.add_first_files();
         Ok(Self {
             emulation,
             args,
             release,
+            cwd: launch_folder(&home)?,
             home,
             settings,
-            cwd: env::current_dir()?,
         })
+    }
+
+    fn apply_settings_flag(&mut self) -> Result<(), Refusal> {
+        if self.args.settings.is_empty() {
+            return Ok(());
+        }
+        self.settings
+            .overlay(&self.args.settings)
+            .map_err(|error| Refusal::error(1, error))
+    }
+
+    fn choose_route(&mut self) -> Result<(), Refusal> {
+        if !self.settings.uses_gemini_api() || !self.release.has(Behaviour::ApiKeyRoute) {
+            return Ok(());
+        }
+        if env::var_os(KEY_VARIABLE).is_none_or(|key| key.is_empty()) {
+            return Err(Refusal::new(1, NO_KEY));
+        }
+        self.release.route = Route::Scripted;
+        Ok(())
+    }
+
+    /// The models that `--model` may name.
+    pub fn catalogue(&self) -> Catalogue {
+        Catalogue::of(self.release)
     }
 
     pub fn is_signed_out(&self) -> bool {
@@ -107,6 +140,13 @@ impl<'a> Setup<'a> {
                 );
                 Mode::Default
             }
+            "auto" if self.settings.is_mode_pinned => self.settings.mode(),
+            "plan" if !self.takes_slash_commands() => {
+                note(
+                    "warning: --mode plan has no effect while slash command expansion is disabled.",
+                );
+                Mode::Plan
+            }
             _ => serde_json::from_value(flag.into()).unwrap_or_default(),
         };
         let has_auto =
@@ -135,14 +175,13 @@ impl<'a> Setup<'a> {
         }
     }
 
-    /// Where commands start: the first folder of the workspace, or else agy's scratch folder.
+    /// [`Policy::command_folder`], which is made if it is agy's own.
     pub fn command_folder(&self, policy: &Policy) -> io::Result<PathBuf> {
-        if let Some(first) = policy.workspaces.first() {
-            return Ok(first.clone());
+        let folder = policy.command_folder();
+        if policy.workspaces.is_empty() {
+            fs_err::create_dir_all(&folder)?;
         }
-        let scratch = self.home.app_data.join("scratch");
-        fs_err::create_dir_all(&scratch)?;
-        Ok(scratch)
+        Ok(folder)
     }
 
     /// The model when no step of a script speaks: the script's own replies, a server on loopback, or the built-in one.
@@ -213,5 +252,21 @@ impl<'a> Setup<'a> {
             ))),
             None => Ok(()),
         }
+    }
+}
+
+/// The working directory as Go finds it: by the name in `PWD`, if that leads there.
+fn launch_folder(home: &Home) -> io::Result<PathBuf> {
+    let Ok(actual) = env::current_dir() else {
+        // agy answers in a folder that was deleted. Where it then works is not recorded.
+        let scratch = home.app_data.join("scratch");
+        fs_err::create_dir_all(&scratch)?;
+        return Ok(scratch);
+    };
+    match launch::path_variable("PWD") {
+        Some(named) if cfg!(unix) && named.is_absolute() && files::resolve(&named) == actual => {
+            Ok(named)
+        }
+        _ => Ok(actual),
     }
 }
