@@ -45,6 +45,7 @@ table! {
     StrictPrompt            Both     "changelog: a flag taken as the prompt, or a stray argument, is an error" [at("1.1.18")];
     ListingsReadStdin       Both     "changelog: `models` and `agents` hung on an open pipe" [OLDEST, at("1.1.23")];
     ContinueFromRelatives   Both     "changelog: --continue looks in parent and child folders" [at("1.2.1")];
+    CheckpointAtExit        Both     "changelog: the conversation's write-ahead log is folded into its database at exit" [at("1.1.26")];
     RemoteControl           Both     "seen in the help of 1.2.11, not of 1.1.18" [
         between("1.1.19", "1.2.11", "there are a flag `--remote-control` and a subcommand `remote-control`"),
     ];
