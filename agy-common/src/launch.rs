@@ -7,6 +7,7 @@ use std::env;
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +18,7 @@ pub const SITUATION_VARIABLE: &str = "FAKE_AGY_SITUATION";
 pub const SCRIPT_VARIABLE: &str = "FAKE_AGY_SCRIPT";
 pub const JOURNAL_VARIABLE: &str = "FAKE_AGY_JOURNAL";
 pub const WAIT_UP_TO_VARIABLE: &str = "FAKE_AGY_WAIT_UP_TO";
+pub const REALISTIC_VARIABLE: &str = "FAKE_AGY_REALISTIC";
 /// Set to `1`, it makes agy's own long waits take their real time.
 pub const REAL_TIME_VARIABLE: &str = "FAKE_AGY_REAL_TIME";
 /// Names one more home whose `.gemini` is left alone, besides the account's own.
@@ -30,6 +32,9 @@ pub const FILE_NAME: &str = "fake-agy.json";
 /// The exit code for a mistake in the fake's own set-up, or a feature that it does not emulate.
 /// No release of agy uses it.
 pub const NOT_EMULATED: u8 = 70;
+
+/// The longest that the fake takes to start under [`Launch::realistic`].
+pub const LONGEST_START_UP: Duration = Duration::from_secs(1);
 
 const FILE_LIMIT: u64 = 1 << 20;
 
@@ -47,6 +52,9 @@ pub struct Launch {
     /// A Go duration. A timeout situation waits out a deadline up to this long, and expires a longer one at once.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub wait_up_to: Option<String>,
+    /// A seed. With one, the fake takes its time as agy does, and varies what agy varies by chance.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub realistic: Option<u64>,
     /// Homes whose `.gemini` is left alone, besides the account's own. [`PROTECTED_HOME_VARIABLE`] adds to them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub protected_homes: Vec<PathBuf>,
@@ -81,7 +89,7 @@ impl Launch {
     }
 
     /// Lets the variables win.
-    pub fn with_environment(mut self) -> Self {
+    pub fn with_environment(mut self) -> io::Result<Self> {
         let situation = text_variable(SITUATION_VARIABLE);
         let script = path_variable(SCRIPT_VARIABLE);
         // A situation and a script fill the same place, so either variable replaces both fields.
@@ -95,7 +103,20 @@ impl Launch {
         self.call_counter = path_variable(CALL_COUNTER_VARIABLE).or(self.call_counter);
         self.protected_homes
             .extend(path_variable(PROTECTED_HOME_VARIABLE));
-        self
+        self.realistic = seed_variable()?.or(self.realistic);
+        Ok(self)
+    }
+}
+
+fn seed_variable() -> io::Result<Option<u64>> {
+    let Some(text) = text_variable(REALISTIC_VARIABLE) else {
+        return Ok(None);
+    };
+    match text.trim().parse() {
+        Ok(seed) => Ok(Some(seed)),
+        Err(_) => Err(io::Error::other(format!(
+            "{REALISTIC_VARIABLE} takes a seed, a whole number such as 1, and not {text:?}"
+        ))),
     }
 }
 

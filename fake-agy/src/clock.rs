@@ -152,7 +152,7 @@ impl Waiter<'_> {
 
     pub fn await_file(&self, file: &Path) -> Result<(), Abort> {
         while !file.exists() {
-            self.sleep(Some(FILE_POLL))?;
+            self.sleep(FILE_POLL)?;
         }
         Ok(())
     }
@@ -160,7 +160,7 @@ impl Waiter<'_> {
     /// Waits for the deadline or a cancellation.
     pub fn stall(&self) -> Abort {
         loop {
-            if let Err(abort) = self.sleep(None) {
+            if let Err(abort) = self.wait(None, || None::<()>) {
                 return abort;
             }
         }
@@ -169,7 +169,7 @@ impl Waiter<'_> {
     /// One of agy's own waits. Compressed or not, it counts in full against the deadline.
     pub fn pause(&self, length: Duration) -> Result<(), Abort> {
         if self.clock.real_time {
-            return self.sleep(Some(length));
+            return self.sleep(length);
         }
         self.clock
             .skipped_micros
@@ -177,8 +177,9 @@ impl Waiter<'_> {
         self.check()
     }
 
-    fn sleep(&self, length: Option<Duration>) -> Result<(), Abort> {
-        self.wait(length, || None::<()>).map(drop)
+    /// A wait that is never compressed, because the caller is meant to notice it.
+    pub fn sleep(&self, length: Duration) -> Result<(), Abort> {
+        self.wait(Some(length), || None::<()>).map(drop)
     }
 }
 

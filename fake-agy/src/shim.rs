@@ -4,6 +4,7 @@ use std::env;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use agy_common::launch::{FILE_NAME, Launch, NOT_EMULATED};
@@ -13,7 +14,7 @@ const SHIM_POLL: Duration = Duration::from_millis(200);
 
 /// The settings of this call, which is [counted](Launch::call_counter): the environment, over the file in `folder`.
 pub fn settings(folder: &Path) -> io::Result<Launch> {
-    let launch = Launch::read(folder)?.with_environment();
+    let launch = Launch::read(folder)?.with_environment()?;
     if let Some(counter) = &launch.call_counter {
         // A shim may outlive the command that was counting.
         let _ = File::options()
@@ -24,13 +25,26 @@ pub fn settings(folder: &Path) -> io::Result<Launch> {
     Ok(launch)
 }
 
-/// The [protected homes](Launch::protected_homes) of this process. A file that cannot be read has stopped the call
-/// before this is asked.
+/// The [protected homes](Launch::protected_homes) of this process.
 pub fn protected_homes() -> Vec<PathBuf> {
-    let launch = place()
-        .and_then(|(folder, _)| Launch::read(&folder))
-        .unwrap_or_default();
-    launch.with_environment().protected_homes
+    checked_settings().protected_homes.clone()
+}
+
+/// The seed of the [`realistic`](Launch::realistic) setting.
+pub fn realistic_seed() -> Option<u64> {
+    checked_settings().realistic
+}
+
+/// Settings that cannot be read have stopped the call before this is asked.
+fn checked_settings() -> &'static Launch {
+    static SETTINGS: OnceLock<Launch> = OnceLock::new();
+    SETTINGS.get_or_init(|| {
+        let in_file = place().and_then(|(folder, _)| Launch::read(&folder));
+        in_file
+            .unwrap_or_default()
+            .with_environment()
+            .unwrap_or_default()
+    })
 }
 
 /// The folder of this executable, where a shim keeps its [`FILE_NAME`], and the executable's file stem.

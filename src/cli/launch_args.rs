@@ -24,6 +24,9 @@ pub struct LaunchArgs {
     /// In a timeout situation, wait out a --print-timeout up to this long; a longer one expires at once
     #[arg(long, value_name = "DURATION", value_parser = parse_wait)]
     wait_up_to: Option<Duration>,
+    /// Take time as agy does, and vary from this seed what agy varies by chance
+    #[arg(long, value_name = "SEED")]
+    realistic: Option<u64>,
 }
 
 impl LaunchArgs {
@@ -42,6 +45,7 @@ impl LaunchArgs {
             wait_up_to: self
                 .wait_up_to
                 .map(|limit| format!("{}ms", limit.as_millis())),
+            realistic: self.realistic,
             ..Launch::default()
         })
     }

@@ -26,6 +26,10 @@ pub enum ScriptMistake {
     ModelAndSteps,
     #[error("step {number} is never reached: step {earlier} has no `prompt` and no `times`")]
     Unreachable { number: usize, earlier: usize },
+    #[error("`extra_models`: {0:?} is no model id; an id is one word")]
+    ModelId(String),
+    #[error("`extra_models` has {0:?} twice")]
+    ModelTwice(String),
     #[error("step {number}: {mistake}")]
     InStep { number: usize, mistake: StepMistake },
 }
@@ -36,6 +40,10 @@ pub enum StepMistake {
     Pattern(#[from] regex::Error),
     #[error("`stdout_hex`: {0}")]
     Hex(#[from] hex::FromHexError),
+    #[error(
+        "`{0}` in `say` is no group of `prompt_matches`; write `${{1}}` before a letter, and `$$` for a dollar sign"
+    )]
+    NoSuchGroup(String),
     /// Holds the rule that its keys break.
     #[error("{0}")]
     Keys(&'static str),

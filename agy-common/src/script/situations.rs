@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
+use super::action::Action;
 use super::error::UnknownName;
 use super::file::Script;
-use super::reply::Action;
 use crate::journal::CallOutcome::{self, *};
 
 #[derive(Debug)]

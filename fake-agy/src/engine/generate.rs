@@ -1,4 +1,4 @@
-//! One reply of the model, with its retries.
+//! One reply of the model, with its retries: an answer or calls, or the summary that `/compact` asks for.
 
 use std::io;
 
@@ -10,6 +10,14 @@ use super::turn::Turn;
 use crate::conversation::{Content, FunctionCall, ModelReply, Usage};
 use crate::model::ModelError;
 use crate::{go, stamp};
+
+/// What the model's text is wanted for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    Answer,
+    /// The caller never sees it.
+    Summary,
+}
 
 /// What has arrived of a reply.
 #[derive(Default)]
@@ -71,10 +79,32 @@ impl Arriving {
 impl Turn<'_> {
     /// Gets a usable reply, and returns its calls.
     pub(super) fn generate(&mut self) -> Result<Vec<FunctionCall>, Stop> {
+        if self
+            .services
+            .model
+            .has_stray_message(self.agent.conversation.request.body())
+        {
+            self.notify("Nothing needs your attention.")?;
+        }
+        self.reply_for(Purpose::Answer)
+    }
+
+    /// Has the model sum up the conversation. It may use tools first, and its summary is a checkpoint.
+    #[allow(dead_code)]
+    pub(super) fn compact(&mut self) -> Result<(), Stop> {
+        loop {
+            let calls = self.reply_for(Purpose::Summary)?;
+            if calls.is_empty() || self.run_calls(&calls)?.is_break() {
+                return Ok(());
+            }
+        }
+    }
+
+    fn reply_for(&mut self, purpose: Purpose) -> Result<Vec<FunctionCall>, Stop> {
         let mut attempt = 0;
         loop {
             attempt += 1;
-            let error = match self.attempt() {
+            let error = match self.attempt(purpose) {
                 Err(Stop::ModelFailed(error)) => error,
                 other => return other,
             };
@@ -113,7 +143,7 @@ impl Turn<'_> {
         }
     }
 
-    fn attempt(&mut self) -> Result<Vec<FunctionCall>, Stop> {
+    fn attempt(&mut self, purpose: Purpose) -> Result<Vec<FunctionCall>, Stop> {
         self.waiter.check()?;
         let mut exchange = self
             .services
@@ -136,7 +166,9 @@ impl Turn<'_> {
                 since,
                 ..self.open_step()
             });
-            if arriving.finish_reason.is_none() && !arriving.new_text().is_empty() {
+            let goes_on = arriving.finish_reason.is_none();
+            if purpose == Purpose::Answer && goes_on && !arriving.new_text().is_empty() {
+                self.extend_duration();
                 self.show_progress(
                     &step.active(Content::Reply(ModelReply::default())),
                     arriving.new_text(),
@@ -147,12 +179,26 @@ impl Turn<'_> {
         arriving.reply.is_usable = error.is_none();
         let calls = arriving.reply.calls.clone();
         if let Some(open) = open {
-            self.record_reply(open, arriving)?;
+            match purpose {
+                Purpose::Answer => self.record_reply(open, arriving)?,
+                Purpose::Summary => self.record_summary(open, arriving.reply)?,
+            }
         }
         match error {
             Some(error) => Err(Stop::ModelFailed(error)),
             None => Ok(calls),
         }
+    }
+
+    fn record_summary(&mut self, open: OpenStep, reply: ModelReply) -> io::Result<()> {
+        let content = if reply.is_usable && reply.calls.is_empty() {
+            Content::Checkpoint
+        } else {
+            self.agent.conversation.totals.usage += reply.usage;
+            Content::Reply(reply)
+        };
+        let step = self.close_step(open, content);
+        self.record_and_show(step, "")
     }
 
     fn record_reply(&mut self, open: OpenStep, arrived: Arriving) -> io::Result<()> {

@@ -8,8 +8,9 @@ mod placeholders;
 mod process;
 mod writer;
 
-pub use model::model_for;
+pub use model::TurnModel;
 pub use process::{
-    after_last_result, crash, hold_pipe_if_asked, ignore_signals, replace_process, write_files,
+    after_last_result, crash, hold_pipe_if_asked, ignore_signals, print_lines, replace_process,
+    write_files,
 };
 pub use writer::writer;

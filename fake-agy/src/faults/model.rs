@@ -1,84 +1,128 @@
-//! The model of one scripted turn: the step's replies, or the usual model, inside the step's faults.
+//! The model of one turn: a step's replies or else the usual model, inside the step's faults and at the run's pace.
 
 use std::cell::Cell;
-use std::path::PathBuf;
+use std::path::Path;
 
 use agy_common::journal::CallOutcome;
-use agy_common::script::{Action, Fault, Reply, ScriptStep};
+use agy_common::script::{Action, Canned, Fault, RefusedStep, ScriptStep};
 use serde_json::Value;
 
 use crate::abort::Abort;
 use crate::clock::Waiter;
 use crate::journal::Recorder;
-use crate::model::{Exchange, ListedModel, Model, ScriptedModel, example};
+use crate::model::{Exchange, Model, Pace, ScriptedModel, example};
+use crate::refusal::Refusal;
+use crate::release::Behaviour;
 use crate::schema::Schema;
 use crate::setup::Setup;
 
-pub struct FaultyModel {
-    inner: Box<dyn Model>,
+pub struct TurnModel<'a> {
+    usual: &'a dyn Model,
+    pace: &'a Pace,
+    /// Where a refusal can be a fatal error, its step is not known to vary.
+    refusals_vary: bool,
+    scripted: Option<ScriptedModel>,
     /// A file that must exist before the first request.
-    gate: Cell<Option<PathBuf>>,
+    gate: Cell<Option<&'a Path>>,
     /// A reply that hangs uses up the deadline at once.
     expires_deadline: bool,
     auto_refuses: bool,
+    refused_step: Option<RefusedStep>,
 }
 
-impl Model for FaultyModel {
+impl<'a> TurnModel<'a> {
+    pub fn new(usual: &'a dyn Model, pace: &'a Pace, setup: &Setup) -> Self {
+        Self {
+            usual,
+            pace,
+            refusals_vary: !setup.release.has(Behaviour::ToolErrorsAreFatal),
+            scripted: None,
+            gate: Cell::new(None),
+            expires_deadline: false,
+            auto_refuses: false,
+            refused_step: None,
+        }
+    }
+
+    /// Also tells the journal whether a deadline that the step is to use up can pass.
+    pub fn follow(
+        &mut self,
+        step: &'a ScriptStep,
+        prompt: &str,
+        setup: &Setup,
+        schema: Option<&Schema>,
+        journal: &mut Recorder,
+    ) -> Result<(), Refusal> {
+        self.gate.set(step.gate.as_deref());
+        self.auto_refuses = step.auto_refuses;
+        self.refused_step = step.refused_step;
+        // A crash comes in place of the wait.
+        self.expires_deadline = step.fault == Some(Fault::Crash);
+        let mut replies = step.replies_to(prompt).map_err(Refusal::set_up)?;
+        if step.expire_deadline {
+            if let Some(limit) = setup.args.timeout {
+                // The caller's own timer may fire first.
+                journal.reach(CallOutcome::TimedOut);
+                self.expires_deadline |= limit > setup.emulation.wait_limit;
+            } else {
+                journal.call.note = Some("no timeout: the call has no deadline".into());
+                replies.retain(|reply| !reply.action().hangs());
+            }
+        }
+        if step.fit_schema
+            && let Some(schema) = schema
+            && let Some(last) = replies.last_mut()
+            && let Action::Say { text, then: None } = last.action()
+        {
+            *last = last.as_finish(example(&schema.parameters(), text));
+        }
+        if !step.model.is_empty() {
+            self.scripted = Some(ScriptedModel::new(replies, setup.cwd.clone()));
+        }
+        Ok(())
+    }
+
+    fn inner(&self) -> &dyn Model {
+        match &self.scripted {
+            Some(scripted) => scripted,
+            None => self.usual,
+        }
+    }
+}
+
+impl Model for TurnModel<'_> {
     fn ask(&self, request: &Value, waiter: &Waiter) -> Result<Exchange, Abort> {
         if let Some(gate) = self.gate.take() {
-            waiter.await_file(&gate)?;
+            waiter.await_file(gate)?;
             waiter.check()?;
         }
-        let exchange = self.inner.ask(request, waiter)?;
-        Ok(if self.expires_deadline {
-            exchange.expiring()
-        } else {
-            exchange
-        })
+        let mut exchange = self.inner().ask(request, waiter)?;
+        exchange.stream_at(self.pace);
+        if self.expires_deadline {
+            exchange.expire_at_stall();
+        }
+        Ok(exchange)
     }
 
     fn passes_auto_review(&self) -> bool {
         !self.auto_refuses
     }
-}
 
-/// Also tells the journal whether a deadline that the step is to use up can pass.
-pub fn model_for(
-    step: &ScriptStep,
-    setup: &Setup,
-    chosen: &ListedModel,
-    schema: Option<&Schema>,
-    journal: &mut Recorder,
-) -> FaultyModel {
-    let mut replies = step.model.clone();
-    // A crash comes in place of the wait.
-    let mut expires_deadline = step.fault == Some(Fault::Crash);
-    if step.expire_deadline {
-        if let Some(limit) = setup.args.timeout {
-            // The caller's own timer may fire first.
-            journal.reach(CallOutcome::TimedOut);
-            expires_deadline |= limit > setup.emulation.wait_limit;
-        } else {
-            journal.call.note = Some("no timeout: the call has no deadline".into());
-            replies.retain(|reply| !reply.action().hangs());
+    fn canned_result(&self, call_id: &str) -> Option<Canned> {
+        self.inner().canned_result(call_id)
+    }
+
+    fn refused_step(&self) -> Option<RefusedStep> {
+        if self.refused_step.is_none() && self.refusals_vary {
+            return self.pace.refused_step();
         }
+        self.refused_step
     }
-    if step.fit_schema
-        && let Some(schema) = schema
-        && let Some(last) = replies.last_mut()
-        && let Action::Say { text, then: None } = last.action()
-    {
-        *last = Reply::finish(example(&schema.parameters(), text));
-    }
-    let inner = if step.model.is_empty() {
-        setup.usual_model(chosen)
-    } else {
-        Box::new(ScriptedModel::new(replies, setup.cwd.clone()))
-    };
-    FaultyModel {
-        inner,
-        gate: Cell::new(step.gate.clone()),
-        expires_deadline,
-        auto_refuses: step.auto_refuses,
+
+    fn has_stray_message(&self, request: &Value) -> bool {
+        let latest = request["contents"].as_array().and_then(|all| all.last());
+        let follows_calls =
+            latest.is_some_and(|content| content["parts"][0].get("functionResponse").is_some());
+        follows_calls && self.pace.has_stray_message()
     }
 }

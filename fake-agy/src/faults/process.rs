@@ -1,4 +1,4 @@
-//! What a script does to the process around a turn: files, raw output, hangs and crashes.
+//! What a script does to the process around a turn: files, extra lines, raw output, hangs and crashes.
 
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -7,11 +7,12 @@ use std::{env, io};
 use agy_common::files;
 use agy_common::journal::CallOutcome;
 use agy_common::process::Ending;
-use agy_common::script::{Fault, ScriptStep};
+use agy_common::script::{ExtraLines, Fault, ScriptStep};
 
 use super::writer::writer;
 use crate::clock::{self, Waiter};
 use crate::journal::Recorder;
+use crate::output::{note, print};
 use crate::refusal::Refusal;
 use crate::setup::Setup;
 use crate::{home, sys};
@@ -46,6 +47,15 @@ pub fn write_files(step: &ScriptStep, setup: &Setup) -> Result<(), Refusal> {
     Ok(())
 }
 
+pub fn print_lines(lines: &ExtraLines) {
+    for line in &lines.stdout {
+        print(format!("{line}\n").as_bytes());
+    }
+    for line in &lines.stderr {
+        note(line);
+    }
+}
+
 /// Plays raw output or a record, or hangs without a word.
 pub fn replace_process(
     step: &ScriptStep,
@@ -59,6 +69,7 @@ pub fn replace_process(
         CallOutcome::Hung
     });
     write_files(step, setup)?;
+    print_lines(&step.before);
     let Some(playback) = &step.playback else {
         hang(waiter)
     };
@@ -103,9 +114,13 @@ pub fn crash(journal: &mut Recorder) -> ! {
     die(SIGKILL)
 }
 
-/// Acts out a fault that comes after the last result.
-pub fn after_last_result(fault: Option<Fault>, waiter: &Waiter) -> io::Result<()> {
-    match fault {
+/// Acts out what the latest turn's step has for the time between the last result and the exit.
+pub fn after_last_result(step: &ScriptStep, waiter: &Waiter) -> io::Result<()> {
+    if let Some(delay) = step.exit_delay {
+        // A signal only cuts the wait short: the result is out.
+        let _ = waiter.sleep(delay.into());
+    }
+    match step.fault {
         Some(Fault::HangAfterResult) => hang(waiter),
         Some(Fault::ChildHoldsPipe) => {
             let mut holder = Command::new(env::current_exe()?);

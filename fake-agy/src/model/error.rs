@@ -12,12 +12,17 @@ const ATTEMPTS: u32 = 9;
 const OUTPUT_ATTEMPTS: u32 = 4;
 /// Stands in for the releases that never give up on a safety block.
 const ENDLESS_ATTEMPTS: u32 = 100;
+const LOST_ACCOUNT_SERVER: &str = "request failed: Post \
+    \"https://daily-cloudcode-pa.googleapis.com/v1internal:streamGenerateContent?alt=sse\": \
+    net/http: cannot rewind body after connection loss";
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum ModelError {
     Api(Box<HttpError>),
     /// The connection or the stream failed.
     Broken(String),
+    /// The connection closed before any answer.
+    ConnectionLost,
     Safety,
     MaxTokens,
     Empty,
@@ -101,27 +106,42 @@ impl ModelError {
 
     /// The wait before the next attempt, if there is one after this many.
     pub fn retry_wait(&self, attempt: u32, release: Release) -> Option<Duration> {
-        let seconds = 2u64 << attempt.min(ATTEMPTS);
-        let backoff = Duration::from_secs(if release.has(BackoffCapped) {
-            seconds.min(30)
-        } else {
-            seconds
-        });
-        let (attempts, wait) = match self {
-            Self::Api(error) => (
-                error.attempts(release),
-                error.asked_wait(release).unwrap_or(backoff),
-            ),
-            Self::Broken(_) if release.has(RetriesTransientErrors) => (ATTEMPTS, backoff),
+        if attempt >= self.attempts(release) {
+            return None;
+        }
+        let mut seconds = 2u64 << attempt.min(ATTEMPTS);
+        if release.has(BackoffCapped) {
+            seconds = seconds.min(30);
+        }
+        let backoff = Duration::from_secs(seconds);
+        Some(match self {
+            Self::Api(error) => error.asked_wait(release).unwrap_or(backoff),
+            Self::Broken(_) | Self::ConnectionLost => backoff,
+            Self::Safety | Self::MaxTokens | Self::Empty | Self::NoToolCall => Duration::ZERO,
+        })
+    }
+
+    fn attempts(&self, release: Release) -> u32 {
+        match self {
+            Self::Api(error) => error.attempts(release),
+            _ if self.is_passing_break(release) && release.has(RetriesTransientErrors) => ATTEMPTS,
             Self::Safety
                 if !release.has(SafetyRetriesEnd) && !release.has(SafetyRetriesEndByKey) =>
             {
-                (ENDLESS_ATTEMPTS, Duration::ZERO)
+                ENDLESS_ATTEMPTS
             }
-            Self::Safety | Self::MaxTokens | Self::Empty => (OUTPUT_ATTEMPTS, Duration::ZERO),
-            Self::Broken(_) | Self::NoToolCall => (1, Duration::ZERO),
-        };
-        (attempt < attempts).then_some(wait)
+            Self::Safety | Self::MaxTokens | Self::Empty => OUTPUT_ATTEMPTS,
+            Self::Broken(_) | Self::ConnectionLost | Self::NoToolCall => 1,
+        }
+    }
+
+    /// Whether the transport failed in a way that agy takes to be passing.
+    fn is_passing_break(&self, release: Release) -> bool {
+        match self {
+            Self::Broken(_) => true,
+            Self::ConnectionLost => release.route == Route::Scripted,
+            _ => false,
+        }
     }
 
     /// What the model is told about a reply of its own that was of no use.
@@ -143,6 +163,8 @@ impl ModelError {
         match self {
             Self::Api(error) => error.summary(),
             Self::Broken(text) => text.clone(),
+            Self::ConnectionLost if release.route == Route::Account => LOST_ACCOUNT_SERVER.into(),
+            Self::ConnectionLost => "unexpected EOF".into(),
             Self::NoToolCall => "NO_TOOL_CALL".into(),
             _ => self.complaint(release).unwrap_or_default().into(),
         }
@@ -200,19 +222,17 @@ impl ModelError {
 
     /// The object of the `AGY_ERROR` line.
     pub fn report(&self, error_id: &str, release: Release) -> Value {
-        let (status, code, kind, retryable) = match self {
-            Self::Api(error) => (
-                &*error.status,
-                error.code,
-                "http",
-                matches!(error.code, 429 | 502..=504),
-            ),
-            _ => ("UNKNOWN", 2, "grpc", matches!(self, Self::Broken(_))),
-        };
-        json!({
-            "short_error": self.short_text(release), "status": status, "error_code": code, "code_kind": kind,
-            "retryable": retryable, "error_id": error_id,
-        })
+        let mut report = json!({
+            "short_error": self.short_text(release), "status": "UNKNOWN", "error_code": 2, "code_kind": "grpc",
+            "retryable": self.is_passing_break(release), "error_id": error_id,
+        });
+        if let Self::Api(error) = self {
+            report["status"] = error.status.as_str().into();
+            report["error_code"] = error.code.into();
+            report["code_kind"] = "http".into();
+            report["retryable"] = matches!(error.code, 429 | 502..=504).into();
+        }
+        report
     }
 }
 

@@ -6,11 +6,14 @@
 mod builtin;
 mod catalogue;
 mod error;
+mod event_stream;
 mod exchange;
 mod http;
+mod pace;
+mod prompt;
 
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde_json::Value;
 
@@ -19,8 +22,11 @@ pub use catalogue::{Catalogue, ListedModel};
 pub use error::ModelError;
 pub use exchange::Exchange;
 pub use http::Endpoint;
+pub use pace::Pace;
+#[allow(unused_imports)]
+pub use prompt::wrap_prompt;
 
-use agy_common::script::{Player, Reply, Response, StreamEnd};
+use agy_common::script::{Canned, Player, RefusedStep, Reply};
 
 use crate::abort::Abort;
 use crate::clock::Waiter;
@@ -33,6 +39,21 @@ pub trait Model {
     fn passes_auto_review(&self) -> bool {
         true
     }
+
+    /// What a script gives for one of this model's calls, in place of running the tool.
+    fn canned_result(&self, _call_id: &str) -> Option<Canned> {
+        None
+    }
+
+    /// How the step of a call ends that has just been refused. `None` leaves it to the release.
+    fn refused_step(&self) -> Option<RefusedStep> {
+        None
+    }
+
+    /// Whether agy adds a `system_message` step before it sends this request.
+    fn has_stray_message(&self, _request: &Value) -> bool {
+        false
+    }
 }
 
 /// Answers when nothing is scripted.
@@ -40,7 +61,7 @@ pub struct BuiltInModel;
 
 impl Model for BuiltInModel {
     fn ask(&self, request: &Value, _: &Waiter) -> Result<Exchange, Abort> {
-        Ok(ready(builtin::respond(request)))
+        Ok(builtin::respond(request).into())
     }
 }
 
@@ -50,30 +71,20 @@ impl ScriptedModel {
     pub fn new(replies: Vec<Reply>, workspace: PathBuf) -> Self {
         Self(Mutex::new(Player::new(replies, workspace)))
     }
-}
 
-impl Model for ScriptedModel {
-    fn ask(&self, request: &Value, _: &Waiter) -> Result<Exchange, Abort> {
-        let mut player = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        Ok(ready(player.respond(request)))
+    fn player(&self) -> MutexGuard<'_, Player> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-/// A response as it would arrive over HTTP.
-fn ready(response: Response) -> Exchange {
-    match response {
-        Response::Silence => Exchange::ready(Vec::new(), true),
-        Response::Error(error) => {
-            let error =
-                ModelError::from_body(error.code, &error.body().to_string(), error.retry_after);
-            Exchange::ready(vec![Err(error)], false)
-        }
-        Response::Stream { events, end } => {
-            let mut pieces: Vec<_> = events.into_iter().map(Ok).collect();
-            if end == StreamEnd::Broken {
-                pieces.push(http::decode(Response::BROKEN_RECORD));
-            }
-            Exchange::ready(pieces, end == StreamEnd::Stalled)
-        }
+impl Model for ScriptedModel {
+    fn ask(&self, request: &Value, waiter: &Waiter) -> Result<Exchange, Abort> {
+        let played = self.player().respond(request);
+        waiter.sleep(played.delay)?;
+        Ok(played.response.into())
+    }
+
+    fn canned_result(&self, call_id: &str) -> Option<Canned> {
+        self.player().canned_result(call_id).cloned()
     }
 }

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 use std::convert::Infallible;
+use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use agy_common::script::{ApiError, Player, Response, StreamEnd};
+use agy_common::script::{ApiError, Played, Player, Response, StreamEnd};
 use axum::Router;
 use axum::body::{Body, Bytes};
 use axum::extract::{DefaultBodyLimit, Path, State};
@@ -97,13 +98,34 @@ impl Models {
             .with_state(self.clone())
     }
 
+    fn respond(&self, key: &str, call: &str, body: &[u8]) -> Played {
+        let request = match serde_json::from_slice(body) {
+            Ok(request) => request,
+            Err(error) => {
+                return refusal(
+                    400,
+                    "INVALID_ARGUMENT",
+                    &format!("the request is not JSON: {error}"),
+                );
+            }
+        };
+        match self.scripts().by_key.get_mut(key) {
+            Some(state) => state.respond(call, &request, body),
+            None => refusal(
+                403,
+                "PERMISSION_DENIED",
+                "this API key belongs to no running scenario",
+            ),
+        }
+    }
+
     fn scripts(&self) -> MutexGuard<'_, ScriptsByKey> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl ScriptState {
-    fn respond(&mut self, call: &str, request: &Value, body: &[u8]) -> Response {
+    fn respond(&mut self, call: &str, request: &Value, body: &[u8]) -> Played {
         let count = if Player::is_main(request) {
             self.traffic.first_request_bytes.get_or_insert(body.len());
             self.traffic.usage = usage_of(call, request, body, self.traffic.usage.requests);
@@ -155,14 +177,16 @@ fn tool_results(request: &Value) -> Vec<String> {
     responses.map(text_of).collect()
 }
 
-fn refusal(code: u16, status: &str, message: &str) -> Response {
+fn refusal(code: u16, status: &str, message: &str) -> Played {
     Response::Error(ApiError {
         code,
         message: message.into(),
         status: status.into(),
         retry_delay: None,
         retry_after: None,
+        details: Vec::new(),
     })
+    .into()
 }
 
 async fn generate(
@@ -178,24 +202,21 @@ async fn generate(
         .get("x-goog-api-key")
         .and_then(|key| key.to_str().ok())
         .unwrap_or_default();
-    let response = match (
-        serde_json::from_slice(&body),
-        models.scripts().by_key.get_mut(key),
-    ) {
-        (Ok(request), Some(state)) => state.respond(&call, &request, &body),
-        (Err(error), _) => refusal(
-            400,
-            "INVALID_ARGUMENT",
-            &format!("the request is not JSON: {error}"),
-        ),
-        (_, None) => refusal(
-            403,
-            "PERMISSION_DENIED",
-            "this API key belongs to no running scenario",
-        ),
-    };
+    let played = models.respond(key, &call, &body);
+    if !played.delay.is_zero() {
+        tokio::time::sleep(played.delay).await;
+    }
+    over_http(played.response, &call).await
+}
+
+async fn over_http(response: Response, call: &str) -> axum::response::Response {
     match response {
         Response::Silence => std::future::pending().await,
+        Response::Disconnect => {
+            // The server drops a connection whose body fails.
+            let lost = io::Error::from(io::ErrorKind::ConnectionAborted);
+            Body::from_stream(stream::iter([Err::<Bytes, _>(lost)])).into_response()
+        }
         Response::Error(error) => {
             let mut response = json_response(
                 StatusCode::from_u16(error.code).unwrap_or(StatusCode::BAD_REQUEST),
@@ -209,9 +230,9 @@ async fn generate(
             response
         }
         Response::Stream { events, .. } if call.ends_with(":generateContent") => {
-            json_response(StatusCode::OK, events.last().unwrap_or(&json!({})))
+            json_response(StatusCode::OK, &joined(events))
         }
-        Response::Stream { events, end } => {
+        Response::Stream { events, end, .. } => {
             let text: String = events
                 .iter()
                 .map(|event| format!("data: {event}\n\n"))
@@ -226,6 +247,23 @@ async fn generate(
             ([(header::CONTENT_TYPE, "text/event-stream")], body).into_response()
         }
     }
+}
+
+/// The events of a stream as one response: the last of them, with the parts of all.
+fn joined(events: Vec<Value>) -> Value {
+    const PARTS: &str = "/candidates/0/content/parts";
+    let mut parts = Vec::new();
+    let mut whole = json!({});
+    for mut event in events {
+        if let Some(Value::Array(more)) = event.pointer_mut(PARTS) {
+            parts.append(more);
+        }
+        whole = event;
+    }
+    if let Some(place) = whole.pointer_mut(PARTS) {
+        *place = parts.into();
+    }
+    whole
 }
 
 fn json_response(status: StatusCode, body: &Value) -> axum::response::Response {

@@ -19,7 +19,12 @@ impl Facts {
     pub fn of(situation: &Situation) -> Self {
         let steps = situation.script().steps;
         let has_fault = |fault: Fault| steps.iter().any(|step| step.fault == Some(fault));
-        let actions = || steps.iter().flat_map(|step| &step.model).map(Reply::action);
+        let actions = || {
+            steps
+                .iter()
+                .flat_map(|step| &step.model)
+                .flat_map(Reply::actions)
+        };
 
         let never_exits = has_fault(Fault::HangAfterResult);
         let recovers = situation.outcome == CallOutcome::Answered

@@ -33,6 +33,8 @@ pub enum InputError {
     ControlEvent(String),
     #[error(r#"stream input content block type {} is not supported (only "text")"#, quote(.0))]
     UnsupportedBlock(String),
+    #[error(r#"stream input "user" message is missing the "message" field"#)]
+    NoMessage,
     #[error(r#"stream input "user" message has no content"#)]
     NoContent,
 }
@@ -96,6 +98,7 @@ fn decode(value: &Value) -> Result<Message, InputError> {
     )?;
     match event.as_str().unwrap_or_default() {
         "" => Err(InputError::NoEvent),
+        "user" if message.is_null() => Err(InputError::NoMessage),
         "user" => text(field(message, "content")).map(Message::Prompt),
         control @ ("control_request" | "control_response") => {
             Err(InputError::ControlEvent(control.into()))

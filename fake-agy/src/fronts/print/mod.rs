@@ -7,6 +7,7 @@ mod events;
 mod front;
 mod input;
 mod printer;
+mod prompt;
 mod report;
 mod session;
 mod slash;

@@ -7,15 +7,17 @@ use serde_json::{Value, json};
 
 use super::events::Status;
 use crate::abort::Abort;
-use crate::engine::{KilledTask, Stop, TurnOutcome};
-use crate::go::duration;
+use crate::engine::{DeniedAction, KilledTask, Stop, TurnOutcome};
+use crate::go::{duration, quote};
 use crate::model::ModelError;
+use crate::permission::Action;
 use crate::refusal::Refusal;
 use crate::release::Behaviour::*;
 use crate::release::Release;
 use crate::stamp;
 
 const OLD_TIMEOUT: &str = "timeout waiting for response";
+const NO_OUTPUT: &str = "warning: run ended with no output and no recorded error";
 
 #[derive(Debug, Default)]
 pub struct TurnReport {
@@ -47,6 +49,8 @@ pub struct Reporter<'a> {
     pub earlier_error: &'a str,
     /// The background tasks killed at the deadline.
     pub killed: &'a [KilledTask],
+    /// In this turn and the earlier ones of the process.
+    pub denied: &'a [DeniedAction],
 }
 
 impl TurnReport {
@@ -82,7 +86,7 @@ impl Reporter<'_> {
                 } else {
                     Status::Success
                 },
-                notices: vec![action.notice().trim_end().into()],
+                notices: vec![self.refusal_notice(*action)],
                 ..TurnReport::success(CallOutcome::Denied)
             },
             Some(Stop::ToolFailed(error)) => TurnReport::failure(
@@ -98,41 +102,62 @@ impl Reporter<'_> {
                 self.model_failed(failure, !turn.response.is_empty())
             }
             Some(Stop::Aborted(Abort::Cancelled)) => self.interrupted(),
-            Some(Stop::Aborted(Abort::Deadline)) => self.timed_out(false),
-            Some(Stop::TasksOutlasted) => self.timed_out(true),
+            Some(Stop::Aborted(Abort::Deadline)) => self.timed_out(turn, false),
+            Some(Stop::TasksOutlasted) => self.timed_out(turn, true),
             Some(Stop::Aborted(abort @ (Abort::NotEmulated(_) | Abort::Machine(_)))) => {
                 return Err(Refusal::set_up(abort));
             }
         })
     }
 
+    /// It names every permission refused so far. How agy joins the names is not known.
+    fn refusal_notice(&self, latest: Action) -> String {
+        let mut names = Vec::new();
+        for denied in self.denied {
+            let name = quote(denied.action);
+            if !names.contains(&name) {
+                names.push(name);
+            }
+        }
+        latest
+            .notice()
+            .trim_end()
+            .replacen(&quote(latest.name()), &names.join(", "), 1)
+    }
+
+    /// The failure of an attempt that was tried again, in the releases that leave it in the result.
+    fn retried_error<'t>(&self, turn: &'t TurnOutcome) -> Option<&'t str> {
+        let error = turn.recovered_error.as_deref();
+        error.filter(|_| self.release.has(RecoveredRetryIsError))
+    }
+
     fn finished(&self, turn: &TurnOutcome) -> TurnReport {
         let is_unstructured = self.wants_structure && turn.structured_output.is_none();
-        let report = TurnReport::success(if is_unstructured {
+        let mut report = TurnReport::success(if is_unstructured {
             CallOutcome::NoStructuredOutput
         } else {
             CallOutcome::Answered
         });
-        let recovered = turn
-            .recovered_error
-            .as_deref()
-            .filter(|_| self.release.has(RecoveredRetryIsError));
         let earlier = Some(self.earlier_error)
             .filter(|error| !error.is_empty() && self.release.has(OldErrorSticks));
-        match recovered.or(earlier) {
-            Some(error) => TurnReport {
-                status: Status::Error,
-                error: error.into(),
-                ..report
-            },
-            None => report,
+        if let Some(error) = self.retried_error(turn).or(earlier) {
+            report.status = Status::Error;
+            report.error = error.into();
+            report.reason = Some("error");
+        } else if turn.response.is_empty() {
+            report.notices.push(NO_OUTPUT.into());
         }
+        report
     }
 
     fn model_failed(&self, failure: &ModelError, after_text: bool) -> TurnReport {
         let mut report =
             TurnReport::failure(CallOutcome::ModelError, 1, failure.text(self.release));
-        report.goes_on = self.release.has(SessionSurvivesError);
+        report.goes_on = self.release.has(if after_text {
+            SessionSurvivesError
+        } else {
+            SessionSurvivesAnyError
+        });
         if after_text {
             report.complaint = Some(format!("{} (response may be truncated)", report.error));
         }
@@ -146,7 +171,7 @@ impl Reporter<'_> {
         report
     }
 
-    pub fn interrupted(&self) -> TurnReport {
+    fn interrupted(&self) -> TurnReport {
         let error = match (self.release.has(InterruptedText), self.stream_input) {
             (true, _) => "interrupted",
             (false, true) => "context canceled",
@@ -158,7 +183,7 @@ impl Reporter<'_> {
         }
     }
 
-    fn timed_out(&self, on_tasks: bool) -> TurnReport {
+    fn timed_out(&self, turn: &TurnOutcome, on_tasks: bool) -> TurnReport {
         if !self.release.has(TimeoutKeepsOutput) {
             return TurnReport::failure(CallOutcome::TimedOut, 1, OLD_TIMEOUT);
         }
@@ -166,6 +191,10 @@ impl Reporter<'_> {
             reason: Some("print_timeout"),
             ..TurnReport::success(CallOutcome::TimedOut)
         };
+        if let Some(error) = self.retried_error(turn) {
+            report.status = Status::Error;
+            report.error = error.into();
+        }
         let opening = format!(
             "print timeout after {}",
             duration::format(self.limit.unwrap_or_default())

@@ -10,18 +10,19 @@ use super::events::{Envelope, Event, Init};
 use super::front::PrintFront;
 use super::input::{self, Message};
 use super::printer::Printer;
+use super::prompt::Prompt;
 use super::report::{Reporter, TurnReport};
 use super::slash::{self, SlashAnswer};
 use crate::abort::Abort;
 use crate::clock::{Cancellation, Clock};
 use crate::conversation::{self, Conversation, latest};
-use crate::engine::{Agent, KilledTask, Services, Stop, TurnOutcome};
-use crate::faults;
+use crate::engine::{Agent, DeniedAction, KilledTask, Services, Stop, TurnOutcome};
+use crate::faults::{self, TurnModel};
 use crate::go::quote;
 use crate::home::Log;
 use crate::journal::Recorder;
 use crate::mcp::Hub;
-use crate::model::{ListedModel, Model};
+use crate::model::{ListedModel, Model, Pace};
 use crate::output::note;
 use crate::permission::Mode;
 use crate::refusal::Refusal;
@@ -40,6 +41,7 @@ pub struct Started<'a> {
     pub mode: Mode,
     pub schema: Option<Schema>,
     pub clock: Clock,
+    pub pace: Pace,
     pub signals: Cancellation,
     pub log: Log,
 }
@@ -49,12 +51,15 @@ pub struct PrintSession<'a> {
     chosen: &'a ListedModel,
     agent: Agent,
     clock: Clock,
+    pace: Pace,
     usual_model: Box<dyn Model>,
     hub: Hub,
     front: PrintFront<'a>,
     journal: &'a mut Recorder,
     log: Log,
-    latest_fault: Option<Fault>,
+    latest_step: Option<&'a ScriptStep>,
+    /// Of all the turns of this process. Each result repeats them.
+    denied: Vec<DeniedAction>,
     latest_response: String,
     is_marked_latest: bool,
 }
@@ -68,13 +73,18 @@ struct Progress {
 
 impl<'a> PrintSession<'a> {
     /// Starts the MCP servers, finds the conversation, and prints `init`.
-    pub fn open(started: Started<'a>, journal: &'a mut Recorder) -> Result<Self, Refusal> {
+    pub fn open(
+        started: Started<'a>,
+        prompt: Option<&Prompt>,
+        journal: &'a mut Recorder,
+    ) -> Result<Self, Refusal> {
         let Started {
             setup,
             chosen,
             mode,
             schema,
             clock,
+            pace,
             signals,
             log,
         } = started;
@@ -103,25 +113,28 @@ impl<'a> PrintSession<'a> {
             chosen,
             front: PrintFront {
                 args: setup.args,
+                release: setup.release,
                 printer,
                 conversation_id: conversation.id.clone(),
                 signals,
             },
             agent: Agent::new(conversation, toolbox, policy, chosen.thinking_budget()),
             clock,
+            pace,
             usual_model: setup.usual_model(chosen),
             hub,
             journal,
             log,
-            latest_fault: None,
+            latest_step: None,
+            denied: Vec::new(),
             latest_response: String::new(),
             is_marked_latest: false,
         };
-        session.print_init();
+        session.print_init(prompt);
         Ok(session)
     }
 
-    pub fn answer(mut self, prompt: &str, step: Option<&ScriptStep>) -> Result<u8, Refusal> {
+    pub fn answer(mut self, prompt: &Prompt, step: Option<&'a ScriptStep>) -> Result<u8, Refusal> {
         let progress = self.turn(prompt, step)?;
         self.end(progress.exit)
     }
@@ -147,24 +160,29 @@ impl<'a> PrintSession<'a> {
                     ));
                     continue;
                 }
-                Ok(Some(Message::Prompt(prompt))) => self.take_prompt(&prompt)?,
+                Ok(Some(Message::Prompt(prompt))) => self.take_prompt(&Prompt::given(prompt))?,
                 Ok(Some(Message::Bad(error))) => self.stop_stream(TurnReport::failure(
                     CallOutcome::Refused,
                     error.exit(),
                     error.to_string(),
                 )),
-                Err(_) => self.stop_stream(self.reporter("", &[]).interrupted()),
+                Err(_) => self.cancel_stream(),
             };
         }
         self.end(progress.exit)
     }
 
-    fn take_prompt(&mut self, prompt: &str) -> Result<Progress, Refusal> {
-        if let Some(SlashAnswer::Refused(report)) = slash::run(self.setup, self.chosen, prompt) {
+    fn take_prompt(&mut self, prompt: &Prompt) -> Result<Progress, Refusal> {
+        if let Some(SlashAnswer::Refused(report)) =
+            slash::run(self.setup, self.chosen, prompt.text())
+        {
             return Ok(self.stop_stream(*report));
         }
-        self.journal.hear(prompt);
-        let step = self.setup.emulation.sequence.step_for(prompt)?;
+        self.journal.hear(prompt.text());
+        let step = self.setup.emulation.sequence.step_for(prompt.text())?;
+        if let Some(step) = step.filter(|step| !step.replaces_process()) {
+            faults::print_lines(&step.before);
+        }
         self.turn(prompt, step)
     }
 
@@ -177,7 +195,20 @@ impl<'a> PrintSession<'a> {
         self.print_result(outcome, report)
     }
 
-    fn turn(&mut self, prompt: &str, step: Option<&ScriptStep>) -> Result<Progress, Refusal> {
+    /// Ends stream input after a signal between two turns.
+    fn cancel_stream(&mut self) -> Progress {
+        let outcome = TurnOutcome {
+            response: std::mem::take(&mut self.latest_response),
+            ..TurnOutcome::default()
+        };
+        let error = "stream input cancelled: context canceled";
+        self.print_result(
+            outcome,
+            TurnReport::failure(CallOutcome::Interrupted, 1, error),
+        )
+    }
+
+    fn turn(&mut self, prompt: &Prompt, step: Option<&'a ScriptStep>) -> Result<Progress, Refusal> {
         let setup = self.setup;
         if let Some(step) = step {
             if step.replaces_process() {
@@ -192,14 +223,19 @@ impl<'a> PrintSession<'a> {
             if step.fault == Some(Fault::IgnoreSigterm) {
                 faults::ignore_signals(self.journal);
             }
-            self.latest_fault = step.fault;
             self.front.printer.write = faults::writer(step.fault);
         }
+        self.latest_step = step;
         let earlier_error = self.agent.conversation().totals.last_error.clone();
         let mut outcome = self.run_agent(prompt, step)?;
-        if self.latest_fault == Some(Fault::Crash) {
+        if step.is_some_and(|step| step.fault == Some(Fault::Crash)) {
             self.hub.shutdown();
             faults::crash(self.journal);
+        }
+        for denied in &outcome.denied {
+            if !self.denied.contains(denied) {
+                self.denied.push(denied.clone());
+            }
         }
         let killed = self.settle_tasks(&outcome);
         let report = self.reporter(&earlier_error, &killed).report(&outcome)?;
@@ -211,28 +247,38 @@ impl<'a> PrintSession<'a> {
         if setup.args.stream_input {
             self.latest_response.clone_from(&outcome.response);
         }
-        Ok(self.print_result(outcome, report))
+        let mut progress = self.print_result(outcome, report);
+        if let Some(step) = step {
+            faults::print_lines(&step.after);
+            if let Some(exit) = step.exit_after_turn {
+                progress = Progress {
+                    exit,
+                    goes_on: false,
+                };
+            }
+        }
+        Ok(progress)
     }
 
     /// Lends the agent the shared services, inside the faults of the script's step if there is one.
     fn run_agent(
         &mut self,
-        prompt: &str,
+        prompt: &Prompt,
         step: Option<&ScriptStep>,
     ) -> Result<TurnOutcome, Refusal> {
         let setup = self.setup;
-        let mut services = Services {
-            clock: &self.clock,
-            model: &*self.usual_model,
-            servers: McpServers::of(&self.hub),
-        };
-        let faulty_model;
+        let mut model = TurnModel::new(&*self.usual_model, &self.pace, setup);
+        let mut servers = McpServers::of(&self.hub);
         if let Some(step) = step {
             let schema = self.agent.toolbox().schema.as_ref();
-            faulty_model = faults::model_for(step, setup, self.chosen, schema, self.journal);
-            services.model = &faulty_model;
-            services.servers.canned_results = &step.mcp_tools;
+            model.follow(step, prompt.text(), setup, schema, self.journal)?;
+            servers.canned_results = &step.mcp_tools;
         }
+        let services = Services {
+            clock: &self.clock,
+            model: &model,
+            servers,
+        };
 
         let id = &self.front.conversation_id;
         if !self.is_marked_latest {
@@ -255,7 +301,7 @@ impl<'a> PrintSession<'a> {
         }
         let command = if self.expands_plan() { "/plan " } else { "" };
         Ok(self.agent.run_turn(
-            &format!("{command}{prompt}"),
+            &format!("{command}{}", prompt.whole),
             setup.args.timeout,
             services,
             &mut self.front,
@@ -284,7 +330,7 @@ impl<'a> PrintSession<'a> {
             && self.setup.takes_slash_commands()
     }
 
-    fn reporter<'b>(&self, earlier_error: &'b str, killed: &'b [KilledTask]) -> Reporter<'b> {
+    fn reporter<'b>(&'b self, earlier_error: &'b str, killed: &'b [KilledTask]) -> Reporter<'b> {
         Reporter {
             release: self.setup.release,
             stream_input: self.setup.args.stream_input,
@@ -293,10 +339,22 @@ impl<'a> PrintSession<'a> {
             last_step: self.agent.conversation().totals.steps.saturating_sub(1),
             earlier_error,
             killed,
+            denied: &self.denied,
         }
     }
 
-    fn print_init(&self) {
+    fn compacts(&self, prompt: &Prompt) -> bool {
+        prompt.is_compact_command()
+            && self.setup.release.has(Behaviour::SlashExpansion)
+            && self.setup.takes_slash_commands()
+    }
+
+    fn print_init(&self, prompt: Option<&Prompt>) {
+        let expanded = if prompt.is_some_and(|prompt| self.compacts(prompt)) {
+            Some("compact")
+        } else {
+            self.expands_plan().then_some("plan")
+        };
         let init = Init {
             model: &self.setup.args.model,
             cwd: &self.setup.cwd.to_string_lossy(),
@@ -308,9 +366,7 @@ impl<'a> PrintSession<'a> {
                 .schema
                 .as_ref()
                 .map(|schema| &schema.written),
-            expanded_commands: self
-                .expands_plan()
-                .then(|| json!([{"name": "plan", "type": "system"}])),
+            expanded_commands: expanded.map(|name| json!([{"name": name, "type": "system"}])),
             agent: &self.setup.args.agent,
         };
         self.front.printer.event(&Event::Init {
@@ -342,7 +398,7 @@ impl<'a> PrintSession<'a> {
                 .map(|schema| schema.written.clone()),
             usage: totals.usage,
             denied_actions: if release.has(Behaviour::DeniedActions) {
-                outcome.denied
+                self.denied.clone()
             } else {
                 Vec::new()
             },
@@ -357,10 +413,12 @@ impl<'a> PrintSession<'a> {
 
     fn end(self, exit: u8) -> Result<u8, Refusal> {
         self.hub.shutdown();
-        faults::after_last_result(
-            self.latest_fault,
-            &self.clock.waiter(None, self.front.signals.clone()),
-        )?;
+        let waiter = self.clock.waiter(None, self.front.signals.clone());
+        // A signal only cuts the wait short: the result is out.
+        let _ = waiter.sleep(self.pace.exit());
+        if let Some(step) = self.latest_step {
+            faults::after_last_result(step, &waiter)?;
+        }
         Ok(exit)
     }
 }

@@ -10,6 +10,7 @@ use agy_common::launch;
 use super::events::Envelope;
 use super::front::catch_signals;
 use super::printer::Printer;
+use super::prompt::Prompt;
 use super::report::TurnReport;
 use super::session::{PrintSession, Started};
 use super::slash::{self, SlashAnswer};
@@ -18,13 +19,13 @@ use crate::clock::{self, Cancellation, Clock};
 use crate::go::quote;
 use crate::home::Log;
 use crate::journal::Recorder;
-use crate::model::Catalogue;
+use crate::model::{Catalogue, Pace};
 use crate::output::{note, print};
 use crate::refusal::Refusal;
 use crate::release::{Behaviour, Route};
 use crate::schema::Schema;
 use crate::setup::{Emulation, Setup};
-use crate::{faults, sys};
+use crate::{faults, shim, sys};
 
 const SIGN_IN_WAIT: Duration = Duration::from_secs(60);
 const SIGN_IN_PROMPT: &str = "Authentication required. Please visit the URL to log in:\n  \
@@ -38,7 +39,7 @@ pub fn run(emulation: &Emulation, args: &Args, journal: &mut Recorder) -> Result
     refuse_what_is_missing(&setup)?;
     let prompt = match &args.prompt {
         _ if args.stream_input => None,
-        Some(prompt) => Some(prompt.clone()),
+        Some(prompt) => Some(Prompt::given(prompt.clone())),
         None => match piped_prompt(journal)? {
             None => return Ok(0),
             piped => piped,
@@ -46,7 +47,7 @@ pub fn run(emulation: &Emulation, args: &Args, journal: &mut Recorder) -> Result
     };
     let printer = Printer::new(args.format, setup.release);
     let log = Log::open(&setup.home, &args.log_file);
-    let length = prompt.as_ref().map_or(0, String::len);
+    let length = prompt.as_ref().map_or(0, |prompt| prompt.whole.len());
     let model = quote(&args.model);
     let conversation = quote(&args.conversation);
     let starting = format!(
@@ -92,7 +93,7 @@ pub fn run(emulation: &Emulation, args: &Args, journal: &mut Recorder) -> Result
             Ok(chosen) => chosen,
             Err(error) => return fail(journal, Envelope::default(), refused(error.to_string())),
         };
-    if let Some(prompt) = &prompt {
+    if let Some(prompt) = prompt.as_ref().map(Prompt::text) {
         let began = Instant::now();
         if prompt.trim().is_empty() {
             let result = Envelope {
@@ -116,13 +117,18 @@ pub fn run(emulation: &Emulation, args: &Args, journal: &mut Recorder) -> Result
         }
     }
 
+    let pace = Pace::new(shim::realistic_seed());
+    std::thread::sleep(pace.start_up());
     let signals = catch_signals()?;
     let step = match &prompt {
-        Some(prompt) => emulation.sequence.step_for(prompt)?,
+        Some(prompt) => emulation.sequence.step_for(prompt.text())?,
         None => emulation.sequence.step_before_init()?,
     };
     if let Some(step) = step.filter(|step| step.replaces_process()) {
         return faults::replace_process(step, &setup, &clock.waiter(None, signals), journal);
+    }
+    if let Some(step) = step {
+        faults::print_lines(&step.before);
     }
     let session = PrintSession::open(
         Started {
@@ -131,9 +137,11 @@ pub fn run(emulation: &Emulation, args: &Args, journal: &mut Recorder) -> Result
             mode,
             schema,
             clock,
+            pace,
             signals,
             log,
         },
+        prompt.as_ref(),
         journal,
     )?;
     match prompt {
@@ -157,7 +165,7 @@ fn refuse_what_is_missing(setup: &Setup) -> Result<(), Refusal> {
 }
 
 /// With no prompt there, agy opens its interactive screen: for good on a terminal, and in vain without one.
-fn piped_prompt(journal: &mut Recorder) -> io::Result<Option<String>> {
+fn piped_prompt(journal: &mut Recorder) -> io::Result<Option<Prompt>> {
     if io::stdin().is_terminal() {
         journal.reach(CallOutcome::Hung);
         note(
@@ -176,7 +184,7 @@ fn piped_prompt(journal: &mut Recorder) -> io::Result<Option<String>> {
         print(line.as_bytes());
         return Ok(None);
     }
-    Ok(Some(String::from_utf8_lossy(&bytes).trim().into()))
+    Ok(Some(Prompt::piped(String::from_utf8_lossy(&bytes).into())))
 }
 
 /// agy offers a sign-in unless standard input is a pipe or a file.

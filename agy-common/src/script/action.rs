@@ -1,0 +1,137 @@
+//! The things that a scripted model can do. A [`Reply`](super::Reply) is made of one or several of them.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Action {
+    Say {
+        text: String,
+        then: Option<Then>,
+    },
+    Echo(Echo),
+    Run {
+        command: String,
+        background: bool,
+    },
+    Read {
+        path: String,
+    },
+    Write {
+        path: String,
+        content: String,
+    },
+    Fetch {
+        url: String,
+    },
+    Mcp {
+        server: String,
+        tool: String,
+        arguments: Map<String, Value>,
+    },
+    Ask {
+        question: String,
+    },
+    Call {
+        name: String,
+        arguments: Map<String, Value>,
+    },
+    Finish(Map<String, Value>),
+    Fail(ApiError),
+    Hang,
+    /// The connection is lost before any answer.
+    Disconnect,
+}
+
+impl Action {
+    /// Whether the client gets no usable reply, so that its next request is another attempt.
+    pub fn fails(&self) -> bool {
+        match self {
+            Self::Say { text, then } => text.is_empty() || then.is_some(),
+            Self::Fail(_) | Self::Hang | Self::Disconnect => true,
+            _ => false,
+        }
+    }
+
+    /// Whether the reply never ends.
+    pub fn hangs(&self) -> bool {
+        matches!(
+            self,
+            Self::Hang
+                | Self::Say {
+                    then: Some(Then::Hang),
+                    ..
+                }
+        )
+    }
+
+    /// Whether its stream gets as far as a finish reason and the token counts.
+    pub(super) fn reaches_its_end(&self) -> bool {
+        match self {
+            Self::Say { then, .. } => !matches!(then, Some(Then::Hang | Then::Break)),
+            Self::Fail(_) | Self::Hang | Self::Disconnect => false,
+            _ => true,
+        }
+    }
+
+    pub fn calls_a_tool(&self) -> bool {
+        !matches!(
+            self,
+            Self::Say { .. } | Self::Echo(_) | Self::Fail(_) | Self::Hang | Self::Disconnect
+        )
+    }
+}
+
+/// How a reply goes wrong after its text.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Then {
+    /// The stream stays open and silent.
+    Hang,
+    /// The stream breaks off in the middle of a record.
+    Break,
+    /// The reply ends with the finish reason `SAFETY`.
+    Safety,
+    /// The reply ends with the finish reason `MAX_TOKENS`.
+    MaxTokens,
+}
+
+/// What the model repeats from the request.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Echo {
+    /// The latest prompt.
+    Prompt,
+    /// Every prompt of the conversation, one per line.
+    Prompts,
+    /// The latest tool result.
+    Result,
+}
+
+/// An HTTP error of the model's API.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ApiError {
+    /// The HTTP status, 400 to 599.
+    pub code: u16,
+    pub message: String,
+    /// Google's name for the status, such as `UNAVAILABLE`.
+    pub status: String,
+    /// The wait that the body's `RetryInfo` asks for, in seconds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retry_delay: Option<u32>,
+    /// The wait that the `Retry-After` header asks for, in seconds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retry_after: Option<u32>,
+    /// More entries for the body's `details`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub details: Vec<Map<String, Value>>,
+}
+
+/// What a call comes to, in place of running its tool.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Canned {
+    Output(String),
+    Failure(String),
+}
