@@ -25,7 +25,7 @@ pub use playback::Playback;
 pub use player::{Played, Player};
 pub use quantities::Seconds;
 pub use reply::Reply;
-pub use request::{parameters, prompts};
+pub use request::{parameters, prompts, result_text, unwrap_prompt};
 pub use response::{Response, StreamEnd, finish};
 pub use situations::{Situation, situation, situations};
 pub use written::InvalidReply;

@@ -103,6 +103,13 @@ impl Player {
         }
     }
 
+    /// Whether a reply repeats something that may stand in an earlier turn.
+    pub fn needs_history(&self) -> bool {
+        let looks_back =
+            |reply: &Reply| matches!(reply.action(), Action::Echo(Echo::Prompts | Echo::Result));
+        self.replies.iter().any(looks_back)
+    }
+
     /// What the script gives for the call with this id, in place of running its tool.
     pub fn canned_result(&self, call_id: &str) -> Option<&Canned> {
         self.canned_by_call.get(call_id)
@@ -181,6 +188,6 @@ fn echo(what: Echo, request: &Value) -> String {
     match what {
         Echo::Prompt => prompts(request).next_back().unwrap_or_default().into(),
         Echo::Prompts => prompts(request).collect::<Vec<_>>().join("\n"),
-        Echo::Result => latest_result(request).unwrap_or("No tool result.").into(),
+        Echo::Result => latest_result(request).unwrap_or("No tool result.".into()),
     }
 }

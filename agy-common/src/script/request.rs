@@ -43,10 +43,11 @@ pub(super) fn texts(request: &Value) -> impl DoubleEndedIterator<Item = &str> {
 
 /// The user's prompts, oldest first. Notices travel as user text too, but without the wrapping.
 pub fn prompts(request: &Value) -> impl DoubleEndedIterator<Item = &str> {
-    texts(request).filter_map(unwrapped)
+    texts(request).filter_map(unwrap_prompt)
 }
 
-fn unwrapped(message: &str) -> Option<&str> {
+/// The prompt inside a user message, if it is one.
+pub fn unwrap_prompt(message: &str) -> Option<&str> {
     let (_, rest) = message.split_once("<USER_REQUEST>\n")?;
     // agy cuts a long message, and the closing tag with it. The model then gets agy's mark as the prompt's end.
     let is_cut = rest
@@ -59,13 +60,24 @@ fn unwrapped(message: &str) -> Option<&str> {
     Some(prompt)
 }
 
-pub(super) fn latest_result(request: &Value) -> Option<&str> {
-    let response = &parts(request)
-        .filter_map(|part| part.get("functionResponse"))
-        .next_back()?["response"];
-    let text = response["output"].as_str().or(response["error"].as_str())?;
-    let untimed = text
-        .split_once("Completed At: ")
-        .and_then(|(_, rest)| rest.split_once('\n'));
-    Some(untimed.map_or(text, |(_, rest)| rest).trim()).filter(|text| !text.is_empty())
+/// The latest tool result, unless it is empty, without the times that agy puts before it.
+pub(super) fn latest_result(request: &Value) -> Option<String> {
+    let latest = parts(request)
+        .rev()
+        .find_map(|part| part.get("functionResponse"))?;
+    let text = result_text(&latest["response"]);
+    let untimed = match text.split_once("Completed At: ") {
+        Some((_, rest)) => rest.split_once('\n').map_or(&*text, |(_, rest)| rest),
+        None => &text,
+    };
+    let result = untimed.trim();
+    (!result.is_empty()).then(|| result.into())
+}
+
+/// The output or the error in a `functionResponse`'s `response`, or else its JSON.
+pub fn result_text(response: &Value) -> String {
+    match response["output"].as_str().or(response["error"].as_str()) {
+        Some(text) => text.into(),
+        None => response.to_string(),
+    }
 }

@@ -145,6 +145,14 @@ impl Turn<'_> {
 
     fn attempt(&mut self, purpose: Purpose) -> Result<Vec<FunctionCall>, Stop> {
         self.waiter.check()?;
+        let conversation = &mut self.agent.conversation;
+        if self
+            .services
+            .model
+            .needs_history(conversation.request.body())
+        {
+            conversation.load_history()?;
+        }
         let mut exchange = self
             .services
             .model

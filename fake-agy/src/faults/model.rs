@@ -104,6 +104,10 @@ impl Model for TurnModel<'_> {
         Ok(exchange)
     }
 
+    fn needs_history(&self, request: &Value) -> bool {
+        self.inner().needs_history(request)
+    }
+
     fn passes_auto_review(&self) -> bool {
         !self.auto_refuses
     }

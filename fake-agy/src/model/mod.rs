@@ -35,6 +35,11 @@ use crate::clock::Waiter;
 pub trait Model {
     fn ask(&self, request: &Value, waiter: &Waiter) -> Result<Exchange, Abort>;
 
+    /// Whether the answer to `request` depends on turns that other processes made. Only then are they read.
+    fn needs_history(&self, _request: &Value) -> bool {
+        true
+    }
+
     /// Whether the review that Auto mode makes of a call lets it through.
     fn passes_auto_review(&self) -> bool {
         true
@@ -82,6 +87,10 @@ impl Model for ScriptedModel {
         let played = self.player().respond(request);
         waiter.sleep(played.delay)?;
         Ok(played.response.into())
+    }
+
+    fn needs_history(&self, _: &Value) -> bool {
+        self.player().needs_history()
     }
 
     fn canned_result(&self, call_id: &str) -> Option<Canned> {

@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use agy_common::script::{ApiError, Played, Player, Response, StreamEnd};
+use agy_common::script::{ApiError, Played, Player, Response, StreamEnd, result_text};
 use axum::Router;
 use axum::body::{Body, Bytes};
 use axum::extract::{DefaultBodyLimit, Path, State};
@@ -169,12 +169,7 @@ fn tool_results(request: &Value) -> Vec<String> {
         .filter_map(|content| content["parts"].as_array())
         .flatten();
     let responses = parts.filter_map(|part| part["functionResponse"].get("response"));
-    let text_of =
-        |response: &Value| match response["output"].as_str().or(response["error"].as_str()) {
-            Some(text) => text.to_owned(),
-            None => response.to_string(),
-        };
-    responses.map(text_of).collect()
+    responses.map(result_text).collect()
 }
 
 fn refusal(code: u16, status: &str, message: &str) -> Played {

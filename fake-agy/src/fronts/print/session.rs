@@ -95,11 +95,17 @@ impl<'a> PrintSession<'a> {
 
         let resumed = find_conversation(setup);
         let is_new = resumed.is_none();
-        let conversation = Conversation::open(&setup.home, resumed)?;
+        let mut conversation = Conversation::open(&setup.home, resumed)?;
         log.conversation(&conversation.id, is_new);
         journal.call.conversation_id = Some(conversation.id.clone());
 
         let policy = setup.policy(mode);
+        conversation.set_host(&conversation::Host {
+            release: setup.release,
+            workspaces: &policy.workspaces,
+            model: &chosen.base,
+            model_label: &chosen.label,
+        })?;
         let folder = setup.command_folder(&policy)?;
         let toolbox = Toolbox {
             release: setup.release,
