@@ -1,9 +1,10 @@
 //! Which step a prompt gets. The uses of steps with `times` are counted in a file, across processes.
 
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use agy_common::script::{Script, ScriptStep};
+use agy_common::script::{Action, ApiError, Script, ScriptStep};
 
 use crate::home;
 
@@ -16,68 +17,89 @@ pub(crate) struct Sequence {
     pub owner: String,
 }
 
-impl Sequence {
-    /// Takes the first step that `fits` and is not used up, provided that it is `wanted`.
-    fn take(
-        &self,
-        fits: impl Fn(&ScriptStep) -> bool,
-        wanted: impl Fn(&ScriptStep) -> bool,
-    ) -> io::Result<Option<&ScriptStep>> {
-        let steps = &self.script.steps;
-        let line = |index: usize| format!("{} {index}", self.owner);
-        // The lock lasts until the use is written.
-        let tally = steps
-            .iter()
-            .any(|step| step.times.is_some())
-            .then(|| home::append_to(&self.tally))
-            .transpose()?;
-        let uses = tally
-            .as_ref()
-            .map(|file| file.lock().and_then(|()| io::read_to_string(file)))
-            .transpose()?;
-        let used = |line: String| {
-            uses.iter()
-                .flat_map(|text| text.lines())
-                .filter(|written| *written == line)
-                .count()
-        };
-        let is_open =
-            |index, step: &ScriptStep| step.times.is_none_or(|times| used(line(index)) < times);
-        let found = steps
-            .iter()
-            .enumerate()
-            .find(|&(index, step)| fits(step) && is_open(index, step));
-        let Some((index, step)) = found.filter(|(_, step)| wanted(step)) else {
-            return Ok(None);
-        };
-        if let (Some(mut file), Some(_)) = (tally, step.times) {
-            file.write_all((line(index) + "\n").as_bytes())?;
+/// A step that is not used up. No other process can take it while this is held.
+struct OpenStep<'a> {
+    step: &'a ScriptStep,
+    /// Its line in the tally.
+    line: String,
+    /// Locked. `None` for a script that counts nothing.
+    tally: Option<File>,
+}
+
+impl<'a> OpenStep<'a> {
+    fn take(self) -> io::Result<&'a ScriptStep> {
+        if let Some(mut tally) = self.tally
+            && self.step.times.is_some()
+        {
+            tally.write_all((self.line + "\n").as_bytes())?;
         }
-        Ok(Some(step))
+        Ok(self.step)
+    }
+}
+
+impl Sequence {
+    /// The first step that is not used up, of those that match the prompt if there is one.
+    fn first_open(&self, prompt: Option<&str>) -> io::Result<Option<OpenStep<'_>>> {
+        let mut tally = None;
+        let mut uses = String::new();
+        if self.script.steps.iter().any(|step| step.times.is_some()) {
+            let file = home::append_to(&self.tally)?;
+            file.lock()?;
+            uses = io::read_to_string(&file)?;
+            tally = Some(file);
+        }
+        for (index, step) in self.script.steps.iter().enumerate() {
+            if prompt.is_some_and(|prompt| !step.matches(prompt)) {
+                continue;
+            }
+            let line = format!("{} {index}", self.owner);
+            let used = uses.lines().filter(|written| *written == line).count();
+            if step.times.is_none_or(|times| used < times) {
+                return Ok(Some(OpenStep { step, line, tally }));
+            }
+        }
+        Ok(None)
     }
 
     /// The step for a prompt. `None` if the script has no steps at all.
     pub fn step_for(&self, prompt: &str) -> io::Result<Option<&ScriptStep>> {
-        let step = self.take(|step| step.matches(prompt), |_| true)?;
-        if step.is_none() && !self.script.steps.is_empty() {
-            let shown: String = prompt.chars().take(200).collect();
-            let why = match self.script.steps.iter().any(|step| step.matches(prompt)) {
-                true => format!(
-                    "every step that matches is used up (counted in {})",
-                    self.tally.display()
-                ),
-                false => "no step of the script matches".into(),
-            };
-            return Err(io::Error::other(format!("{why}; the prompt was {shown:?}")));
+        if self.script.steps.is_empty() {
+            return Ok(None);
         }
-        Ok(step)
+        if let Some(open) = self.first_open(Some(prompt))? {
+            return open.take().map(Some);
+        }
+        let why = if self.script.steps.iter().any(|step| step.matches(prompt)) {
+            format!(
+                "every step that matches is used up (counted in {})",
+                self.tally.display()
+            )
+        } else {
+            "no step of the script matches".into()
+        };
+        let shown: String = prompt.chars().take(200).collect();
+        Err(io::Error::other(format!("{why}; the prompt was {shown:?}")))
     }
 
     /// Under stream input `init` precedes the prompt, so a step that replaces it must be chosen unseen.
     pub fn step_before_init(&self) -> io::Result<Option<&ScriptStep>> {
-        self.take(
-            |_| true,
-            |step| step.takes_any_prompt() && step.replaces_process(),
-        )
+        match self.first_open(None)? {
+            Some(open) if open.step.takes_any_prompt() && open.step.replaces_process() => {
+                open.take().map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// The API's error that the next prompt would meet first, whatever it is. This uses up no step.
+    pub fn next_error(&self) -> io::Result<Option<&ApiError>> {
+        let replies = match self.first_open(None)? {
+            Some(open) if open.step.takes_any_prompt() => &open.step.model,
+            _ => &self.script.model,
+        };
+        Ok(match replies.first().map(|reply| reply.action()) {
+            Some(Action::Fail(error)) => Some(error),
+            _ => None,
+        })
     }
 }

@@ -10,17 +10,25 @@ const LONGEST_WAIT: f64 = 3600.0;
 
 /// A number of seconds, from 0 to 3600.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(try_from = "f64")]
+#[serde(try_from = "WrittenSeconds")]
 pub struct Seconds(f64);
+
+/// A number of seconds, from 0 to 3600.
+// An enum only for the sake of its message, which names the unit.
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "a delay is a number of seconds, such as 0.5")]
+enum WrittenSeconds {
+    Number(f64),
+}
 
 #[derive(Debug, thiserror::Error)]
 #[error("a delay is a number of seconds from 0 to {LONGEST_WAIT}, not {0}")]
 pub struct InvalidDelay(f64);
 
-impl TryFrom<f64> for Seconds {
+impl TryFrom<WrittenSeconds> for Seconds {
     type Error = InvalidDelay;
 
-    fn try_from(seconds: f64) -> Result<Self, InvalidDelay> {
+    fn try_from(WrittenSeconds::Number(seconds): WrittenSeconds) -> Result<Self, InvalidDelay> {
         if (0.0..=LONGEST_WAIT).contains(&seconds) {
             Ok(Self(seconds))
         } else {

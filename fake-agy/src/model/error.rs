@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use agy_common::script::ApiError;
 use serde_json::{Value, json};
 
 use crate::go::duration;
@@ -88,7 +89,17 @@ impl HttpError {
     }
 }
 
+impl From<&ApiError> for ModelError {
+    fn from(error: &ApiError) -> Self {
+        Self::from_body(error.code, &error.body().to_string(), error.retry_after)
+    }
+}
+
 impl ModelError {
+    pub fn is_spent_quota(&self) -> bool {
+        matches!(self, Self::Api(error) if error.is_spent_quota())
+    }
+
     pub fn from_body(code: u16, body: &str, retry_after: Option<u32>) -> Self {
         let error = &serde_json::from_str::<Value>(body).unwrap_or_default()["error"];
         Self::Api(Box::new(HttpError {

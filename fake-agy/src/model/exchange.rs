@@ -47,14 +47,7 @@ impl From<Response> for Exchange {
         match response {
             Response::Silence => ready.then = AfterPieces::Stall,
             Response::Disconnect => pieces.push(Err(ModelError::ConnectionLost)),
-            Response::Error(error) => {
-                let body = error.body().to_string();
-                pieces.push(Err(ModelError::from_body(
-                    error.code,
-                    &body,
-                    error.retry_after,
-                )));
-            }
+            Response::Error(error) => pieces.push(Err(ModelError::from(&error))),
             Response::Stream {
                 events,
                 end,

@@ -6,12 +6,14 @@
 mod events;
 mod front;
 mod input;
+mod opening;
 mod printer;
 mod prompt;
 mod report;
 mod session;
 mod slash;
 mod startup;
+mod stream;
 
 pub use printer::Printer;
 pub use slash::command_result;

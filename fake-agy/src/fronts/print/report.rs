@@ -76,6 +76,11 @@ impl TurnReport {
     }
 }
 
+/// The notice that tasks of this kind are killed as the run ends.
+pub fn terminating(count: usize, kind: &str) -> String {
+    format!("terminating {count} {kind} task(s) on exit")
+}
+
 impl Reporter<'_> {
     pub fn report(&self, turn: &TurnOutcome) -> Result<TurnReport, Refusal> {
         Ok(match &turn.stop {
@@ -172,10 +177,12 @@ impl Reporter<'_> {
     }
 
     fn interrupted(&self) -> TurnReport {
-        let error = match (self.release.has(InterruptedText), self.stream_input) {
-            (true, _) => "interrupted",
-            (false, true) => "context canceled",
-            (false, false) => OLD_TIMEOUT,
+        let error = if self.release.has(InterruptedText) {
+            "interrupted"
+        } else if self.stream_input {
+            "context canceled"
+        } else {
+            OLD_TIMEOUT
         };
         TurnReport {
             reason: Some("interrupted"),
@@ -200,13 +207,10 @@ impl Reporter<'_> {
             duration::format(self.limit.unwrap_or_default())
         );
         let tasks = format!("{} background task(s)", self.killed.len());
-        let waiting_on = |tasks: &str| {
-            format!(
-                "{opening} while the agent was waiting on {tasks}; the response may be incomplete"
-            )
-        };
         if !self.killed.is_empty() {
-            report.notices.push(format!("terminating {tasks} on exit"));
+            report
+                .notices
+                .push(terminating(self.killed.len(), "background"));
         }
         let error = if !on_tasks {
             report.notices.push(format!(
@@ -214,17 +218,17 @@ impl Reporter<'_> {
             ));
             format!("{opening} with the turn still in progress; the response is partial")
         } else if self.stream_input {
-            waiting_on("background task(s)")
+            waiting_on(&opening, "background task(s)")
         } else {
             report.notices.push(format!(
                 "[agy] {opening} with {tasks} still running; terminating them"
             ));
-            let describe = |task: &KilledTask| {
-                let elapsed = duration::format(Duration::from_secs(task.elapsed_seconds));
-                format!("{} ({}, running {elapsed})", task.id, task.description)
-            };
             let ended: Vec<_> = self.killed.iter().map(describe).collect();
-            format!("{}; terminated {}", waiting_on(&tasks), ended.join(", "))
+            format!(
+                "{}; terminated {}",
+                waiting_on(&opening, &tasks),
+                ended.join(", ")
+            )
         };
         if self.release.has(TimeoutFails) {
             let mut agy_error = json!({"short_error": error, "status": "DEADLINE_EXCEEDED", "retryable": false, "reason": "print_timeout"});
@@ -241,4 +245,13 @@ impl Reporter<'_> {
         }
         report
     }
+}
+
+fn waiting_on(opening: &str, tasks: &str) -> String {
+    format!("{opening} while the agent was waiting on {tasks}; the response may be incomplete")
+}
+
+fn describe(task: &KilledTask) -> String {
+    let elapsed = duration::format(Duration::from_secs(task.elapsed_seconds));
+    format!("{} ({}, running {elapsed})", task.id, task.description)
 }

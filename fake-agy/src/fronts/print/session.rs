@@ -1,24 +1,21 @@
-//! A conversation in print mode: `init`, then a result for each prompt.
+//! A conversation in print mode: a turn and a result for each prompt, and the exit.
+//!
+//! `opening.rs` makes a [`PrintSession`]. It then gets one prompt, or `stream.rs` feeds it many.
 
 use std::time::Duration;
 
 use agy_common::journal::CallOutcome;
 use agy_common::script::{Fault, ScriptStep};
-use serde_json::json;
 
-use super::events::{Envelope, Event, Init};
+use super::events::Envelope;
 use super::front::PrintFront;
-use super::input::{self, Message};
-use super::printer::Printer;
 use super::prompt::Prompt;
-use super::report::{Reporter, TurnReport};
-use super::slash::{self, SlashAnswer};
+use super::report::{Reporter, TurnReport, terminating};
 use crate::abort::Abort;
-use crate::clock::{Cancellation, Clock};
-use crate::conversation::{self, Conversation, latest};
+use crate::clock::Clock;
+use crate::conversation::{Conversation, latest};
 use crate::engine::{Agent, DeniedAction, KilledTask, Services, Stop, TurnOutcome};
 use crate::faults::{self, TurnModel};
-use crate::go::quote;
 use crate::home::Log;
 use crate::journal::Recorder;
 use crate::mcp::Hub;
@@ -27,194 +24,48 @@ use crate::output::note;
 use crate::permission::Mode;
 use crate::refusal::Refusal;
 use crate::release::Behaviour;
-use crate::schema::Schema;
 use crate::setup::Setup;
-use crate::tools::{self, McpServers, Toolbox};
+use crate::tools::McpServers;
 
 /// A shorter deadline ends before the turn begins. That was seen at 1 ms; the bound is our guess.
 const SHORTEST_DEADLINE: Duration = Duration::from_millis(10);
 
-/// What start-up has settled.
-pub struct Started<'a> {
-    pub setup: &'a Setup<'a>,
-    pub chosen: &'a ListedModel,
-    pub mode: Mode,
-    pub schema: Option<Schema>,
-    pub clock: Clock,
-    pub pace: Pace,
-    pub signals: Cancellation,
-    pub log: Log,
-}
-
 pub struct PrintSession<'a> {
-    setup: &'a Setup<'a>,
-    chosen: &'a ListedModel,
-    agent: Agent,
-    clock: Clock,
-    pace: Pace,
-    usual_model: Box<dyn Model>,
-    hub: Hub,
-    front: PrintFront<'a>,
-    journal: &'a mut Recorder,
-    log: Log,
-    latest_step: Option<&'a ScriptStep>,
+    pub(super) setup: &'a Setup<'a>,
+    pub(super) chosen: &'a ListedModel,
+    pub(super) agent: Agent,
+    pub(super) clock: Clock,
+    pub(super) pace: Pace,
+    pub(super) usual_model: Box<dyn Model>,
+    pub(super) hub: Hub,
+    pub(super) front: PrintFront<'a>,
+    pub(super) journal: &'a mut Recorder,
+    pub(super) log: Log,
+    pub(super) latest_step: Option<&'a ScriptStep>,
     /// Of all the turns of this process. Each result repeats them.
-    denied: Vec<DeniedAction>,
-    latest_response: String,
-    is_marked_latest: bool,
+    pub(super) denied: Vec<DeniedAction>,
+    pub(super) latest_response: String,
+    pub(super) is_marked_latest: bool,
 }
 
 /// Where a session stands after a result.
-struct Progress {
-    exit: u8,
+pub(super) struct Progress {
+    pub exit: u8,
     /// Whether another prompt may follow.
-    goes_on: bool,
+    pub goes_on: bool,
 }
 
 impl<'a> PrintSession<'a> {
-    /// Starts the MCP servers, finds the conversation, and prints `init`.
-    pub fn open(
-        started: Started<'a>,
-        prompt: Option<&Prompt>,
-        journal: &'a mut Recorder,
-    ) -> Result<Self, Refusal> {
-        let Started {
-            setup,
-            chosen,
-            mode,
-            schema,
-            clock,
-            pace,
-            signals,
-            log,
-        } = started;
-        let hub = setup.start_servers(&clock.waiter(None, signals.clone()))?;
-        for line in hub.dropped() {
-            log.error(line);
-        }
-
-        let resumed = find_conversation(setup);
-        let is_new = resumed.is_none();
-        let mut conversation = Conversation::open(&setup.home, resumed)?;
-        log.conversation(&conversation.id, is_new);
-        journal.call.conversation_id = Some(conversation.id.clone());
-
-        let policy = setup.policy(mode);
-        conversation.set_host(&conversation::Host {
-            release: setup.release,
-            workspaces: &policy.workspaces,
-            model: &chosen.base,
-            model_label: &chosen.label,
-        })?;
-        let folder = setup.command_folder(&policy)?;
-        let toolbox = Toolbox {
-            release: setup.release,
-            home: setup.home.clone(),
-            folder,
-            schema,
-        };
-        let printer = Printer::new(setup.args.format, setup.release);
-        let session = Self {
-            setup,
-            chosen,
-            front: PrintFront {
-                args: setup.args,
-                release: setup.release,
-                printer,
-                conversation_id: conversation.id.clone(),
-                signals,
-            },
-            agent: Agent::new(conversation, toolbox, policy, chosen.thinking_budget()),
-            clock,
-            pace,
-            usual_model: setup.usual_model(chosen),
-            hub,
-            journal,
-            log,
-            latest_step: None,
-            denied: Vec::new(),
-            latest_response: String::new(),
-            is_marked_latest: false,
-        };
-        session.print_init(prompt);
-        Ok(session)
-    }
-
     pub fn answer(mut self, prompt: &Prompt, step: Option<&'a ScriptStep>) -> Result<u8, Refusal> {
         let progress = self.turn(prompt, step)?;
         self.end(progress.exit)
     }
 
-    /// A turn for each message on standard input. The exit code is that of the last.
-    pub fn serve_stream(mut self) -> Result<u8, Refusal> {
-        let input = input::read(self.journal.stdin())?;
-        let mut progress = Progress {
-            exit: 0,
-            goes_on: true,
-        };
-        while progress.goes_on {
-            let message = self
-                .clock
-                .waiter(None, self.front.signals.clone())
-                .receive(&input);
-            progress = match message {
-                Ok(None) => break,
-                Ok(Some(Message::Unknown(event))) => {
-                    note(&format!(
-                        "warning: ignoring unsupported stream input message event {}",
-                        quote(&event)
-                    ));
-                    continue;
-                }
-                Ok(Some(Message::Prompt(prompt))) => self.take_prompt(&Prompt::given(prompt))?,
-                Ok(Some(Message::Bad(error))) => self.stop_stream(TurnReport::failure(
-                    CallOutcome::Refused,
-                    error.exit(),
-                    error.to_string(),
-                )),
-                Err(_) => self.cancel_stream(),
-            };
-        }
-        self.end(progress.exit)
-    }
-
-    fn take_prompt(&mut self, prompt: &Prompt) -> Result<Progress, Refusal> {
-        if let Some(SlashAnswer::Refused(report)) =
-            slash::run(self.setup, self.chosen, prompt.text())
-        {
-            return Ok(self.stop_stream(*report));
-        }
-        self.journal.hear(prompt.text());
-        let step = self.setup.emulation.sequence.step_for(prompt.text())?;
-        if let Some(step) = step.filter(|step| !step.replaces_process()) {
-            faults::print_lines(&step.before);
-        }
-        self.turn(prompt, step)
-    }
-
-    /// Ends stream input between two turns.
-    fn stop_stream(&mut self, report: TurnReport) -> Progress {
-        let mut outcome = TurnOutcome::default();
-        if self.setup.release.has(Behaviour::BadLineRepeatsAnswer) {
-            outcome.response = std::mem::take(&mut self.latest_response);
-        }
-        self.print_result(outcome, report)
-    }
-
-    /// Ends stream input after a signal between two turns.
-    fn cancel_stream(&mut self) -> Progress {
-        let outcome = TurnOutcome {
-            response: std::mem::take(&mut self.latest_response),
-            ..TurnOutcome::default()
-        };
-        let error = "stream input cancelled: context canceled";
-        self.print_result(
-            outcome,
-            TurnReport::failure(CallOutcome::Interrupted, 1, error),
-        )
-    }
-
-    fn turn(&mut self, prompt: &Prompt, step: Option<&'a ScriptStep>) -> Result<Progress, Refusal> {
+    pub(super) fn turn(
+        &mut self,
+        prompt: &Prompt,
+        step: Option<&'a ScriptStep>,
+    ) -> Result<Progress, Refusal> {
         let setup = self.setup;
         if let Some(step) = step {
             if step.replaces_process() {
@@ -329,7 +180,7 @@ impl<'a> PrintSession<'a> {
         Vec::new()
     }
 
-    fn expands_plan(&self) -> bool {
+    pub(super) fn expands_plan(&self) -> bool {
         self.agent.policy().mode == Mode::Plan
             && !self.setup.args.stream_input
             && self.setup.release.has(Behaviour::SlashExpansion)
@@ -349,39 +200,13 @@ impl<'a> PrintSession<'a> {
         }
     }
 
-    fn compacts(&self, prompt: &Prompt) -> bool {
+    pub(super) fn compacts(&self, prompt: &Prompt) -> bool {
         prompt.is_compact_command()
             && self.setup.release.has(Behaviour::SlashExpansion)
             && self.setup.takes_slash_commands()
     }
 
-    fn print_init(&self, prompt: Option<&Prompt>) {
-        let expanded = if prompt.is_some_and(|prompt| self.compacts(prompt)) {
-            Some("compact")
-        } else {
-            self.expands_plan().then_some("plan")
-        };
-        let init = Init {
-            model: &self.setup.args.model,
-            cwd: &self.setup.cwd.to_string_lossy(),
-            tools: tools::listed_names(self.setup.release),
-            permission_mode: self.agent.policy().name(),
-            json_schema: self
-                .agent
-                .toolbox()
-                .schema
-                .as_ref()
-                .map(|schema| &schema.written),
-            expanded_commands: expanded.map(|name| json!([{"name": name, "type": "system"}])),
-            agent: &self.setup.args.agent,
-        };
-        self.front.printer.event(&Event::Init {
-            conversation_id: &self.front.conversation_id,
-            init,
-        });
-    }
-
-    fn print_result(&mut self, outcome: TurnOutcome, report: TurnReport) -> Progress {
+    pub(super) fn print_result(&mut self, outcome: TurnOutcome, report: TurnReport) -> Progress {
         let release = self.setup.release;
         if let Some(Stop::ModelFailed(error)) = &outcome.stop {
             self.log.error(&error.logged(release));
@@ -417,7 +242,7 @@ impl<'a> PrintSession<'a> {
         }
     }
 
-    fn end(self, exit: u8) -> Result<u8, Refusal> {
+    pub(super) fn end(self, exit: u8) -> Result<u8, Refusal> {
         self.hub.shutdown();
         let waiter = self.clock.waiter(None, self.front.signals.clone());
         // A signal only cuts the wait short: the result is out.
@@ -427,28 +252,4 @@ impl<'a> PrintSession<'a> {
         }
         Ok(exit)
     }
-}
-
-fn find_conversation(setup: &Setup) -> Option<String> {
-    let Setup {
-        args,
-        home,
-        release,
-        cwd,
-        ..
-    } = setup;
-    if args.conversation.is_empty() {
-        if !args.resume_latest {
-            return None;
-        }
-        return latest::find(home, cwd, release.has(Behaviour::ContinueFromRelatives));
-    }
-    if !conversation::exists(home, &args.conversation) {
-        setup.warn(&format!(
-            "conversation {} not found",
-            quote(&args.conversation)
-        ));
-        return None;
-    }
-    Some(args.conversation.clone())
 }

@@ -9,17 +9,18 @@ use agy_common::launch;
 
 use super::events::Envelope;
 use super::front::catch_signals;
+use super::opening::Started;
 use super::printer::Printer;
 use super::prompt::Prompt;
 use super::report::TurnReport;
-use super::session::{PrintSession, Started};
+use super::session::PrintSession;
 use super::slash::{self, SlashAnswer};
 use crate::args::Args;
 use crate::clock::{self, Cancellation, Clock};
 use crate::go::quote;
 use crate::home::Log;
 use crate::journal::Recorder;
-use crate::model::{Catalogue, Pace};
+use crate::model::{ListedModel, Pace};
 use crate::output::{note, print};
 use crate::refusal::Refusal;
 use crate::release::{Behaviour, Route};
@@ -31,6 +32,29 @@ const SIGN_IN_WAIT: Duration = Duration::from_secs(60);
 const SIGN_IN_PROMPT: &str = "Authentication required. Please visit the URL to log in:\n  \
     https://accounts.google.com/o/oauth2/auth?access_type=offline&client_id=fake-agy&response_type=code\n\n\
     Waiting for authentication (timeout 60s)...\nOr, paste the authorization code here and press Enter:";
+
+/// How a call ends before its session begins.
+enum NoSession {
+    /// With a result, in the format that was asked for.
+    Result(Box<Envelope>, Box<TurnReport>),
+    Refusal(Refusal),
+}
+
+impl NoSession {
+    fn failed(report: TurnReport) -> Self {
+        Self::Result(Box::default(), Box::new(report))
+    }
+
+    fn refused(error: impl Into<String>) -> Self {
+        Self::failed(TurnReport::failure(CallOutcome::Refused, 1, error))
+    }
+}
+
+impl From<Refusal> for NoSession {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refusal(refusal)
+    }
+}
 
 pub fn run(emulation: &Emulation, args: &Args, journal: &mut Recorder) -> Result<u8, Refusal> {
     journal.call.deadline_seconds = args.timeout.map(|limit| limit.as_secs_f64());
@@ -45,76 +69,25 @@ pub fn run(emulation: &Emulation, args: &Args, journal: &mut Recorder) -> Result
             piped => piped,
         },
     };
-    let printer = Printer::new(args.format, setup.release);
     let log = Log::open(&setup.home, &args.log_file);
-    let length = prompt.as_ref().map_or(0, |prompt| prompt.whole.len());
-    let model = quote(&args.model);
-    let conversation = quote(&args.conversation);
-    let starting = format!(
-        "Print mode: starting (promptLength={length}, model={model}, conversationID={conversation})"
-    );
-    log.info("printmode.go:108", &starting);
+    log_start(&log, args, prompt.as_ref());
     let clock =
         Clock::new(env::var_os(launch::REAL_TIME_VARIABLE).is_some_and(|value| value == "1"));
-    let fail = |journal: &mut Recorder, result, report: TurnReport| {
-        log.error(&report.error);
-        journal.call.note = report.error.lines().next().map(String::from);
-        journal.reach(report.outcome);
-        Ok(printer.conclude(result, report))
-    };
-    let refused = |error: String| TurnReport::failure(CallOutcome::Refused, 1, error);
-
     let mode = setup.mode();
-    if setup.is_signed_out() {
-        journal.reach(CallOutcome::SignedOut);
-        return fail(journal, Envelope::default(), ask_to_sign_in(&clock));
-    }
-    if setup.release.route == Route::Account {
-        log.signed_in();
-    }
-    if !args.agent.is_empty()
-        && setup.release.has(Behaviour::UnknownAgentFails)
-        && !setup.agents()?.contains(&args.agent)
-    {
-        let known: String = setup
-            .agents()?
-            .iter()
-            .map(|name| format!("\n  {name}"))
-            .collect();
-        let error = format!(
-            "agent {} not found\nAvailable agents:{known}",
-            quote(&args.agent)
-        );
-        return fail(journal, Envelope::default(), refused(error));
-    }
-    let catalogue = Catalogue::of(setup.release);
-    let chosen =
-        match catalogue.select(&args.model, &args.effort, setup.settings.model().as_deref()) {
-            Ok(chosen) => chosen,
-            Err(error) => return fail(journal, Envelope::default(), refused(error.to_string())),
-        };
-    if let Some(prompt) = prompt.as_ref().map(Prompt::text) {
-        let began = Instant::now();
-        if prompt.trim().is_empty() {
-            let result = Envelope {
-                duration_seconds: began.elapsed().as_secs_f64().max(1e-6),
-                ..Envelope::default()
-            };
-            return fail(
-                journal,
-                result,
-                refused(r#"Error: empty prompt. Usage: agy --print "your prompt here""#.into()),
-            );
-        }
-        match slash::run(&setup, chosen, prompt) {
-            Some(SlashAnswer::Answered(result)) => {
-                return Ok(printer.conclude(*result, TurnReport::default()));
+    let chosen = match admit(&setup, prompt.as_ref(), &clock, &log, journal) {
+        Ok(chosen) => chosen,
+        Err(NoSession::Refusal(refusal)) => return Err(refusal),
+        Err(NoSession::Result(result, report)) => {
+            if report.exit != 0 {
+                log.error(&report.error);
+                journal.call.note = report.error.lines().next().map(String::from);
+                journal.reach(report.outcome);
             }
-            Some(SlashAnswer::Refused(report)) => {
-                return fail(journal, Envelope::default(), *report);
-            }
-            None => journal.hear(prompt),
+            return Ok(Printer::new(args.format, setup.release).conclude(*result, *report));
         }
+    };
+    if let Some(prompt) = &prompt {
+        journal.hear(prompt.text());
     }
 
     let pace = Pace::new(shim::realistic_seed());
@@ -133,7 +106,7 @@ pub fn run(emulation: &Emulation, args: &Args, journal: &mut Recorder) -> Result
     let session = PrintSession::open(
         Started {
             setup: &setup,
-            chosen,
+            chosen: &chosen,
             mode,
             schema,
             clock,
@@ -147,6 +120,83 @@ pub fn run(emulation: &Emulation, args: &Args, journal: &mut Recorder) -> Result
     match prompt {
         Some(prompt) => session.answer(&prompt, step),
         None => session.serve_stream(),
+    }
+}
+
+fn log_start(log: &Log, args: &Args, prompt: Option<&Prompt>) {
+    let length = prompt.map_or(0, |prompt| prompt.whole.len());
+    let model = quote(&args.model);
+    let conversation = quote(&args.conversation);
+    let starting = format!(
+        "Print mode: starting (promptLength={length}, model={model}, conversationID={conversation})"
+    );
+    log.info("printmode.go:108", &starting);
+}
+
+/// Checks the sign-in, the agent, the model and the prompt, and returns the model.
+fn admit(
+    setup: &Setup,
+    prompt: Option<&Prompt>,
+    clock: &Clock,
+    log: &Log,
+    journal: &mut Recorder,
+) -> Result<ListedModel, NoSession> {
+    if setup.is_signed_out() {
+        journal.reach(CallOutcome::SignedOut);
+        return Err(NoSession::failed(ask_to_sign_in(clock)));
+    }
+    if setup.release.route == Route::Account {
+        log.signed_in();
+    }
+    check_agent(setup)?;
+    let args = setup.args;
+    let chosen = setup
+        .catalogue()
+        .select(&args.model, &args.effort, setup.settings.model().as_deref())
+        .map_err(|error| NoSession::refused(error.to_string()))?
+        .clone();
+    if let Some(prompt) = prompt {
+        check_prompt(setup, &chosen, prompt.text())?;
+    }
+    Ok(chosen)
+}
+
+fn check_agent(setup: &Setup) -> Result<(), NoSession> {
+    let name = &setup.args.agent;
+    if name.is_empty() || !setup.release.has(Behaviour::UnknownAgentFails) {
+        return Ok(());
+    }
+    let known = setup.agents()?;
+    if known.contains(name) {
+        return Ok(());
+    }
+    let choice = if known.is_empty() {
+        "no custom agents are available".into()
+    } else {
+        format!("available: {}", known.join(", "))
+    };
+    Err(NoSession::refused(format!(
+        "unknown agent {} ({choice})",
+        quote(name)
+    )))
+}
+
+/// Lets through only a prompt that is for the model.
+fn check_prompt(setup: &Setup, chosen: &ListedModel, prompt: &str) -> Result<(), NoSession> {
+    let began = Instant::now();
+    if prompt.trim().is_empty() {
+        let result = Envelope {
+            duration_seconds: began.elapsed().as_secs_f64().max(1e-6),
+            ..Envelope::default()
+        };
+        let error = r#"Error: empty prompt. Usage: agy --print "your prompt here""#;
+        let report = TurnReport::failure(CallOutcome::Refused, 1, error);
+        return Err(NoSession::Result(Box::new(result), Box::new(report)));
+    }
+    match slash::answer(setup, chosen, prompt)? {
+        Some(SlashAnswer::Answered(result)) => Err(NoSession::Result(result, Box::default())),
+        Some(SlashAnswer::Refused(report)) => Err(NoSession::failed(*report)),
+        None => Ok(()),
     }
 }
 
