@@ -5,7 +5,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-const FOLDER_NAMES: [&str; 4] = [".agents", ".agent", "_agents", "_agent"];
+pub const FOLDER_NAMES: [&str; 4] = [".agents", ".agent", "_agents", "_agent"];
 
 pub fn global_root(gemini_dir: &Path) -> PathBuf {
     gemini_dir.join("config")

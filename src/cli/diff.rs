@@ -6,8 +6,9 @@ use std::process::ExitCode;
 use agy_common::files::refuse_to_replace;
 use anyhow::{Result, bail};
 
+use super::own_usage::{UsageArgs, UsageJob};
 use super::selection::Selection;
-use super::{ALL_IS_WELL, FINDINGS, note, own_exe, print, save};
+use super::{ALL_IS_WELL, FINDINGS, ReportFormat, note, own_exe, print, save};
 use crate::records::baseline::{Baseline, Section};
 use crate::records::drift::DriftVerdict;
 use crate::reports::{json, markdown, terminal};
@@ -16,7 +17,9 @@ use crate::suite::scenario::Suite;
 
 const EXAMPLES: &str = "\
 Examples:
-  agy-conform diff agy release@latest              before upgrading
+  agy-conform diff agy release@latest -- agy -p {prompt} --print-timeout 10m
+                                                   what an upgrade means for your command and set-up
+  agy-conform diff agy release@latest              all that an upgrade changes
   agy-conform diff fake@1.3.3 fake@1.5.13          two emulated releases
   agy-conform diff old.json agy --out drift.md     against a record, for a pull request
 
@@ -43,11 +46,23 @@ pub struct Args {
     out: Option<PathBuf>,
     #[command(flatten)]
     selection: Selection,
+    #[command(flatten)]
+    usage: UsageArgs,
 }
 
 pub fn main(args: Args) -> Result<ExitCode> {
     let selection = &args.selection;
     let sides = [args.old.as_str(), args.new.as_str()];
+    let format = ReportFormat::chosen(args.json, args.markdown, args.out.as_deref());
+    if args.usage.is_given() {
+        let job = UsageJob {
+            usage: &args.usage,
+            selection,
+            format,
+            out: args.out.as_deref(),
+        };
+        return job.diff(sides);
+    }
     let suite = Suite::load(selection.scenarios.folder.as_deref())?;
     if let Some(path) = &args.out {
         refuse_to_replace(path, selection.inputs(&sides, &suite))?;
@@ -72,12 +87,10 @@ pub fn main(args: Args) -> Result<ExitCode> {
         &Vec::from_iter(known_ids.iter().map(String::as_str)),
     );
 
-    let report = if args.json || (args.out_ends_with("json") && !args.markdown) {
-        json::drift(&drift, &stale)
-    } else if args.markdown || args.out_ends_with("md") {
-        markdown::drift(&drift)
-    } else {
-        terminal::drift(&drift)
+    let report = match format {
+        ReportFormat::Json => json::drift(&drift, &stale),
+        ReportFormat::Markdown => markdown::drift(&drift),
+        ReportFormat::Terminal => terminal::drift(&drift),
     };
     match &args.out {
         Some(path) => {
@@ -91,12 +104,5 @@ pub fn main(args: Args) -> Result<ExitCode> {
         DriftVerdict::Incomplete => bail!("the comparison is incomplete"),
         DriftVerdict::Safe | DriftVerdict::SameRelease if stale.is_empty() => Ok(ALL_IS_WELL),
         _ => Ok(FINDINGS),
-    }
-}
-
-impl Args {
-    fn out_ends_with(&self, ending: &str) -> bool {
-        let its_ending = self.out.as_ref().and_then(|path| path.extension());
-        its_ending.is_some_and(|its| its.eq_ignore_ascii_case(ending))
     }
 }

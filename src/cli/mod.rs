@@ -8,6 +8,7 @@ mod journal;
 mod launch_args;
 mod list;
 mod mcp_check;
+mod own_usage;
 mod report;
 mod run;
 mod selection;
@@ -28,7 +29,8 @@ use crate::support::text::inert;
 const EXAMPLES: &str = "\
 Examples:
   agy-conform run fake@1.2.14 fake@1.3.3      try it without agy
-  agy-conform diff agy release@latest         what will an upgrade break?
+  agy-conform diff agy release@latest -- agy -p {prompt}
+                                              will an upgrade break my command?
   agy-conform exec --as 1.3.3 -- pytest       test a wrapper against the fake
   agy-conform audit -- ./wrap {prompt}        where does a wrapper take a failure for a success?
   agy-conform guard -- agy -p \"...\"           make a silent failure exit non-zero
@@ -141,6 +143,27 @@ impl Destination {
         self.out
             .as_deref()
             .map_or_else(|| print(text), |path| save(path, text))
+    }
+}
+
+#[derive(Clone, Copy)]
+enum ReportFormat {
+    Terminal,
+    Markdown,
+    Json,
+}
+
+impl ReportFormat {
+    /// A flag wins over the ending of `--out`.
+    fn chosen(json: bool, markdown: bool, out: Option<&Path>) -> Self {
+        let ending = out.and_then(Path::extension).unwrap_or_default();
+        if json || (ending.eq_ignore_ascii_case("json") && !markdown) {
+            Self::Json
+        } else if markdown || ending.eq_ignore_ascii_case("md") {
+            Self::Markdown
+        } else {
+            Self::Terminal
+        }
     }
 }
 

@@ -6,8 +6,9 @@ use std::process::ExitCode;
 use agy_common::files::refuse_to_replace;
 use anyhow::{Result, bail};
 
+use super::own_usage::{UsageArgs, UsageJob};
 use super::selection::Selection;
-use super::{ALL_IS_WELL, FINDINGS, note, own_exe, print, save};
+use super::{ALL_IS_WELL, FINDINGS, ReportFormat, note, own_exe, print, save};
 use crate::records::baseline::{Baseline, Section};
 use crate::records::record::RecordFolder;
 use crate::reports::terminal::{self, Column};
@@ -21,6 +22,7 @@ Examples:
   agy-conform run                                  the agy on PATH
   agy-conform run fake@1.2.14 fake@1.3.3           two emulated releases, side by side
   agy-conform run release@latest --out records     Google's newest, without installing it
+  agy-conform run agy -- agy -p {prompt}           do my rules work, and which failures are silent?
   agy-conform run ./agy --filter 'timeout/*'";
 
 /// Run the scenarios against agy or the fake, and record what happens
@@ -31,20 +33,38 @@ pub struct Args {
     #[arg(value_name = "SUBJECT", default_value = "agy")]
     subjects: Vec<String>,
     /// Write a record and its Markdown for each subject into this folder
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", conflicts_with = "usage")]
     out: Option<PathBuf>,
     /// Run only what --out has no record of, and judge the rest from its records
     #[arg(long, requires = "out")]
     skip_recorded: bool,
     /// Write JUnit XML to this file
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "usage")]
     junit: Option<PathBuf>,
     #[command(flatten)]
     selection: Selection,
+    #[command(flatten)]
+    usage: UsageArgs,
+    /// With a command: write JSON
+    #[arg(long, requires = "usage", conflicts_with = "markdown")]
+    json: bool,
+    /// With a command: write Markdown
+    #[arg(long, requires = "usage")]
+    markdown: bool,
 }
 
 pub fn main(args: Args) -> Result<ExitCode> {
     let selection = &args.selection;
+    if args.usage.is_given() {
+        let format = ReportFormat::chosen(args.json, args.markdown, None);
+        let job = UsageJob {
+            usage: &args.usage,
+            selection,
+            format,
+            out: None,
+        };
+        return job.run(&args.subjects);
+    }
     let whole = Suite::load(selection.scenarios.folder.as_deref())?;
     if let Some(path) = &args.junit {
         refuse_to_replace(path, selection.inputs(&args.subjects, &whole))?;

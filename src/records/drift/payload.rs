@@ -33,7 +33,7 @@ pub fn changes(pair: &Pair) -> Vec<Change> {
 }
 
 fn actions(given: &RunRecord) -> impl Iterator<Item = &Action> {
-    given.model.iter().map(|reply| reply.action())
+    given.model.iter().flat_map(|reply| reply.actions())
 }
 
 fn prompt_change(pair: &Pair) -> Option<Change> {

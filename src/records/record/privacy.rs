@@ -6,7 +6,7 @@
 
 use std::path::{Component, Path};
 
-use agy_common::script::Action;
+use agy_common::script::{Action, Reply};
 use serde_json::{Value, json};
 
 use super::{RunRecord, ScenarioEntry};
@@ -138,7 +138,7 @@ impl Privacy {
         let is_read = |name: &String| {
             run.model
                 .iter()
-                .any(|reply| matches!(reply.action(), Action::Read { path } if sandbox_path(path).as_ref() == Ok(name)))
+                .flat_map(Reply::actions).any(|action| matches!(action, Action::Read { path } if sandbox_path(path).as_ref() == Ok(name)))
         };
         for (name, content) in &mut run.files {
             *content = if is_read(name) {

@@ -32,7 +32,7 @@ pub fn escape(text: &str) -> String {
 }
 
 /// [`escape`], but what stands between backticks is shown as code. Not for tables.
-fn escape_around_code(text: &str) -> String {
+pub fn escape_around_code(text: &str) -> String {
     let has_unpaired_backtick = text.matches('`').count() % 2 == 1;
     if has_unpaired_backtick || text.contains("``") {
         return escape(text);

@@ -32,6 +32,11 @@ impl SubjectSpec {
         })
     }
 
+    pub fn names_a_record(text: &str) -> bool {
+        let ending = Path::new(text).extension();
+        ending.is_some_and(|ending| ending.eq_ignore_ascii_case("json"))
+    }
+
     /// `narrow` says which of the releases that `text` names are worth downloading.
     pub fn resolve_with(
         text: &str,
@@ -57,10 +62,7 @@ impl SubjectSpec {
                 });
             }
             Ok(Self::Programs(programs))
-        } else if Path::new(text)
-            .extension()
-            .is_some_and(|ending| ending.eq_ignore_ascii_case("json"))
-        {
+        } else if Self::names_a_record(text) {
             Ok(Self::Record(text.into()))
         } else {
             Ok(Self::Programs(vec![Program::File {

@@ -34,7 +34,7 @@ pub struct CommandLine {
 
 /// The flags that take the next word. Any other is read as a switch, so that a flag of a newer
 /// release hides nothing after it.
-const VALUE_FLAGS: [&str; 21] = [
+pub const VALUE_FLAGS: [&str; 21] = [
     "p",
     "print",
     "prompt",

@@ -14,7 +14,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use classifier::Classifier;
-pub use command_line::{CommandLine, Format};
+pub use command_line::{CommandLine, Format, VALUE_FLAGS};
 pub use notice::{REFUSAL_NOTICE, noticed_action};
 
 use agy_common::process::Ending;

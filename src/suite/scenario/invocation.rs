@@ -85,7 +85,7 @@ impl Invocation {
     }
 
     pub fn actions(&self) -> impl Iterator<Item = &Action> {
-        self.model.iter().map(Reply::action)
+        self.model.iter().flat_map(Reply::actions)
     }
 
     pub(super) fn waits(&self) -> bool {
@@ -158,8 +158,11 @@ impl Invocation {
 
 /// The files that `replies` ask agy to write, each starting with a placeholder.
 pub fn written_paths(replies: &[Reply]) -> impl Iterator<Item = String> {
-    replies.iter().filter_map(|reply| match reply.action() {
-        Action::Write { path, .. } => sandbox_path(path).ok(),
-        _ => None,
-    })
+    replies
+        .iter()
+        .flat_map(Reply::actions)
+        .filter_map(|action| match action {
+            Action::Write { path, .. } => sandbox_path(path).ok(),
+            _ => None,
+        })
 }

@@ -2,7 +2,7 @@
 //!
 //! The loader calls these on every scenario, so a file that loads is safe to run.
 
-use agy_common::script::Action;
+use agy_common::script::{Action, Reply};
 
 use super::problem::{KeyProblem, Problem};
 use super::{Assertion, Expectation, Invocation};
@@ -76,6 +76,9 @@ pub fn require_harmless(invocation: &Invocation) -> Result<(), KeyProblem> {
         && when.after_stderr.is_empty()
     {
         return Err(Problem::SignalWithoutCondition.at("signal"));
+    }
+    if invocation.model.iter().any(Reply::has_canned_result) {
+        return Err(Problem::CannedResult.at("model"));
     }
     for action in invocation.actions() {
         if let Action::Write { path, .. } = action {

@@ -23,6 +23,9 @@ use crate::suite::scope::Scope;
 use crate::suite::toml_file::TomlFile;
 use crate::support::process::StdinMode;
 
+/// The most bytes of standard input.
+const INPUT_LIMIT: usize = 16 << 20;
+
 impl Suite {
     /// Loads the scenarios of `folder`, or the bundled ones.
     pub fn load(folder: Option<&Path>) -> Result<Self> {
@@ -325,7 +328,11 @@ impl WrittenRun {
         if self.stdin_mode == Some(StdinMode::Null) {
             return Err(Problem::InputForNullDevice.at("stdin_mode"));
         }
-        Ok(Some(bytes))
+        let times = self.stdin_repeat.unwrap_or(1);
+        if bytes.len().saturating_mul(times) > INPUT_LIMIT {
+            return Err(Problem::InputTooLong(INPUT_LIMIT >> 20).at("stdin_repeat"));
+        }
+        Ok(Some(bytes.repeat(times)))
     }
 
     /// Those under `files`, and the MCP configurations.

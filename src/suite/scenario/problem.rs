@@ -21,6 +21,8 @@ pub enum Problem {
     TwoInputs,
     #[error("{0}; write pairs of digits, such as \"ef bb bf\"")]
     BadHex(hex::FromHexError),
+    #[error("the input is over the limit of {0} MiB")]
+    InputTooLong(usize),
     #[error("the null device takes no input; remove one of the two")]
     InputForNullDevice,
     #[error("say when to send it, with after_requests, after_stdout or after_stderr")]
@@ -30,6 +32,8 @@ pub enum Problem {
     OutsideSandbox(String),
     #[error("`{0}` cannot be a stub; give a program's name, or a path that starts with ./")]
     BadStub(String),
+    #[error("`result` and `failure` are for the fake's scripts; a real agy runs the tool")]
+    CannedResult,
     #[error("/logout can sign the user out of every agy on the machine; leave it out")]
     SignsOut,
     #[error("`agy {0}` changes the installed agy; leave it out")]

@@ -77,6 +77,8 @@ pub struct WrittenRun {
     pub stdin: Option<String>,
     /// Standard input, as hexadecimal bytes.
     pub stdin_hex: Option<String>,
+    /// Give the input this many times over.
+    pub stdin_repeat: Option<usize>,
     pub stdin_mode: Option<StdinMode>,
     /// The model's replies, request by request.
     pub model: Vec<Reply>,
