@@ -93,7 +93,6 @@ impl Conversation {
         if is_resumed {
             conversation.catch_up()?;
             conversation.store.check_resumable()?;
-            conversation.load_history()?; // TEMPORARY
         }
         Ok(conversation)
     }
@@ -106,7 +105,7 @@ impl Conversation {
             model: host.model.into(),
             model_label: host.model_label.into(),
         };
-        if host.release.has(Behaviour::ListingsReadStdin) {
+        if !host.release.has(Behaviour::CheckpointAtExit) {
             self.store.skip_checkpoint_at_exit()?;
         }
         Ok(())
@@ -184,9 +183,5 @@ impl Conversation {
 
 /// What the user wrote, without the wrapping in which the model gets it.
 fn user_text(wrapped: &str) -> &str {
-    let rest = wrapped.strip_prefix("<USER_REQUEST>\n").unwrap_or(wrapped);
-    match rest.rsplit_once("\n</USER_REQUEST>") {
-        Some((text, _)) => text,
-        None => rest,
-    }
+    agy_common::script::unwrap_prompt(wrapped).unwrap_or(wrapped)
 }

@@ -12,6 +12,9 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavio
 /// Writers hold a database for well under a millisecond, but hundreds of them may queue on a loaded machine.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
 
+/// A reader that takes longer has probably left a cursor open.
+const READER_TIMEOUT: Duration = Duration::from_secs(2);
+
 /// What `conversation.sql` makes.
 pub const EMPTY_CONVERSATION: &[u8] = include_bytes!("conversation.db");
 /// What `summaries.sql` makes.
@@ -33,22 +36,42 @@ impl Database {
         let connection = Connection::open_with_flags(&path, flags)
             .map_err(|error| sqlite_failure(&path, error))?;
         let database = Self { connection, path };
-        database.read(configure)?;
+        database.run(configure)?;
         Ok(database)
     }
 
     /// Runs `work`, and names the file in its error.
-    pub fn read<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> io::Result<T> {
+    pub fn run<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> io::Result<T> {
         work(&self.connection).map_err(|error| sqlite_failure(&self.path, error))
     }
 
     /// Runs `work` in a transaction, of which a reader or a later run finds all or nothing.
     pub fn write(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<()>) -> io::Result<()> {
-        self.read(|connection| {
+        self.run(|connection| {
             let transaction =
                 Transaction::new_unchecked(connection, TransactionBehavior::Immediate)?;
             work(&transaction)?;
             transaction.commit()
+        })
+    }
+
+    /// As [`write`](Self::write), for a file with a rollback journal, whose commit waits for its readers. If one of
+    /// them does not finish, nothing is written.
+    pub fn write_unless_read(
+        &self,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<()>,
+    ) -> io::Result<()> {
+        self.run(|connection| {
+            let transaction =
+                Transaction::new_unchecked(connection, TransactionBehavior::Immediate)?;
+            work(&transaction)?;
+            connection.busy_timeout(READER_TIMEOUT)?;
+            let committed = transaction.commit();
+            connection.busy_timeout(BUSY_TIMEOUT)?;
+            match committed {
+                Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => Ok(()),
+                other => other,
+            }
         })
     }
 
@@ -108,6 +131,6 @@ mod tests {
         made.execute_batch(script).unwrap();
         let folder = tempfile::tempdir().unwrap();
         let copied = Database::open(folder.path().join("a.db"), empty).unwrap();
-        assert_eq!(copied.read(statements).unwrap(), statements(&made).unwrap());
+        assert_eq!(copied.run(statements).unwrap(), statements(&made).unwrap());
     }
 }

@@ -79,7 +79,7 @@ impl Store {
 
     /// Leaves the latest steps in `ID.db-wal` at exit, so that a copy of `ID.db` alone lacks them.
     pub fn skip_checkpoint_at_exit(&self) -> io::Result<()> {
-        self.database.read(|connection| {
+        self.database.run(|connection| {
             connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
             Ok(())
         })
@@ -89,7 +89,7 @@ impl Store {
     pub fn newer_totals(&mut self) -> io::Result<Option<Totals>> {
         let query =
             "SELECT idx, data FROM executor_metadata WHERE idx >= ? ORDER BY idx DESC LIMIT 1";
-        let latest: Option<(i64, Vec<u8>)> = self.database.read(|connection| {
+        let latest: Option<(i64, Vec<u8>)> = self.database.run(|connection| {
             let mut statement = connection.prepare_cached(query)?;
             statement
                 .query_row([self.entry_count], |row| row.try_into())
@@ -112,7 +112,7 @@ impl Store {
             "SELECT EXISTS (SELECT 1 FROM steps) AND NOT EXISTS (SELECT 1 FROM executor_metadata)";
         let is_foreign = self
             .database
-            .read(|connection| connection.query_row(query, [], |row| row.get(0)))?;
+            .run(|connection| connection.query_row(query, [], |row| row.get(0)))?;
         if is_foreign {
             return Err(self.foreign_error());
         }
@@ -122,7 +122,7 @@ impl Store {
     /// The whole log, oldest first.
     pub fn steps(&self) -> io::Result<Vec<Step>> {
         let query = "SELECT data FROM executor_metadata ORDER BY idx";
-        let rows: Vec<Vec<u8>> = self.database.read(|connection| {
+        let rows: Vec<Vec<u8>> = self.database.run(|connection| {
             let mut statement = connection.prepare(query)?;
             statement.query_map([], |row| row.get(0))?.collect()
         })?;

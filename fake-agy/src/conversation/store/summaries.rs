@@ -1,4 +1,7 @@
 //! agy's `conversation_summaries.db`: one row for each conversation, from which readers list them.
+//!
+//! Its journal mode in agy is not known. A rollback journal that stays in place costs half of what a write-ahead log
+//! does, which takes two new files at every start.
 
 use std::io;
 
@@ -50,12 +53,15 @@ impl Summaries {
     pub fn open(home: &Home) -> io::Result<Self> {
         let path = home.app_data.join("conversation_summaries.db");
         let app_data_name = home.app_data.file_name().unwrap_or_default();
+        let database = Database::open(path, EMPTY_SUMMARIES)?;
+        database.run(|connection| connection.execute_batch("PRAGMA journal_mode = PERSIST"))?;
         Ok(Self {
-            database: Database::open(path, EMPTY_SUMMARIES)?,
+            database,
             app_data_name: app_data_name.to_string_lossy().into(),
         })
     }
 
+    /// The table is a cache, so a reader that never lets go costs this update, and not the turn.
     pub fn update(
         &self,
         id: &str,
@@ -74,7 +80,7 @@ impl Summaries {
             ":prompt_index": prompt.index as i64,
             ":app_data": self.app_data_name,
         };
-        self.database.write(|connection| {
+        self.database.write_unless_read(|connection| {
             connection.prepare_cached(UPSERT)?.execute(values)?;
             Ok(())
         })

@@ -24,4 +24,3 @@ CREATE TABLE conversation_summaries (
 );
 CREATE INDEX idx_conversation_summaries_last_modified_time ON conversation_summaries (last_modified_time);
 CREATE INDEX idx_conversation_summaries_last_user_input_time ON conversation_summaries (last_user_input_time);
-PRAGMA journal_mode = WAL;
