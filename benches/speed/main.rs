@@ -2,30 +2,36 @@
 //! Name a table (`targets`, `commands`, `growth`) to run it alone.
 
 #[cfg(unix)]
+mod commands;
+#[cfg(unix)]
 #[path = "../../tests/common/mod.rs"]
 mod common;
 #[cfg(unix)]
+mod fixture;
+#[cfg(unix)]
+mod growth;
+#[cfg(unix)]
 mod measure;
 #[cfg(unix)]
-mod tables;
+mod targets;
 
 #[cfg(unix)]
 fn main() {
     if std::env::var_os(measure::METER).is_some() {
         return measure::act_as_meter();
     }
-    if let Some(cases) = std::env::var_os(tables::TRYCMD) {
-        return tables::act_as_trycmd(cases.as_ref());
+    if let Some(cases) = std::env::var_os(targets::TRYCMD) {
+        return targets::act_as_trycmd(cases.as_ref());
     }
     let named: Vec<_> = std::env::args()
         .skip(1)
         .filter(|arg| !arg.starts_with('-'))
         .collect();
-    let fixture = tables::Fixture::new();
+    let fixture = fixture::Fixture::new();
     for (name, table) in [
-        ("targets", tables::targets as fn(&_)),
-        ("commands", tables::commands),
-        ("growth", tables::growth),
+        ("targets", targets::print as fn(&_)),
+        ("commands", commands::print),
+        ("growth", growth::print),
     ] {
         if named.is_empty() || named.iter().any(|wanted| wanted == name) {
             table(&fixture);

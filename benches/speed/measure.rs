@@ -35,10 +35,9 @@ pub fn medians<const N: usize>(
 ) -> [Duration; N] {
     let mut times = [const { Vec::new() }; N];
     for _ in 0..rounds {
-        contenders
-            .iter_mut()
-            .zip(&mut times)
-            .for_each(|(contender, times)| times.push(contender()));
+        for (contender, times) in contenders.iter_mut().zip(&mut times) {
+            times.push(contender());
+        }
     }
     times.map(|mut times| {
         times.sort();

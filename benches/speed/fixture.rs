@@ -1,0 +1,95 @@
+//! The folder, the fake and the inputs that the tables share.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use crate::common::{Bench, OWN_EXE};
+use crate::measure::once;
+
+pub const TURN: [&str; 4] = [
+    "-p",
+    "Reply with exactly the word: ok",
+    "--output-format",
+    "json",
+];
+
+pub struct Fixture {
+    pub bench: Bench,
+    pub agy: PathBuf,
+}
+
+impl Fixture {
+    pub fn new() -> Self {
+        let bench = Bench::new();
+        Self {
+            agy: agy_conform::running::shim::copy_as_agy(OWN_EXE.as_ref(), &bench.path("bin"))
+                .unwrap(),
+            bench,
+        }
+    }
+
+    pub fn ours(&self, line: &str) -> Command {
+        self.bench.process(&line.split(' ').collect::<Vec<_>>())
+    }
+
+    pub fn program(&self, program: impl AsRef<std::ffi::OsStr>, args: &[&str]) -> Command {
+        let mut command = Command::new(program);
+        command
+            .args(args)
+            .current_dir(self.bench.root())
+            .env("HOME", self.bench.path("home"));
+        command
+    }
+
+    /// Writes `count` scenarios that run `--version`, and returns the command that runs them.
+    pub fn trivial_suite(&self, count: usize) -> Command {
+        let scenario = "title = \"Version\"\n[[run]]\nargs = [\"--version\"]\n[[run.expect]]\nevidence = { required = \"speed\" }\nexit = 0\nstdout.contains = \"1.\"\n";
+        for index in 0..count {
+            self.bench
+                .write(&format!("trivial-{count}/{index}.toml"), scenario);
+        }
+        self.ours(&format!(
+            "run fake@latest --scenarios trivial-{count} --out trivial-{count}-records"
+        ))
+    }
+
+    /// The folder of the records of every release, which are made on first use.
+    pub fn all_records(&self) -> &'static str {
+        if !self.bench.path("all").exists() {
+            once(&mut self.ours("run fake@all --out all"), &[0]);
+        }
+        "all"
+    }
+
+    pub fn record_in(&self, folder: &str, version: &str) -> String {
+        let records = self.bench.records(folder);
+        let record = records.iter().rfind(|record| {
+            record
+                .subject
+                .setting
+                .version
+                .to_string()
+                .starts_with(version)
+        });
+        format!("{folder}/{}.json", record.unwrap().stem())
+    }
+
+    /// `guard` around a program that prints a stream of about this size.
+    pub fn guarded_stream(&self, megabytes: usize) -> Command {
+        let step = r#"{"event":"step_update","step_update":{"step_index":1,"state":"ACTIVE","step_type":"agent_response","text_delta":"TEXT"}}"#;
+        let step = step.replace("TEXT", &"사과 apple ".repeat(10)) + "\n";
+        let result = r#"{"event":"result","result":{"status":"SUCCESS","response":"ok"}}"#;
+        self.bench.write(
+            &format!("stream-{megabytes}"),
+            step.repeat(megabytes * 1_000_000 / step.len()) + result + "\n",
+        );
+        self.bench.wrapper(
+            &format!("streams-{megabytes}"),
+            "1.5.19",
+            &format!("exec cat stream-{megabytes}"),
+        );
+        self.ours(&format!(
+            "guard -- ./streams-{megabytes} -p go --output-format stream-json"
+        ))
+    }
+}

@@ -1,0 +1,153 @@
+//! The speed targets, each beside its peer.
+
+use std::path::Path;
+
+use agy_conform::records::record::Record;
+
+use crate::fixture::{Fixture, TURN};
+use crate::measure::{heading, median, medians, once, peak_megabytes, ratio, row, shown};
+
+/// The variable that turns this program into trycmd, run on the cases in that folder.
+pub const TRYCMD: &str = "AGY_CONFORM_BENCH_TRYCMD";
+
+pub fn act_as_trycmd(folder: &Path) {
+    trycmd::TestCases::new()
+        .register_bin("agy", folder.join("../bin/agy"))
+        .case(folder.join("*.toml"));
+}
+
+pub fn print(fixture: &Fixture) {
+    heading(&["What", "agy-conform", "Peer", "Ratio"]);
+    one_turn(fixture);
+    trivial_scenarios(fixture);
+    slow_subject(fixture);
+    every_release(fixture);
+    guarded_streams(fixture);
+}
+
+fn one_turn(fixture: &Fixture) {
+    // One on PATH may stand behind a launcher, or load packages at start, which would flatter us.
+    let interpreter = Some("/usr/bin/python3")
+        .filter(|path| Path::new(path).exists())
+        .unwrap_or("python3");
+    fixture.bench.write(
+        "fake.py",
+        "import json\nprint(json.dumps({\"status\": \"SUCCESS\", \"response\": \"ok\\n\"}))\n",
+    );
+    let mut python = fixture.program(interpreter, &["fake.py"]);
+    let mut fake = fixture.program(&fixture.agy, &TURN);
+    let [ours, peer] = medians(
+        300,
+        [&mut || once(&mut fake, &[0]), &mut || {
+            once(&mut python, &[0])
+        }],
+    );
+    let ours_shown = format!("{}, {:.1} MB", shown(ours), peak_megabytes(&fake));
+    row(&[
+        "The fake: a JSON turn with its databases and transcripts",
+        &ours_shown,
+        &format!("{}: Python printing one JSON line", shown(peer)),
+        &format!("{} faster", ratio(peer, ours)),
+    ]);
+}
+
+fn trivial_scenarios(fixture: &Fixture) {
+    let case = "bin.name = \"agy\"\nargs = [\"--version\"]\nstdout = \"1.[..]\\n\"\n";
+    for index in 0..500 {
+        fixture.bench.write(&format!("trycmd/{index}.toml"), case);
+    }
+    let mut suite = fixture.trivial_suite(500);
+    let mut trycmd = fixture.program(std::env::current_exe().unwrap(), &[]);
+    trycmd.env(TRYCMD, fixture.bench.path("trycmd"));
+    let [ours, peer] = medians(
+        9,
+        [&mut || once(&mut suite, &[0]), &mut || {
+            once(&mut trycmd, &[0])
+        }],
+    );
+    row(&[
+        "Per trivial scenario, of 500",
+        &shown(ours / 500),
+        &format!("{}: trycmd", shown(peer / 500)),
+        &format!("{} its time", ratio(ours, peer)),
+    ]);
+}
+
+fn slow_subject(fixture: &Fixture) {
+    fixture.bench.wrapper(
+        "sluggish",
+        "1.5.19",
+        &format!("sleep 1; exec '{}' \"$@\"", fixture.agy.display()),
+    );
+    let ours = once(&mut fixture.ours("run ./sluggish --out default"), &[0]);
+    let peer = once(
+        &mut fixture.ours("run ./sluggish --out in-pairs --jobs 2"),
+        &[0],
+    );
+    let scenarios = |folder| {
+        fixture
+            .bench
+            .records(folder)
+            .into_iter()
+            .map(|record: Record| record.scenarios)
+            .collect::<Vec<_>>()
+    };
+    assert!(
+        scenarios("default") == scenarios("in-pairs"),
+        "concurrency changed a result"
+    );
+    row(&[
+        "The suite on a subject that takes 1 s to start",
+        &shown(ours),
+        &format!("{}: two at a time, same results", shown(peer)),
+        &format!("{} faster", ratio(peer, ours)),
+    ]);
+}
+
+fn every_release(fixture: &Fixture) {
+    let mut all = fixture.ours("run fake@all --out all");
+    all.env_remove("AGY_CONFORM_CACHE");
+    row(&[
+        "`run fake@all`",
+        &format!(
+            "{}, {:.0} MB",
+            shown(once(&mut all, &[0])),
+            peak_megabytes(&all)
+        ),
+        "",
+        "",
+    ]);
+    let [old, new] = ["1.3.3", "1.5.19"].map(|version| fixture.record_in("all", version));
+    row(&[
+        "`diff` of two records",
+        &shown(median(
+            21,
+            &mut fixture.ours(&format!("diff {old} {new}")),
+            &[1],
+        )),
+        "",
+        "",
+    ]);
+    row(&[
+        "`report` on every release",
+        &shown(median(5, &mut fixture.ours("report all --out site"), &[0])),
+        "",
+        "",
+    ]);
+}
+
+fn guarded_streams(fixture: &Fixture) {
+    for megabytes in [1, 100] {
+        let mut guard = fixture.guarded_stream(megabytes);
+        row(&[
+            &format!("`guard` on a {megabytes} MB stream"),
+            &format!(
+                "{}, {:.1} MB",
+                shown(median(5, &mut guard, &[0])),
+                peak_megabytes(&guard)
+            ),
+            "",
+            "",
+        ]);
+    }
+}
