@@ -14,11 +14,13 @@ const { values } = parseArgs({ options: { out: { type: "string" }, binary: { typ
 
 /** @param {string[]} args */
 const cargo = (args) => execFileSync("cargo", args, { cwd: root, encoding: "utf8", stdio: ["ignore", "pipe", "inherit"] });
-const metadata = JSON.parse(cargo(["metadata", "--no-deps", "--format-version=1"]));
-const { version } = metadata.packages.find((/** @type {{name: string}} */ crate) => crate.name === "agy-conform");
+// The workspace's version is the first in the file. With --binary there may be no cargo to ask.
+const version = fs.readFileSync(path.join(root, "Cargo.toml"), "utf8").match(/^version = "(.+)"/m)?.[1];
+if (!version) throw new Error("Cargo.toml has no version");
 
 function buildForThisMachine() {
   cargo(["build", "--release", "--locked", "--bin", "agy-conform"]);
+  const metadata = JSON.parse(cargo(["metadata", "--no-deps", "--format-version=1"]));
   const name = process.platform === "win32" ? "agy-conform.exe" : "agy-conform";
   return `${process.platform}-${process.arch}=${path.join(metadata.target_directory, "release", name)}`;
 }
