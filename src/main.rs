@@ -1,3 +1,5 @@
+//! The one binary: the harness, or the fake when its file is named as agy's is.
+
 use std::process::ExitCode;
 
 fn main() -> ExitCode {

@@ -32,7 +32,8 @@ fn main() -> Result<std::process::ExitCode> {
         &[Route::Scripted, Route::Account]
     };
 
-    let (suite, mut trials) = (Suite::load(None)?, Vec::new());
+    let suite = Suite::load(None)?;
+    let mut trials = Vec::new();
     for &route in routes {
         let runner = Arc::new(Runner::new(
             common::OWN_EXE.as_ref(),
@@ -52,7 +53,8 @@ fn main() -> Result<std::process::ExitCode> {
                 .cloned()
                 .collect();
             if !able.is_empty() {
-                let (runner, scenario) = (runner.clone(), scenario.clone());
+                let runner = runner.clone();
+                let scenario = scenario.clone();
                 trials.push(Trial::test(
                     format!("{route}::{}", scenario.id),
                     move || {

@@ -1,3 +1,5 @@
+//! `list`: the scenarios, one to a line.
+
 use std::process::ExitCode;
 
 use anyhow::Result;

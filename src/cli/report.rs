@@ -1,3 +1,5 @@
+//! `report`: a site or Markdown from records.
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 

@@ -1,3 +1,5 @@
+//! `show`: one scenario, with its history and evidence.
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 

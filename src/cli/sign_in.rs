@@ -1,3 +1,5 @@
+//! `sign-in`: a sign-in for the account route, apart from the user's own.
+
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};

@@ -134,7 +134,8 @@ impl Bench {
             fake = agy_conform::running::shim::copy_as_agy(OWN_EXE.as_ref(), &self.path("wrapped"))
                 .unwrap();
         }
-        let (fake, root) = (fake.display(), self.root().display());
+        let fake = fake.display();
+        let root = self.root().display();
         let script = format!(
             "#!/bin/sh\nBENCH='{root}'\nfake() {{ FAKE_AGY_VERSION={version} '{fake}' \"$@\"; }}\n{body}\n"
         );

@@ -260,10 +260,8 @@ mod tests {
 
     #[test]
     fn ids_keep_their_identity_across_invocations() {
-        let (a, b) = (
-            "64bb96ef-8a49-4c85-9d5b-c321f9ee6512",
-            "7968a269-8f35-4d93-8c60-8c085c9f7190",
-        );
+        let a = "64bb96ef-8a49-4c85-9d5b-c321f9ee6512";
+        let b = "7968a269-8f35-4d93-8c60-8c085c9f7190";
         let mut normaliser = normaliser();
         assert_eq!(normaliser.text(a), "{id1}");
         assert_eq!(normaliser.text(&format!("{b}-1 {a}")), "{id2}-1 {id1}");
