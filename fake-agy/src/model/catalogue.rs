@@ -122,7 +122,28 @@ impl Catalogue {
         Self { models, release }
     }
 
-    pub fn default_model(&self) -> &ListedModel {
+    /// Lists one more model, or relabels one. An id that ends in a level, such as `-high`, has that level.
+    pub fn add(&mut self, id: &str, label: &str) {
+        if let Some(listed) = self.models.iter_mut().find(|listed| listed.id == id) {
+            listed.label = label.into();
+            return;
+        }
+        let mut model = ListedModel {
+            id: id.into(),
+            label: label.into(),
+            base: id.into(),
+            effort: "",
+        };
+        for effort in args::efforts(self.release) {
+            if let Some(base) = id.strip_suffix(&format!("-{effort}")) {
+                model.base = base.into();
+                model.effort = effort;
+            }
+        }
+        self.models.push(model);
+    }
+
+    fn default_model(&self) -> &ListedModel {
         let preferred: &[&str] = match self.release.route {
             Route::Scripted => &["gemini-3.1-pro-low"],
             Route::Account => &["gemini-4-neon-medium", "gemini-3.8-flash-high"],

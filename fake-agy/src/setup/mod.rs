@@ -93,7 +93,13 @@ impl<'a> Setup<'a> {
 
     /// The models that `--model` may name.
     pub fn catalogue(&self) -> Catalogue {
-        Catalogue::of(self.release)
+        let mut catalogue = Catalogue::of(self.release);
+        if self.release.route == Route::Account {
+            for model in &self.emulation.sequence.script.extra_models {
+                catalogue.add(&model.id, &model.label);
+            }
+        }
+        catalogue
     }
 
     pub fn is_signed_out(&self) -> bool {

@@ -91,11 +91,6 @@ pub fn command_result(name: &str, response: String, data: Value) -> Envelope {
     }
 }
 
-pub fn run(setup: &Setup, chosen: &ListedModel, prompt: &str) -> Option<SlashAnswer> {
-    answer(setup, chosen, prompt)
-        .unwrap_or_else(|refusal| Some(refused(refusal.exit, refusal.message)))
-}
-
 /// `None` for a prompt that goes to the model.
 pub fn answer(
     setup: &Setup,

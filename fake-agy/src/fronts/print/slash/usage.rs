@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::Listing;
 use crate::go::duration;
-use crate::model::ListedModel;
+use crate::model::{ListedModel, ModelError};
 use crate::refusal::Refusal;
 use crate::release::Route;
 use crate::setup::Setup;
@@ -76,7 +76,7 @@ pub fn quota(setup: &Setup, _: &ListedModel) -> Result<Listing, Refusal> {
         let data = json!({"groups": []});
         return Ok(Listing { rows, data });
     }
-    let spent_for = None.map(wait_named_in);
+    let spent_for = quota_wait(setup)?;
     let mut groups = Vec::new();
     for (id, name, models) in GROUPS {
         let mut weekly = Bucket::unused(id, "Weekly Limit Remaining", "weekly", WEEK);
@@ -104,7 +104,7 @@ pub fn quota(setup: &Setup, _: &ListedModel) -> Result<Listing, Refusal> {
 
 pub fn credits(setup: &Setup, _: &ListedModel) -> Result<Listing, Refusal> {
     let has_account = setup.release.route == Route::Account;
-    let is_spent = false;
+    let is_spent = quota_wait(setup)?.is_some();
     let credits = if has_account && !is_spent { CREDITS } else { 0 };
     let mut data = json!({"remaining_credits": credits});
     if has_account {
@@ -112,6 +112,16 @@ pub fn credits(setup: &Setup, _: &ListedModel) -> Result<Listing, Refusal> {
     }
     let rows = format!("Remaining credits\t{credits}\n");
     Ok(Listing { rows, data })
+}
+
+/// How long the quota stays spent, if it is.
+fn quota_wait(setup: &Setup) -> Result<Option<Duration>, Refusal> {
+    match setup.emulation.sequence.next_error()? {
+        Some(error) if ModelError::from(error).is_spent_quota() => {
+            Ok(Some(wait_named_in(&error.message)))
+        }
+        _ => Ok(None),
+    }
 }
 
 /// The wait in an error that ends `Resets in 48h0m0s.`, or else the whole window.
