@@ -101,6 +101,17 @@ fn the_wheel_runs_the_pytest_example() {
     )
     .says("playing 1.2.14");
 
+    let test = r#"
+import json, os
+def test(fake_agy):
+    agy = fake_agy(version="1.3.1", realistic=0)
+    assert json.loads(agy.path.with_name("fake-agy.json").read_text())["realistic"] == 0
+    assert os.popen("~/.local/bin/agy --version").read() == "1.3.1\n"
+    assert len(agy.calls) == 1
+"#;
+    bench.write("installed/test_installed.py", test);
+    as_user(&bench, &user, "python -m pytest installed").says("1 passed");
+
     let mut mypy = Command::new(builder.join("bin/mypy"));
     mypy.args(["--strict", "--python-executable"])
         .arg(user.join("python"))
@@ -139,6 +150,14 @@ fn the_npm_package_runs_the_node_example() {
         "node --test --test-reporter=tap wrapper.test.mjs",
     )
     .says("# pass 7");
+    let program = r#"
+const agy = require("agy-conform").fakeAgy({ version: "1.3.1", realistic: 0 });
+const settings = require(`${agy.path}/../fake-agy.json`);
+const version = require("node:child_process").execSync("~/.local/bin/agy --version", { env: agy.env });
+console.log(settings.realistic, agy.calls.length, String(version));
+"#;
+    bench.write("installed.cjs", program);
+    as_user(&bench, &tools, "node installed.cjs").says("0 1 1.3.1");
     as_user(
         &bench,
         &tools,

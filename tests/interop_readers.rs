@@ -99,17 +99,16 @@ fn tokstat_counts_the_tokens_of_the_envelopes() {
                 assert_ne!(record["model"], "gemini-unknown");
             }
             for (kind, expected) in [("input", 423), ("output", 117), ("cache_read", 384)] {
-                let counted = records.iter().map(|record| &record["tokens"][kind]);
+                let counted = records.iter().map(|record| &record[kind]);
                 let field = format!("{kind}_tokens");
                 let printed = envelopes.iter().map(|envelope| &envelope["usage"][&field]);
                 assert_eq!([sum(counted), sum(printed)], [expected; 2], "{kind}");
             }
 
             let mut report = in_bench(&bench, &tools.join("antigravity-token-usage"));
-            succeed(report.args(["--period", "all"]))
-                .says("423")
-                .says("117")
-                .says("384");
+            let table = succeed(report.args(["--period", "all"])).stdout;
+            let row = regex::Regex::new(r"Antigravity.* 423 +117 +384 ").unwrap();
+            assert!(row.is_match(&table), "{table}");
         },
     );
 }

@@ -5,6 +5,8 @@ export interface Options {
   situation?: string;
   /** The path of a script, or its content. */
   script?: string | URL | Record<string, unknown>;
+  /** A seed. With it the fake keeps a real agy's pace, and varies what agy varies by chance. */
+  realistic?: number;
 }
 
 /** One line of the journal. */

@@ -27,7 +27,7 @@ function run(args) {
 }
 
 /** @type {import(".").fakeAgy} */
-function fakeAgy({ version, situation, script } = {}) {
+function fakeAgy({ version, situation, script, realistic } = {}) {
   const root = fs.mkdtempSync(path.join(os.tmpdir(), "fake-agy-"));
   const home = path.join(root, "home");
   const journal = path.join(root, "journal.jsonl");
@@ -47,7 +47,7 @@ function fakeAgy({ version, situation, script } = {}) {
     fs.writeFileSync(path.join(root, "script.json"), JSON.stringify(script));
     script = path.join(root, "script.json");
   }
-  const flags = Object.entries({ as: version, situation, script, journal, home }).filter(([, value]) => value !== undefined);
+  const flags = Object.entries({ as: version, situation, script, realistic, journal, home }).filter(([, value]) => value !== undefined);
   const made = run(["shim", path.join(root, "bin"), "--json", ...flags.map(([name, value]) => `--${name}=${value}`)]);
 
   // Windows spells it Path, and would be given both.

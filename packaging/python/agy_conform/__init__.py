@@ -63,7 +63,11 @@ class FakeAgyFactory(Protocol):
     """The type of the `fake_agy` fixture."""
 
     def __call__(
-        self, version: str | None = None, situation: str | None = None, script: Script | None = None
+        self,
+        version: str | None = None,
+        situation: str | None = None,
+        script: Script | None = None,
+        realistic: int | None = None,
     ) -> FakeAgy: ...
 
 
@@ -75,15 +79,24 @@ def binary() -> Path:
 
 
 def shim(
-    folder: Path, home: Path, version: str | None = None, situation: str | None = None, script: Script | None = None
+    folder: Path,
+    home: Path,
+    version: str | None = None,
+    situation: str | None = None,
+    script: Script | None = None,
+    realistic: int | None = None,
 ) -> FakeAgy:
-    """Writes a fake agy into `folder`. The default release is that of `agy-conform exec --as`, or the newest."""
+    """Writes a fake agy into `folder`. The default release is that of `agy-conform exec --as`, or the newest.
+
+    `realistic` is a seed. With it the fake keeps a real agy's pace, and varies what agy varies by chance.
+    """
+    seed = None if realistic is None else str(realistic)
     journal = folder.absolute() / "journal.jsonl"
     if isinstance(script, Mapping):
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "script.json").write_text(json.dumps(dict(script), default=os.fspath), encoding="utf-8")
         script = folder / "script.json"
-    flags = {"as": version, "situation": situation, "script": script, "journal": journal, "home": home}
+    flags = {"as": version, "situation": situation, "script": script, "realistic": seed, "journal": journal, "home": home}
     given = [f"--{name}={os.fspath(value)}" for name, value in flags.items() if value is not None]
     made = _run("shim", "--json", *given, "--", str(folder))
     return FakeAgy(Path(made["path"]), made["version"], home, journal, made["env"])

@@ -14,11 +14,16 @@ from . import FakeAgy, FakeAgyFactory, Script, shim
 
 @pytest.fixture
 def fake_agy(tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest.MonkeyPatch) -> Iterator[FakeAgyFactory]:
-    """`fake_agy(version=, situation=, script=)` puts a fake agy first on PATH, and moves HOME, for this test."""
+    """`fake_agy(version=, situation=, script=, realistic=)` puts a fake agy first on PATH, and moves HOME."""
     root = tmp_path_factory.mktemp("fake-agy")
 
-    def make(version: str | None = None, situation: str | None = None, script: Script | None = None) -> FakeAgy:
-        agy = shim(Path(tempfile.mkdtemp(dir=root)), root / "home", version, situation, script)
+    def make(
+        version: str | None = None,
+        situation: str | None = None,
+        script: Script | None = None,
+        realistic: int | None = None,
+    ) -> FakeAgy:
+        agy = shim(Path(tempfile.mkdtemp(dir=root)), root / "home", version, situation, script, realistic)
         for name, value in agy.changes.items():
             if value is None:
                 monkeypatch.delenv(name, raising=False)
