@@ -197,6 +197,17 @@ fn a_real_release_that_breaks_this_user_is_caught(#[case] damage: &str, #[case] 
 }
 
 #[test]
+fn a_schema_that_we_cannot_fit_is_not_blamed_on_the_user() {
+    let schema = r#"{"type": "object", "properties": {"a": {"type": "null"}}, "required": ["a"]}"#;
+    conform(
+        &Bench::new(),
+        &format!("run fake@1.3.3 -- agy -p x --output-format json --json-schema '{schema}'"),
+    )
+    .exits(0)
+    .says("your schema, which no answer of ours fits");
+}
+
+#[test]
 fn a_command_that_never_worked_is_not_called_safe() {
     conform(
         &Bench::new(),

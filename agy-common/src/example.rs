@@ -22,6 +22,11 @@ pub fn example(schema: &Value, text: &str) -> Map<String, Value> {
     object
 }
 
+/// Whether `schema` is a valid one that `value` does not fit.
+pub fn is_rejected_by(schema: &Value, value: &Value) -> bool {
+    jsonschema::validator_for(schema).is_ok_and(|validator| !validator.is_valid(value))
+}
+
 /// A short text that `pattern` matches, if that is a regular expression.
 pub fn example_match(pattern: &str) -> Option<String> {
     Some(matching(&regex_syntax::parse(pattern).ok()?, 1))

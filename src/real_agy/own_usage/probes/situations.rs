@@ -1,6 +1,5 @@
 //! The situations that a model can cause, each played under the user's flags.
 
-use agy_common::example::example;
 use serde_json::{Value, json};
 
 use super::staging::Staging;
@@ -51,26 +50,9 @@ pub fn probes(set_up: &SetUp) -> Vec<(String, Probe)> {
 }
 
 fn answer(set_up: &SetUp) -> Value {
-    match set_up.schema() {
-        Some(schema) => json!({"finish": without_nulls(example(schema, "사과").into())}),
+    match &set_up.structured_answer {
+        Some(object) => json!({ "finish": object }),
         None => json!({"say": ANSWER}),
-    }
-}
-
-/// TOML has none.
-fn without_nulls(value: Value) -> Value {
-    match value {
-        Value::Array(items) => items
-            .into_iter()
-            .filter(|it| !it.is_null())
-            .map(without_nulls)
-            .collect(),
-        Value::Object(fields) => fields
-            .into_iter()
-            .filter(|(_, field)| !field.is_null())
-            .map(|(key, field)| (key, without_nulls(field)))
-            .collect(),
-        other => other,
     }
 }
 

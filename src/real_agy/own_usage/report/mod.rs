@@ -67,9 +67,11 @@ impl OwnUsage {
         let mut findings = self.upgrade_findings(&drift, records);
         if let Some(why) = failure.filter(|_| !findings.is_empty()) {
             // All else follows from this.
+            let mut probes: Vec<_> = drift.changes.keys().cloned().collect();
+            probes.sort_by_key(|id| urgency(id));
             findings = vec![Finding {
                 sentence: format!("Your command no longer works: {why}."),
-                probes: drift.changes.keys().cloned().collect(),
+                probes,
             }];
         }
         let mut not_checked = self.not_checked.clone();

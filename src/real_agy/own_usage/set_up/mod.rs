@@ -8,6 +8,7 @@ pub mod document;
 mod folders;
 mod mask;
 pub mod rule;
+mod schema;
 pub mod servers;
 mod settings;
 
@@ -58,6 +59,8 @@ pub struct SetUp {
     pub stand_ins: Vec<StandIn>,
     pub rules: Vec<Rule>,
     pub servers: Vec<UserServer>,
+    /// What the model answers under `--json-schema`.
+    pub structured_answer: Option<Value>,
     pub read_files: Vec<PathBuf>,
     pub not_checked: Vec<String>,
     folders: UserFolders,
@@ -80,6 +83,7 @@ impl SetUp {
             stand_ins: Vec::new(),
             rules: Vec::new(),
             servers: Vec::new(),
+            structured_answer: None,
             read_files: Vec::new(),
             folders,
         };
@@ -98,19 +102,6 @@ impl SetUp {
             "your files have over {MOST_SERVERS} MCP servers, which is the limit"
         );
         Ok(set_up)
-    }
-
-    pub fn schema(&self) -> Option<&Value> {
-        let is_schema = |it: &&StandIn| {
-            matches!(
-                it.place,
-                Place::Flag {
-                    role: Role::Schema,
-                    ..
-                }
-            )
-        };
-        Some(&self.stand_ins.iter().find(is_schema)?.document.content)
     }
 
     fn read_settings(&mut self, gemini: &Path) -> Result<()> {
@@ -209,7 +200,14 @@ impl SetUp {
 
     fn read_schema(&mut self) -> Result<()> {
         if let Some((place, mut document)) = self.read_flag(Role::Schema, "--json-schema")? {
-            settings::clear_schema(&mut document.content);
+            schema::clear(&mut document.content);
+            if schema::answer(&document.content).is_none() {
+                document.content = schema::simple();
+                self.not_checked.push(
+                    "your schema, which no answer of ours fits; a simple one stands for it".into(),
+                );
+            }
+            self.structured_answer = schema::answer(&document.content);
             self.stand_ins.push(StandIn {
                 place,
                 document,

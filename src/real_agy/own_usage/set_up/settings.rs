@@ -1,4 +1,4 @@
-//! Stand-ins for `settings.json` and `--settings`, and for a `--json-schema`.
+//! Stand-ins for `settings.json` and `--settings`.
 
 use serde_json::{Map, Value};
 
@@ -47,35 +47,4 @@ pub fn stand_in(document: &Document, folders: &UserFolders, rules: &mut Vec<Rule
         kept.insert(if is_name { key.clone() } else { masked(key) }, value);
     }
     kept.into()
-}
-
-/// Removes a schema's prose, and masks its constants.
-pub fn clear_schema(schema: &mut Value) {
-    const PROSE: [&str; 5] = ["$comment", "default", "description", "examples", "title"];
-    const SCHEMAS_BY_NAME: [&str; 4] = ["$defs", "definitions", "patternProperties", "properties"];
-    match schema {
-        Value::Array(items) => items.iter_mut().for_each(clear_schema),
-        Value::Object(keywords) => {
-            keywords.retain(|keyword, _| !PROSE.contains(&keyword.as_str()));
-            for (keyword, value) in keywords {
-                match value {
-                    _ if keyword == "const" || keyword == "enum" => mask_texts(value),
-                    Value::Object(named) if SCHEMAS_BY_NAME.contains(&keyword.as_str()) => {
-                        named.values_mut().for_each(clear_schema);
-                    }
-                    _ => clear_schema(value),
-                }
-            }
-        }
-        _ => {}
-    }
-}
-
-fn mask_texts(value: &mut Value) {
-    match value {
-        Value::String(text) => *text = masked(text),
-        Value::Array(items) => items.iter_mut().for_each(mask_texts),
-        Value::Object(fields) => fields.values_mut().for_each(mask_texts),
-        _ => {}
-    }
 }
