@@ -108,7 +108,7 @@ fn without_a_timer_a_wrapper_hangs() {
     ran.exits(1)
         .says("hung: hang on")
         .says("still running after 5s")
-        .says("--deadline 5s -- agy -p '{prompt}'");
+        .says("--seed 1 --deadline 5s -- agy -p '{prompt}'");
 }
 
 #[test]
@@ -297,6 +297,16 @@ mod unix {
         r#"agy -p "$1" | grep . || agy -p "$1" --dangerously-skip-permissions"#,
         "pass"
     )]
+    #[case::keeps_one_delta(
+        "answer",
+        r#"agy -p "$1" --output-format stream-json | grep text_delta | tail -n 1"#,
+        "damaged-text"
+    )]
+    #[case::keeps_every_delta(
+        "korean",
+        r#"agy -p "$1" --output-format stream-json | grep text_delta"#,
+        "pass"
+    )]
     #[case::doubles_its_output("answer", r#"agy -p "$1" | sed p"#, "damaged-text")]
     #[case::doubles_agys_json(
         "answer",
@@ -352,6 +362,18 @@ mod unix {
             with(&ran.exits(i32::from(verdict != "pass")), verdict),
             [situation]
         );
+    }
+
+    #[rstest]
+    #[case::ends_done("1", "false-success")]
+    #[case::ends_error("2", "pass")]
+    fn the_seed_decides_how_a_refused_step_ends(#[case] seed: &str, #[case] verdict: &str) {
+        let script = r#"out=$(agy -p "$1" --output-format stream-json); echo "$out"; ! echo "$out" | grep -q '"state":"ERROR"'"#;
+        let flags = ["--situation", "denied", "--seed", seed, "--json"];
+        let ran = audit(&Bench::new(), &flags, script);
+        assert_eq!(with(&ran, verdict), ["denied"]);
+        assert_eq!(ran.json()[0]["seed"].to_string(), seed);
+        ran.says(&format!("--seed {seed} --"));
     }
 
     #[test]

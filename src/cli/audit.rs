@@ -50,6 +50,9 @@ pub struct Args {
     /// Wait out a --print-timeout up to this long; a longer one expires at once
     #[arg(long, value_name = "DURATION", value_parser = launch_args::parse_wait, default_value = DEFAULT_WAIT)]
     wait_up_to: Duration,
+    /// The seed for what agy varies by chance: where deltas are cut, how a refused step ends
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
     /// The most runs of the wrapper at a time [default: 48]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZero<usize>>,
@@ -95,6 +98,7 @@ pub fn main(args: Args) -> Result<ExitCode> {
         situations: &args.situations,
         wait_up_to: args.wait_up_to,
         deadline: args.deadline,
+        seed: args.seed,
         jobs: args.jobs,
         ignores_text: args.ignore_text,
         takes_any_prompt: args.any_prompt,

@@ -183,13 +183,11 @@ impl<'a> CaseRunner<'a> {
         let shim = self
             .pool
             .prepare(self.launch(case, changes)?, HomeChoice::ThrowAway)?;
-        let (start_up, timing) = match case.habits {
-            Some(habits) => (timeouts::START_UP, habits.timing),
-            None => (
-                timeouts::first_start_up(self.audit.deadline),
-                Timing::default(),
-            ),
+        let start_up = match case.habits {
+            Some(_) => timeouts::START_UP,
+            None => timeouts::first_start_up(self.audit.deadline),
         };
+        let timing = case.habits.map(|habits| habits.timing).unwrap_or_default();
         let words: Vec<_> = self.audit.command.iter().map(prompt::fill_in).collect();
         let mut plan = Plan::without_input(start_up);
         if words == self.audit.command {
@@ -215,6 +213,7 @@ impl<'a> CaseRunner<'a> {
         let mut launch = Launch {
             version: Some(case.version.to_string()),
             wait_up_to: Some(format!("{}ms", self.audit.wait_up_to.as_millis())),
+            realistic: Some(self.audit.seed),
             ..Launch::default()
         };
         if let Some(script) = script::changed(case.situation, changes)? {

@@ -13,6 +13,7 @@ pub struct Findings {
     /// By release, and then by situation.
     pub cases: Vec<GradedCase>,
     pub concurrency: Concurrency,
+    pub seed: u64,
     /// A message for each entry of the baseline that accepts nothing.
     pub stale: Vec<String>,
 }
@@ -66,6 +67,7 @@ impl Findings {
         Self {
             cases,
             concurrency: results.concurrency,
+            seed: audit.seed,
             stale: baseline.stale(Section::Audit, &names),
         }
     }
@@ -126,7 +128,7 @@ fn acceptance(baseline: &Baseline, case: &CaseResult) -> Option<String> {
 
 /// The flags that bear on a verdict, and the wrapper's command.
 fn shared_words(audit: &Audit) -> Vec<String> {
-    let mut words = Vec::new();
+    let mut words = vec!["--seed".into(), audit.seed.to_string()];
     if let Some(deadline) = audit.deadline {
         words.extend([
             "--deadline".into(),

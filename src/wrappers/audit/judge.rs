@@ -104,6 +104,19 @@ impl Trial<'_> {
             let reason = "the wrapper's --print-timeout passed while agy waited to try again; give it 5s or more";
             return Judgement::new(AuditVerdict::NotReachable, reason);
         }
+        let was_ended = matches!(
+            last.outcome,
+            CallOutcome::Unfinished | CallOutcome::Interrupted
+        );
+        if was_ended
+            && !self.situation.is_success()
+            && !self.has_happened()
+            && !self.claim.is_success
+        {
+            let reason =
+                "the wrapper ended agy before the situation came about; give its timer 5s or more";
+            return Judgement::new(AuditVerdict::NotReachable, reason);
+        }
         if last.outcome == CallOutcome::Answered
             && !self.situation.is_success()
             && !self.has_happened()
@@ -280,6 +293,31 @@ mod tests {
     use super::*;
 
     const REPORT: &str = r#"{"ok":true,"text":"The answer is forty-two."}"#;
+
+    #[rstest]
+    #[case::reports_failure(1, NotReachable)]
+    #[case::reports_success(0, FalseSuccess)]
+    fn ending_agy_during_its_start_up_passes_nothing(
+        #[case] exit: i32,
+        #[case] verdict: AuditVerdict,
+    ) {
+        let calls = [Call {
+            prompts: vec![PROMPT.into()],
+            ..Call::default()
+        }];
+        let trial = Trial {
+            situation: agy_common::script::situation("quota").unwrap(),
+            ending: Ending::Exit(exit),
+            timeout: Duration::from_secs(60),
+            is_timeout_users: false,
+            checks_text: true,
+            claim: &Claim::read(Ending::Exit(exit), "", ""),
+            calls: &calls,
+            attempts: &prompt::attempts(&calls, Attempts::Carrying),
+            redactor: &Redactor::new(),
+        };
+        assert_eq!(trial.judge().verdict, verdict);
+    }
 
     #[rstest]
     #[case::may_have_a_longer_timer("hang", None, "", false, Undecided)]

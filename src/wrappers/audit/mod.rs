@@ -52,6 +52,8 @@ pub struct Audit<'a> {
     /// The longest `--print-timeout` that is waited out in real time.
     pub wait_up_to: Duration,
     pub deadline: Option<Duration>,
+    /// For the fake's [`realistic`](agy_common::launch::Launch::realistic) setting, in every case.
+    pub seed: u64,
     pub jobs: Option<NonZero<usize>>,
     /// The wrapper is not meant to print the answer.
     pub ignores_text: bool,

@@ -45,7 +45,13 @@ pub fn text(findings: &Findings, options: TextOptions) -> String {
         describe(&mut text, group, options);
     }
     advise(&mut text, findings);
-    add_line!(text, "{}\n{EMULATED_NOTICE}", tally(&findings.cases));
+    add_line!(
+        text,
+        "{}, with seed {}",
+        tally(&findings.cases),
+        findings.seed
+    );
+    add_line!(text, "{EMULATED_NOTICE}");
     text
 }
 
@@ -243,27 +249,24 @@ fn tally(cases: &[GradedCase]) -> String {
 }
 
 pub fn json(findings: &Findings) -> String {
-    format!(
-        "{:#}\n",
-        Value::from_iter(findings.cases.iter().map(json_entry))
-    )
-}
-
-fn json_entry(
-    GradedCase {
+    let mut entries = Vec::new();
+    for GradedCase {
         case,
         accepted,
         reproduce,
-    }: &GradedCase,
-) -> Value {
-    json!({
-        "version": case.version,
-        "situation": case.situation.name,
-        "verdict": case.verdict,
-        "reason": case.reason,
-        "accepted": accepted,
-        "reproduce": reproduce,
-    })
+    } in &findings.cases
+    {
+        entries.push(json!({
+            "version": case.version,
+            "situation": case.situation.name,
+            "verdict": case.verdict,
+            "reason": case.reason,
+            "accepted": accepted,
+            "reproduce": reproduce,
+            "seed": findings.seed,
+        }));
+    }
+    format!("{:#}\n", Value::Array(entries))
 }
 
 /// The cases of one release.

@@ -9,6 +9,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use agy_common::journal::{Call, CallOutcome};
+use agy_common::launch::LONGEST_START_UP;
 
 use super::timeouts::START_UP;
 use crate::support::pacer::{self, Pacer};
@@ -51,9 +52,11 @@ impl StartPermit<'_> {
         let (while_running, ended) = mpsc::channel();
         std::thread::scope(|scope| {
             let watcher = std::thread::Builder::new().spawn_scoped(scope, move || {
-                let _permit = self.0;
-                if wait_for_turn(shim, &ended) {
-                    reschedule(timeout);
+                wait_for_call(shim, &ended, |call| is_turn(call) || is_session(call));
+                drop(self.0);
+                if wait_for_call(shim, &ended, is_turn) {
+                    // The fake notes a prompt before its start-up, which is not the wrapper's time.
+                    reschedule(timeout + LONGEST_START_UP);
                     timeout
                 } else {
                     start_up
@@ -69,14 +72,19 @@ impl StartPermit<'_> {
     }
 }
 
-/// Whether agy was asked for a turn before the run ended.
-fn wait_for_turn(shim: &ShimEnv, ended: &Receiver<()>) -> bool {
+/// Whether such a call came before the run ended.
+fn wait_for_call(shim: &ShimEnv, ended: &Receiver<()>, wanted: fn(&Call) -> bool) -> bool {
     while ended.recv_timeout(JOURNAL_POLL) == Err(RecvTimeoutError::Timeout) {
-        if shim.calls().is_ok_and(|calls| calls.iter().any(is_turn)) {
+        if shim.calls().is_ok_and(|calls| calls.iter().any(wanted)) {
             return true;
         }
     }
     false
+}
+
+/// A session gets its first prompt only after the fake's start-up, which needs no processor.
+fn is_session(call: &Call) -> bool {
+    call.args.iter().any(|arg| arg.contains("-input-format"))
 }
 
 fn is_turn(call: &Call) -> bool {
