@@ -112,6 +112,36 @@ fn replies_follow_the_history_and_the_attempts() {
 }
 
 #[test]
+fn deltas_are_events_and_the_last_has_the_calls_and_the_usage() {
+    let lab = Lab::start().unwrap();
+    let usage = json!({"input_tokens": 900, "output_tokens": 47, "thinking_tokens": 7, "cache_read_tokens": 300});
+    let script = play(
+        &lab,
+        json!([{"say": ["a", "b"], "calls": [{"run": "x"}, {"run": "y"}], "usage": usage}]),
+    );
+    let (_, body) = post(&lab, script.api_key(), STREAM, &simple_turn(1));
+    let events: Vec<Value> = body
+        .split_terminator("\n\n")
+        .map(|event| serde_json::from_str(event.strip_prefix("data: ").unwrap()).unwrap())
+        .collect();
+    assert_eq!(events.len(), 2);
+    assert_eq!(
+        events[0],
+        json!({"candidates": [{"content": {"role": "model", "parts": [{"text": "a"}]}}]})
+    );
+    let parts = &events[1]["candidates"][0]["content"]["parts"];
+    assert_eq!(parts[0]["text"], "b");
+    assert_eq!(parts[2]["functionCall"]["args"]["CommandLine"], "y");
+    assert_eq!(
+        events[1]["usageMetadata"],
+        json!({"promptTokenCount": 1200, "cachedContentTokenCount": 300, "candidatesTokenCount": 40, "thoughtsTokenCount": 7, "totalTokenCount": 1247})
+    );
+
+    let (_, whole) = post(&lab, script.api_key(), "generateContent", &simple_turn(1));
+    assert!(whole.contains(r#"[{"text":"a"},{"text":"b"},"#), "{whole}");
+}
+
+#[test]
 fn a_client_that_never_stops_asking_is_refused() {
     let lab = Lab::start().unwrap();
     let script = play(&lab, json!([{"say": ""}]));

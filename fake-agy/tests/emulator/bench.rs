@@ -9,6 +9,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 pub const JSON: [&str; 4] = ["-p", "hi", "--output-format", "json"];
+pub const EVENTS: [&str; 4] = ["-p", "hi", "--output-format", "stream-json"];
 pub const STREAM: [&str; 4] = [
     "--input-format",
     "stream-json",
@@ -33,6 +34,26 @@ impl Ran {
         self.stdout
             .lines()
             .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
+    }
+
+    /// The updates of the steps of one type.
+    pub fn steps(&self, step_type: &str) -> Vec<Value> {
+        let updates = self
+            .events()
+            .into_iter()
+            .map(|mut event| event["step_update"].take());
+        updates
+            .filter(|step| step["step_type"] == step_type)
+            .collect()
+    }
+
+    pub fn deltas(&self) -> Vec<String> {
+        let steps = self.steps("agent_response");
+        steps
+            .iter()
+            .filter_map(|step| step["text_delta"].as_str())
+            .map(String::from)
             .collect()
     }
 

@@ -9,6 +9,8 @@ mod journal;
 mod machine;
 #[cfg(unix)]
 mod process_faults;
+mod realistic;
+mod script_keys;
 mod scripts;
 mod situations;
 mod stream_input;

@@ -1,6 +1,6 @@
 //! The situations that keep a caller waiting.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::process::Child;
 
@@ -8,7 +8,7 @@ use agy_common::journal::CallOutcome;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use crate::bench::{Bench, JSON, STREAM, finish};
+use crate::bench::{Bench, JSON, STREAM, finish, user};
 
 fn send(child: &Child, signal: Signal) {
     kill(Pid::from_raw(child.id() as i32), signal).unwrap();
@@ -84,4 +84,32 @@ fn a_deadline_within_the_wait_limit_is_waited_out() {
     send(&child, Signal::SIGINT);
     assert_eq!(finish(child).result()["error"], "interrupted");
     assert!(bench.calls()[0].happened);
+}
+
+#[test]
+fn a_delayed_exit_follows_the_result_and_a_signal_cuts_it_short() {
+    let bench = Bench::script("[[step]]\nexit_delay = 600\nmodel = [{ say = 'ok' }]");
+    let mut child = bench.start(&["-p", "hi"]);
+    let mut answer = String::new();
+    BufReader::new(child.stdout.take().unwrap())
+        .read_line(&mut answer)
+        .unwrap();
+    // A whole call goes by, in which a process without the delay would end.
+    bench.run(&["--version"]);
+    assert_eq!(answer, "ok\n");
+    assert_eq!(child.try_wait().unwrap(), None);
+    send(&child, Signal::SIGTERM);
+    assert!(child.wait().unwrap().success());
+}
+
+#[test]
+fn a_signal_between_turns_leaves_the_journal_its_answered_turn() {
+    let bench = Bench::new();
+    let mut child = bench.start(&STREAM);
+    let mut stdin = child.stdin.take().unwrap();
+    stdin.write_all(user("hi").as_bytes()).unwrap();
+    bench.await_call(&mut child, |call| call.outcome == CallOutcome::Answered);
+    send(&child, Signal::SIGTERM);
+    assert_eq!(finish(child).result()["status"], "ERROR");
+    assert_eq!(bench.last_call().outcome, CallOutcome::Answered);
 }
