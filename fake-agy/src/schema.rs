@@ -19,6 +19,8 @@ pub struct Schema {
     /// As the result echoes it.
     pub written: Value,
     validator: Validator,
+    /// The note fields that `finish` takes besides those of the schema.
+    notes: Vec<&'static str>,
 }
 
 /// Why the value of the flag is no schema.
@@ -71,7 +73,16 @@ impl Schema {
         };
         let validator = jsonschema::validator_for(&written)
             .map_err(|error| invalid(InvalidSchema::Rejected(error.to_string())))?;
-        Ok(Some(Self { written, validator }))
+        let mut notes = Vec::new();
+        if release.has(Behaviour::FinishTakesNotes) {
+            notes.extend(NOTE_FIELDS);
+            notes.retain(|note| written["properties"].get(note).is_none());
+        }
+        Ok(Some(Self {
+            written,
+            validator,
+            notes,
+        }))
     }
 
     fn is_wrapped(&self) -> bool {
@@ -80,16 +91,15 @@ impl Schema {
             .is_some_and(|kind| kind != "object")
     }
 
-    /// The parameters of `finish`: the schema, and the two notes that agy asks for.
+    /// The parameters of `finish`: the schema, and the notes that the release asks for.
     pub fn parameters(&self) -> Value {
-        let mut schema = match self.is_wrapped() {
-            true => {
-                json!({"type": "object", "properties": {WRAPPER: self.written}, "required": [WRAPPER]})
-            }
-            false => self.written.clone(),
+        let mut schema = if self.is_wrapped() {
+            json!({"type": "object", "properties": {WRAPPER: self.written}, "required": [WRAPPER]})
+        } else {
+            self.written.clone()
         };
         let mut required = schema["required"].as_array().cloned().unwrap_or_default();
-        for note in self.notes() {
+        for &note in &self.notes {
             schema["properties"][note] = json!({"type": "string"});
             required.push(note.into());
         }
@@ -97,17 +107,10 @@ impl Schema {
         schema
     }
 
-    fn notes(&self) -> impl Iterator<Item = &'static str> {
-        NOTE_FIELDS
-            .into_iter()
-            .filter(|note| self.written["properties"].get(note).is_none())
-    }
-
     /// The `structured_output` of a call to `finish`, or what is wrong with it.
     pub fn check(&self, arguments: &Map<String, Value>) -> Result<Value, SchemaMismatch> {
         let mut object = arguments.clone();
-        self.notes()
-            .for_each(|note| drop(object.shift_remove(note)));
+        object.retain(|name, _| !self.notes.contains(&name.as_str()));
         let value = if self.is_wrapped() {
             object.shift_remove(WRAPPER).unwrap_or_default()
         } else {

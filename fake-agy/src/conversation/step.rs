@@ -58,6 +58,9 @@ pub struct CallStep {
     pub kind: CallKind,
     /// The few arguments that a front shows.
     pub shown_arguments: Value,
+    /// For a call that starts subagents: what a front shows of each, in place of the arguments.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub subagents: Option<Vec<Value>>,
     /// `None` while the tool runs.
     pub result: Option<CallResult>,
     /// What the model gets with this record of the step. A background command is answered before its result.
@@ -93,6 +96,9 @@ pub struct Output {
 pub enum FunctionResponse {
     Output(String),
     Error(String),
+    /// A tool's own fields, with no text.
+    #[serde(untagged)]
+    Structured(Map<String, Value>),
 }
 
 impl Step {

@@ -80,7 +80,23 @@ impl Agent {
         services: Services,
         front: &mut dyn Front,
     ) -> TurnOutcome {
-        Turn::new(self, limit, services, front).run(prompt)
+        Turn::new(self, limit, services, front).run(prompt, Turn::answer)
+    }
+
+    /// Answers `prompt` by summarising the conversation, in place of a turn's usual work.
+    pub fn compact(
+        &mut self,
+        prompt: &str,
+        limit: Option<Duration>,
+        services: Services,
+        front: &mut dyn Front,
+    ) -> TurnOutcome {
+        Turn::new(self, limit, services, front).run(prompt, Turn::compact)
+    }
+
+    /// How many daemons would end with the agent.
+    pub fn daemon_count(&self) -> usize {
+        self.background.daemons_to_end().len()
     }
 
     pub fn kill_tasks(&mut self, clock: &Clock) -> Vec<KilledTask> {

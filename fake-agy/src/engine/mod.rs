@@ -8,10 +8,12 @@
 //! |---|---|
 //! | `generate.rs` | Gets one reply of the model, with its retries |
 //! | `pipeline.rs` | Takes each call of that reply: validate, decide, ask the front, run |
+//! | `calls.rs` | Begins and ends the step of each call, and answers the model |
 //! | `tasks.rs` | Waits for the commands that went on in the background |
-//! | `steps.rs` | Numbers, times, records and shows the steps of all three |
+//! | `steps.rs` | Numbers, times, records and shows the steps of all these |
 
 mod agent;
+mod calls;
 mod front;
 mod generate;
 mod outcome;

@@ -16,6 +16,8 @@ pub struct TurnOutcome {
     pub denied: Vec<DeniedAction>,
     /// The error of an attempt that a later one made good.
     pub recovered_error: Option<String>,
+    /// How many background tasks were killed, after the wait for them had run out.
+    pub abandoned_tasks: usize,
     /// `None` when the model was done.
     pub stop: Option<Stop>,
 }
@@ -35,7 +37,7 @@ pub enum Stop {
     TasksOutlasted,
     /// The front did not approve a call.
     Denied(Action),
-    /// A tool failed with this text, in a release where that is fatal.
+    /// A tool failed with this text, in a release where that fails the turn.
     ToolFailed(String),
     ModelFailed(ModelError),
 }

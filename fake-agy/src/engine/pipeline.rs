@@ -1,97 +1,86 @@
 //! The one way that every tool call takes: validate, decide, ask the front, run, record.
 //!
 //! [`Turn::run_call`] is that sequence. What is to happen before or after every tool belongs there.
+//! `calls.rs` has the ways in which the step of a call begins and ends.
 
 use std::io;
 use std::ops::ControlFlow;
 
+use agy_common::script::{Canned, RefusedStep};
+
+use super::calls::Pending;
 use super::outcome::{DeniedAction, Stop};
-use super::steps::OpenStep;
 use super::turn::Turn;
 use crate::abort::Abort;
-use crate::conversation::{
-    CallKind, CallResult, CallStep, Content, FunctionCall, FunctionResponse, Output, with_times,
-};
+use crate::conversation::{CallKind, FunctionCall, Output};
 use crate::model::ModelError;
-use crate::permission::{Action, Decision, Mode, Request};
+use crate::permission::{Action, Decision, Mode, Policy, Request};
 use crate::release::Behaviour;
-use crate::stamp;
-use crate::tools::{self, CallError, Effect, RunningCommand, ToolError, ToolRun, ValidCall};
+use crate::tools::{CallError, Effect, ToolError, ToolRun, ValidCall};
 
-const FINISH_RETRIES: usize = 4;
-
-/// A call whose step has begun.
-struct Pending {
-    step: CallStep,
-    /// `None` for the kinds of call that take their index only at their end.
-    open: Option<OpenStep>,
-    /// The time that the model is told.
-    created: String,
-}
+/// How often the model may try again after a call that made no sense.
+pub(super) const RETRIES: usize = 4;
 
 impl Turn<'_> {
-    /// Runs every call of a reply, even after a refusal. Breaks when `finish` has ended the turn.
+    /// Runs the calls of a reply, up to one that is refused. Breaks when `finish` has ended the turn.
     pub(super) fn run_calls(&mut self, calls: &[FunctionCall]) -> Result<ControlFlow<()>, Stop> {
-        let mut first_stop = None;
+        let mut refusal = None;
         for call in calls {
-            let stop = self.run_call(call)?;
-            first_stop = first_stop.or(stop);
+            if refusal.is_some() {
+                self.skip(call)?;
+            } else {
+                refusal = self.run_call(call)?;
+            }
         }
-        if let Some(stop) = first_stop {
+        self.close_killed_tasks()?;
+        if let Some(stop) = refusal {
             return Err(stop);
         }
-        let is_over =
-            self.outcome.structured_output.is_some() || self.failed_finishes > FINISH_RETRIES;
-        Ok(if is_over {
-            ControlFlow::Break(())
-        } else {
-            ControlFlow::Continue(())
-        })
+        if self.outcome.structured_output.is_some() || self.failed_finishes > RETRIES {
+            return Ok(ControlFlow::Break(()));
+        }
+        Ok(ControlFlow::Continue(()))
     }
 
-    /// An error ends the turn at once. A `Stop` that is no error ends it after the reply's other calls.
+    /// An error ends the turn at once. A refusal ends it once the reply's other calls are shown.
     fn run_call(&mut self, call: &FunctionCall) -> Result<Option<Stop>, Stop> {
-        let valid = match self.agent.toolbox.validate(call, self.services.servers) {
+        let canned = self.services.model.canned_result(&call.id);
+        let valid = match self.validate(call, canned.is_some()) {
             Ok(valid) => valid,
             Err(error) => return self.reject(call, error).map(|()| None),
         };
-        let pending = self.begin_call(call, valid.tool.kind);
+        let mut pending = self.begin_call(call, valid.tool.kind)?;
 
         if let Some(request) = self.permission_needed(&valid, &pending) {
-            match self.decide(&request) {
+            match self.decide(&valid, &request) {
                 Decision::Allow => {}
                 Decision::Ask if self.feed.front.approves(&request) => {}
                 Decision::Ask => return Ok(Some(self.refuse(pending, &valid, &request)?)),
-                Decision::Deny => return Ok(self.fail(pending, request.denial())?),
+                Decision::Deny => {
+                    self.fail(pending, request.denial())?;
+                    return Ok(None);
+                }
             }
         }
 
-        match (valid.tool.run)(&self.tool_run(&valid, &pending)) {
-            Ok(effect) => self.apply(pending, effect)?,
-            Err(ToolError::Failed(error)) => return Ok(self.fail(pending, error)?),
-            Err(ToolError::Aborted(abort)) => return Err(abort.into()),
-        }
+        pending.has_run = true;
+        let tool_run = self.tool_run(&valid, &pending);
+        let result = match canned {
+            None => (valid.tool.run)(&tool_run),
+            Some(Canned::Output(text)) => Ok(Effect::Done((valid.tool.canned)(&tool_run, &text))),
+            Some(Canned::Failure(text)) => Err(ToolError::Failed(text)),
+        };
+        self.record_result(pending, result)?;
         Ok(None)
     }
 
-    fn begin_call(&mut self, call: &FunctionCall, kind: CallKind) -> Pending {
-        let step = CallStep {
-            id: call.id.clone(),
-            name: call.name.clone(),
-            kind,
-            shown_arguments: tools::shown_arguments(call),
-            result: None,
-            response: None,
-        };
-        let open = (kind == CallKind::Tool).then(|| self.open_step());
-        if let Some(open) = open {
-            self.show_progress(&open.active(Content::Call(step.clone())), "");
+    /// A call with a canned result is valid in every release, whatever its tool.
+    fn validate(&self, call: &FunctionCall, is_canned: bool) -> Result<ValidCall, CallError> {
+        let toolbox = &self.agent.toolbox;
+        if is_canned {
+            return Ok(toolbox.accept(call, self.services.servers));
         }
-        Pending {
-            step,
-            open,
-            created: stamp::rfc3339(),
-        }
+        toolbox.validate(call, self.services.servers, &self.agent.policy)
     }
 
     fn tool_run<'a>(&'a self, valid: &'a ValidCall, pending: &Pending) -> ToolRun<'a> {
@@ -102,6 +91,8 @@ impl Turn<'_> {
             home: &self.agent.toolbox.home,
             folder: &self.agent.toolbox.folder,
             conversation,
+            policy: &self.agent.policy,
+            background: self.agent.background.commands(),
             step_index: pending
                 .open
                 .map_or(conversation.totals.steps, |open| open.index),
@@ -118,57 +109,53 @@ impl Turn<'_> {
     }
 
     /// What Auto mode's review turns down is decided as if only edits were accepted.
-    fn decide(&self, request: &Request) -> Decision {
+    fn decide(&self, valid: &ValidCall, request: &Request) -> Decision {
         let policy = &self.agent.policy;
+        if request.action == Action::Command && valid.bypasses_sandbox() {
+            return outside_sandbox(policy).decide(request);
+        }
         if policy.mode == Mode::Auto && !self.services.model.passes_auto_review() {
             return policy.in_mode(Mode::AcceptEdits).decide(request);
         }
         policy.decide(request)
     }
 
+    fn record_result(
+        &mut self,
+        pending: Pending,
+        result: Result<Effect, ToolError>,
+    ) -> Result<(), Stop> {
+        match result {
+            Ok(effect) => self.apply(pending, effect)?,
+            Err(ToolError::Failed(error)) => self.fail(pending, error)?,
+            Err(error @ (ToolError::InvalidArguments(_) | ToolError::MissingArgument(_))) => {
+                return self.ask_for_correction(pending, error.to_string());
+            }
+            Err(ToolError::Aborted(abort)) => return Err(abort.into()),
+        }
+        self.senseless_calls = 0;
+        Ok(())
+    }
+
     fn apply(&mut self, pending: Pending, effect: Effect) -> io::Result<()> {
         match effect {
             Effect::Done(output) => self.succeed(pending, output),
+            Effect::Structured(output, fields) => self.succeed_with_fields(pending, output, fields),
             Effect::Finished(output) => {
                 self.outcome.structured_output = Some(output);
                 self.succeed(pending, Output::for_model_only("Finished."))
             }
             Effect::Daemon(command) => {
-                let notice = command.background_notice();
+                self.leave_open(&pending, command.background_notice())?;
                 self.agent.background.add_daemon(command);
-                self.succeed(pending, Output::for_both(notice))
+                Ok(())
             }
-            Effect::Task(command) => self.leave_running(pending, command),
+            Effect::Task(command) => {
+                let open = self.leave_open(&pending, command.background_notice())?;
+                self.agent.background.add_task(open, pending.step, command);
+                Ok(())
+            }
         }
-    }
-
-    /// Answers the model now, and leaves the step open until the command ends.
-    fn leave_running(&mut self, pending: Pending, command: RunningCommand) -> io::Result<()> {
-        let open = pending.open.unwrap_or_else(|| self.open_step());
-        let response =
-            FunctionResponse::Output(with_times(&pending.created, &command.background_notice()));
-        let answered = CallStep {
-            response: Some(response),
-            ..pending.step.clone()
-        };
-        self.agent.background.add_task(open, pending.step, command);
-        self.agent
-            .conversation
-            .record(open.active(Content::Call(answered)))?;
-        Ok(())
-    }
-
-    fn succeed(&mut self, pending: Pending, output: Output) -> io::Result<()> {
-        let response = FunctionResponse::Output(with_times(&pending.created, &output.for_model));
-        self.end_call(pending, CallResult::Done(output), response)
-    }
-
-    fn fail(&mut self, pending: Pending, error: String) -> io::Result<Option<Stop>> {
-        self.end_with_error(pending, &error)?;
-        Ok(self
-            .release
-            .has(Behaviour::ToolErrorsAreFatal)
-            .then_some(Stop::ToolFailed(error)))
     }
 
     /// Ends a call that the front did not approve.
@@ -187,67 +174,66 @@ impl Turn<'_> {
         }
         let error = request.refusal();
         let is_command = request.action == Action::Command;
-        if is_command && self.release.has(Behaviour::RefusedCommandLooksDone) {
-            self.end_call(
-                pending,
-                CallResult::Done(Output::default()),
-                FunctionResponse::Error(error.clone()),
-            )?;
+        let looks_done = match self.services.model.refused_step() {
+            Some(form) => form == RefusedStep::Done,
+            None => is_command && self.release.has(Behaviour::RefusedCommandLooksDone),
+        };
+        if looks_done {
+            self.end_without_output(pending, &error)?;
         } else {
-            self.end_with_error(pending, &error)?;
+            self.fail(pending, error.clone())?;
         }
-        let is_fatal = !is_command && self.release.has(Behaviour::ToolErrorsAreFatal);
-        Ok(if is_fatal {
-            Stop::ToolFailed(error)
-        } else {
-            Stop::Denied(request.action)
-        })
+        if !is_command && self.release.has(Behaviour::ToolErrorsAreFatal) {
+            return Ok(Stop::ToolFailed(error));
+        }
+        Ok(Stop::Denied(request.action))
+    }
+
+    /// Shows a call that follows a refused one. It looks done, and has not run.
+    fn skip(&mut self, call: &FunctionCall) -> io::Result<()> {
+        let kind = self
+            .agent
+            .toolbox
+            .accept(call, self.services.servers)
+            .tool
+            .kind;
+        let pending = self.begin_call(call, kind)?;
+        self.end_without_output(pending, "not run, since an earlier call was refused")
     }
 
     /// Hands an invalid call back to the model, where the release does that.
     fn reject(&mut self, call: &FunctionCall, error: CallError) -> Result<(), Stop> {
         let why = match error {
             CallError::NotEmulated(_) => return Err(Abort::NotEmulated(error.to_string()).into()),
-            CallError::Finish(mismatch) => {
-                let retries_left = FINISH_RETRIES.saturating_sub(self.failed_finishes);
-                self.failed_finishes += 1;
-                format!("{mismatch}\nRetries remaining: {retries_left}")
-            }
+            CallError::Finish(_) => return Ok(self.reject_finish(call, &error)?),
             _ if self.release.has(Behaviour::InvalidCallsReturn) => error.to_string(),
             _ => return Err(self.give_up(ModelError::NoToolCall)),
         };
-        let pending = self.begin_call(call, CallKind::Tool);
-        Ok(self.end_with_error(
-            pending,
-            &format!("invalid arguments for tool {}: {why}", call.name),
-        )?)
+        let pending = self.begin_call(call, CallKind::Tool)?;
+        Ok(self.fail(pending, why)?)
     }
 
-    fn end_with_error(&mut self, pending: Pending, error: &str) -> io::Result<()> {
-        self.end_call(
+    /// A second try makes this good, so unlike other failures it never fails the turn.
+    fn reject_finish(&mut self, call: &FunctionCall, error: &CallError) -> io::Result<()> {
+        let retries_left = RETRIES.saturating_sub(self.failed_finishes);
+        self.failed_finishes += 1;
+        let pending = self.begin_call(call, CallKind::Tool)?;
+        self.end_with_error(
             pending,
-            CallResult::Failed(error.into()),
-            FunctionResponse::Error(error.into()),
+            format!("{error}\nRetries remaining: {retries_left}"),
         )
     }
+}
 
-    fn end_call(
-        &mut self,
-        pending: Pending,
-        result: CallResult,
-        response: FunctionResponse,
-    ) -> io::Result<()> {
-        let content = Content::Call(CallStep {
-            result: Some(result),
-            response: Some(response),
-            ..pending.step
-        });
-        match pending.open {
-            Some(open) => {
-                let step = self.close_step(open, content);
-                self.record_and_show(step, "")
-            }
-            None => self.add_instant_step(content),
-        }
+/// The policy for a command that leaves the sandbox, which is all that let Auto mode approve it.
+fn outside_sandbox(policy: &Policy) -> Policy {
+    let mode = if policy.mode == Mode::Auto {
+        Mode::AcceptEdits
+    } else {
+        policy.mode
+    };
+    Policy {
+        sandbox: false,
+        ..policy.in_mode(mode)
     }
 }

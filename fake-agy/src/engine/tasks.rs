@@ -1,5 +1,8 @@
 //! The commands that go on in the background: tasks, which a turn waits for, and daemons, which it does not.
+//!
+//! A task's step ends with its command. A daemon's step never ends.
 
+use std::io;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -9,24 +12,27 @@ use super::steps::OpenStep;
 use super::turn::Turn;
 use crate::abort::Abort;
 use crate::clock::Clock;
-use crate::conversation::{CallResult, CallStep, Content};
-use crate::home;
+use crate::conversation::{CallResult, CallStep, Content, Output};
 use crate::release::{Behaviour, Release};
-use crate::tools::RunningCommand;
+use crate::tools::{CommandState, RunningCommand};
 
-/// How long some releases wait for tasks once the model is done.
+/// How long releases wait for tasks once the model is done, oldest first.
 const GRACE: Duration = Duration::from_secs(5);
+const LONGEST_WAIT: Duration = Duration::from_secs(30 * 60);
 
 pub(super) struct Background {
     release: Release,
+    /// All that ever went to the background. The other fields hold positions in it.
+    commands: Vec<RunningCommand>,
+    /// Those whose steps are still open.
     tasks: Vec<Task>,
-    daemons: Vec<RunningCommand>,
+    daemons: Vec<usize>,
 }
 
 struct Task {
     open: OpenStep,
     call: CallStep,
-    command: RunningCommand,
+    command: usize,
 }
 
 /// A task that was killed, as `AGY_ERROR` lists it.
@@ -42,9 +48,14 @@ impl Background {
     pub fn new(release: Release) -> Self {
         Self {
             release,
+            commands: Vec::new(),
             tasks: Vec::new(),
             daemons: Vec::new(),
         }
+    }
+
+    pub fn commands(&self) -> &[RunningCommand] {
+        &self.commands
     }
 
     pub fn has_tasks(&self) -> bool {
@@ -55,22 +66,34 @@ impl Background {
         self.tasks.push(Task {
             open,
             call,
-            command,
+            command: self.commands.len(),
         });
+        self.commands.push(command);
     }
 
     pub fn add_daemon(&mut self, command: RunningCommand) {
-        self.daemons.push(command);
+        self.daemons.push(self.commands.len());
+        self.commands.push(command);
+    }
+
+    /// The daemons that still run, if the release ends them when it exits.
+    pub fn daemons_to_end(&self) -> Vec<&RunningCommand> {
+        if !self.release.has(Behaviour::DaemonsEnd) {
+            return Vec::new();
+        }
+        let daemons = self.daemons.iter().map(|&daemon| &self.commands[daemon]);
+        daemons.filter(|daemon| daemon.is_running()).collect()
     }
 
     pub fn kill_tasks(&mut self, clock: &Clock) -> Vec<KilledTask> {
         let mut killed = Vec::new();
-        for Task { open, command, .. } in self.tasks.drain(..) {
+        for task in self.tasks.drain(..) {
+            let command = &self.commands[task.command];
             killed.push(KilledTask {
                 id: command.id.clone(),
                 description: command.line.clone(),
-                elapsed_seconds: (clock.seconds() - open.since) as u64,
-                log_uri: home::file_uri(&command.log),
+                elapsed_seconds: (clock.seconds() - task.open.since) as u64,
+                log_uri: command.log_uri(),
             });
             command.kill();
         }
@@ -81,22 +104,30 @@ impl Background {
         self.tasks.clear();
     }
 
-    /// The position and exit code of a task that has ended.
-    fn poll(&self) -> Option<(usize, i32)> {
+    /// The position and exit code of a task that has ended by itself.
+    fn ended_task(&self) -> Option<(usize, i32)> {
+        for (position, task) in self.tasks.iter().enumerate() {
+            if let Some(code) = self.commands[task.command].exit_code() {
+                return Some((position, code));
+            }
+        }
+        None
+    }
+
+    fn killed_task(&self) -> Option<usize> {
         self.tasks
             .iter()
-            .enumerate()
-            .find_map(|(position, task)| Some((position, task.command.poll()?)))
+            .position(|task| self.commands[task.command].state() == CommandState::Killed)
     }
 }
 
 impl Drop for Background {
     fn drop(&mut self) {
-        for task in self.tasks.drain(..) {
-            task.command.kill();
+        for task in &self.tasks {
+            self.commands[task.command].kill();
         }
-        if self.release.has(Behaviour::DaemonsEnd) {
-            self.daemons.drain(..).for_each(RunningCommand::kill);
+        for daemon in self.daemons_to_end() {
+            daemon.kill();
         }
     }
 }
@@ -107,14 +138,15 @@ impl Turn<'_> {
         let background = &self.agent.background;
         if background.has_tasks() && self.release.has(Behaviour::AwaitsTasks) {
             self.feed.front.show_waiting(background.tasks.len());
-            let limit = if self.release.has(Behaviour::AwaitsTasksToDeadline) {
-                None
-            } else {
-                Some(GRACE)
-            };
-            match self.waiter.wait(limit, || background.poll()) {
-                Ok(Some((position, code))) => return self.end_task(position, code).map(|()| true),
-                Ok(None) => {}
+            match self
+                .waiter
+                .wait(self.task_wait(), || background.ended_task())
+            {
+                Ok(Some((position, code))) => {
+                    self.end_task(position, code)?;
+                    return Ok(true);
+                }
+                Ok(None) => self.outcome.abandoned_tasks = background.tasks.len(),
                 Err(Abort::Deadline) => return Err(Stop::TasksOutlasted),
                 Err(abort) => return Err(abort.into()),
             }
@@ -124,26 +156,45 @@ impl Turn<'_> {
         Ok(false)
     }
 
-    fn end_task(&mut self, position: usize, code: i32) -> Result<(), Stop> {
-        let Task {
-            open,
-            call,
-            command,
-        } = self.agent.background.tasks.remove(position);
+    /// Ends the steps of the tasks that the model has killed.
+    pub(super) fn close_killed_tasks(&mut self) -> io::Result<()> {
+        while let Some(position) = self.agent.background.killed_task() {
+            self.close_task(position, Output::default())?;
+        }
+        Ok(())
+    }
+
+    fn task_wait(&self) -> Option<Duration> {
+        if self.release.has(Behaviour::UnboundedTaskWait) {
+            None
+        } else if self.release.has(Behaviour::AwaitsTasksToDeadline) {
+            Some(LONGEST_WAIT)
+        } else {
+            Some(GRACE)
+        }
+    }
+
+    fn end_task(&mut self, position: usize, code: i32) -> io::Result<()> {
+        let background = &self.agent.background;
+        let command = &background.commands[background.tasks[position].command];
         let output = command.output(code, self.release);
-        let notice = format!("{} has ended.\n{}", command.id, output.for_model);
-        let step = self.close_step(
-            open,
-            Content::Call(CallStep {
-                result: Some(CallResult::Done(output)),
-                ..call
-            }),
-        );
+        let message = command.end_message("HIGH", "finished", &output.for_model);
+        self.close_task(position, output)?;
+        self.notify(&message)
+    }
+
+    fn close_task(&mut self, position: usize, output: Output) -> io::Result<()> {
+        let task = self.agent.background.tasks.remove(position);
+        let call = CallStep {
+            result: Some(CallResult::Done(output)),
+            ..task.call
+        };
+        let step = self.close_step(task.open, Content::Call(call));
         // It goes ahead of the steps that were held back behind it.
         self.feed.show(self.agent.conversation.record(step)?, "");
         if !self.agent.background.has_tasks() {
             self.feed.show_held();
         }
-        Ok(self.notify(&notice)?)
+        Ok(())
     }
 }

@@ -156,7 +156,8 @@ fn the_stored_log_gives_the_same_request_again() {
     );
     assert_eq!(outcome.response, "Cut\n사과\n");
 
-    let resumed = fixture.agent(Some(first.conversation().id.clone()));
+    let mut resumed = fixture.agent(Some(first.conversation().id.clone()));
+    resumed.conversation.load_history().unwrap();
     let contents = &first.conversation().request.body()["contents"];
     // The prompt, the complaint, four calls with their responses, and the answer.
     assert_eq!(contents.as_array().unwrap().len(), 11);

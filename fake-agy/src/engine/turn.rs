@@ -1,5 +1,6 @@
 //! One turn, from its prompt to its outcome. The other files of the engine add methods to [`Turn`].
 
+use std::io;
 use std::ops::ControlFlow;
 use std::time::Duration;
 
@@ -10,11 +11,12 @@ use super::steps::Feed;
 use crate::abort::Abort;
 use crate::clock::Waiter;
 use crate::conversation::Content;
+use crate::model::wrap_prompt;
 use crate::release::{Behaviour, Release};
-use crate::stamp;
 
 /// How often a model is reminded to call `finish`.
 const REMINDERS: usize = 3;
+const REMINDER: &str = "Call the finish tool with the result.";
 
 pub(super) struct Turn<'a> {
     pub agent: &'a mut Agent,
@@ -24,6 +26,10 @@ pub(super) struct Turn<'a> {
     pub feed: Feed<'a>,
     pub outcome: TurnOutcome,
     pub failed_finishes: usize,
+    /// How many calls in a row had arguments that made no sense to their tools.
+    pub senseless_calls: usize,
+    /// The error of the latest call that failed.
+    pub tool_error: Option<String>,
 }
 
 impl<'a> Turn<'a> {
@@ -41,16 +47,19 @@ impl<'a> Turn<'a> {
             services,
             outcome: TurnOutcome::default(),
             failed_finishes: 0,
+            senseless_calls: 0,
+            tool_error: None,
         }
     }
 
-    pub fn run(mut self, prompt: &str) -> TurnOutcome {
-        let worked = self.begin(prompt).and_then(|()| self.work());
+    /// Records the prompt, does `work`, and ends the turn whatever came of that.
+    pub fn run(mut self, prompt: &str, work: fn(&mut Self) -> Result<(), Stop>) -> TurnOutcome {
+        let worked = self.begin(prompt).and_then(|()| work(&mut self));
         // A cancellation loses the steps that were held back; any other ending shows them.
         if !matches!(worked, Err(Stop::Aborted(Abort::Cancelled))) {
             self.feed.show_held();
         }
-        let saved = self.agent.conversation.save().map_err(Stop::from);
+        let saved = self.agent.conversation.end_turn().map_err(Stop::from);
         TurnOutcome {
             response: self.feed.response,
             stop: worked.and(saved).err(),
@@ -59,7 +68,11 @@ impl<'a> Turn<'a> {
     }
 
     fn begin(&mut self, prompt: &str) -> Result<(), Stop> {
-        let declarations = self.agent.toolbox.declarations(self.services.servers);
+        self.agent.conversation.begin_turn(&self.waiter)?;
+        let declarations = self
+            .agent
+            .toolbox
+            .declarations(self.services.servers, &self.agent.policy);
         self.agent.conversation.request.offer_tools(declarations);
 
         let totals = &mut self.agent.conversation.totals;
@@ -68,7 +81,7 @@ impl<'a> Turn<'a> {
         if is_first {
             totals.started = self.services.clock.seconds();
         }
-        self.add_step(Content::Prompt(wrapped(prompt)), None)?;
+        self.add_step(Content::Prompt(wrap_prompt(prompt)), None)?;
         if is_first && self.release.has(Behaviour::CheckpointStep) {
             self.add_instant_step(Content::Checkpoint)?;
         }
@@ -76,8 +89,18 @@ impl<'a> Turn<'a> {
             self.agent.is_newly_resumed = false;
             self.notify("The conversation was resumed in a new process.")?;
         }
-        // A run that is killed still leaves its prompt behind.
-        Ok(self.agent.conversation.save()?)
+        Ok(())
+    }
+
+    /// The work of an ordinary turn. Older releases fail it for any tool's error, once it is done.
+    pub fn answer(&mut self) -> Result<(), Stop> {
+        self.work()?;
+        match self.tool_error.take() {
+            Some(error) if self.release.has(Behaviour::ToolErrorsAreFatal) => {
+                Err(Stop::ToolFailed(error))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Asks the model and runs its calls, until nothing is left to do.
@@ -97,11 +120,19 @@ impl<'a> Turn<'a> {
                 // The model hears of the task's end, and answers again.
             } else if reminders_left > 0 {
                 reminders_left -= 1;
-                self.notify("Call the finish tool with the result.")?;
+                self.remind()?;
             } else {
                 return Ok(());
             }
         }
+    }
+
+    fn remind(&mut self) -> io::Result<()> {
+        if !self.release.has(Behaviour::ReminderIsATurn) {
+            return self.notify(REMINDER);
+        }
+        self.agent.conversation.totals.turns += 1;
+        self.add_step(Content::Prompt(REMINDER.into()), Some(0.0))
     }
 
     fn insists_on_finish(&self) -> bool {
@@ -109,12 +140,4 @@ impl<'a> Turn<'a> {
         self.agent.toolbox.schema.is_some()
             && (is_first || self.release.has(Behaviour::SchemaOnLaterTurns))
     }
-}
-
-fn wrapped(prompt: &str) -> String {
-    format!(
-        "<USER_REQUEST>\n{prompt}\n</USER_REQUEST>\n<ADDITIONAL_METADATA>\nThe current local time is: {}.\n\
-         </ADDITIONAL_METADATA>",
-        stamp::rfc3339()
-    )
 }

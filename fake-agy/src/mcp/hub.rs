@@ -52,7 +52,7 @@ pub enum McpCallError {
     NoSuchTool { server: String, tool: String },
     #[error("additional properties '{0}' not allowed")]
     UndeclaredArgument(String),
-    #[error("MCP tool call to server {server:?} timed out after {}", duration::format(*.limit))]
+    #[error("MCP tool call to server {server:?} timed out after {}: context deadline exceeded", duration::format(*.limit))]
     TimedOut { server: String, limit: Duration },
     #[error("MCP tool call to server {server:?} failed: {error}")]
     Failed { server: String, error: ClientError },

@@ -1,10 +1,9 @@
-//! Signals, the shell and the account's home on Linux and macOS.
+//! Signals and the account's home on Linux and macOS.
 
 use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use nix::sys::signal::{Signal, raise};
 use nix::unistd::{Uid, User};
@@ -46,16 +45,6 @@ pub fn die(signal: i32) {
     if signal_hook::low_level::emulate_default_handler(signal).is_err() {
         let _ = raise(Signal::SIGKILL);
     }
-}
-
-pub fn shell(line: &str) -> Command {
-    let mut command = Command::new(if Path::new("/bin/bash").exists() {
-        "/bin/bash"
-    } else {
-        "/bin/sh"
-    });
-    command.args(["-c", line]);
-    command
 }
 
 pub fn link(target: &Path, name: &Path) -> io::Result<()> {

@@ -1,8 +1,7 @@
-//! Console events, the shell and the account's home on Windows.
+//! Console events and the account's home on Windows.
 
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 pub const HOME_VARIABLE: &str = "USERPROFILE";
 
@@ -25,14 +24,6 @@ pub fn stdin_is_device() -> bool {
 /// Ends this process as an access violation does, since there are no signals.
 pub fn die(_signal: i32) {
     std::process::exit(0xC000_0005_u32 as i32)
-}
-
-pub fn shell(line: &str) -> Command {
-    let system = PathBuf::from(std::env::var_os("SystemRoot").unwrap_or(r"C:\Windows".into()));
-    let mut command = Command::new(system.join(r"System32\WindowsPowerShell\v1.0\powershell.exe"));
-    let script = format!("[Console]::OutputEncoding = [Text.UTF8Encoding]::new($false); {line}");
-    command.args(["-NoProfile", "-NonInteractive", "-Command", &script]);
-    command
 }
 
 /// A hard link, since a symbolic one needs a privilege.

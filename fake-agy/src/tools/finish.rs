@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use super::canned;
 use super::definition::{Effect, Tool, ToolError, ToolRun};
 use super::signature::described;
 use crate::conversation::CallKind;
@@ -16,6 +17,7 @@ pub const TOOL: Tool = Tool {
     display_name: |_| "Finish",
     permission: |_| None,
     run,
+    canned: canned::hidden,
 };
 
 pub fn declaration(schema: &Schema) -> Value {

@@ -21,18 +21,6 @@ const LISTED_LATER: [(&str, Behaviour); 3] = [
     ("search_marketplace", MarketplaceTools),
 ];
 
-/// Tools that a real agy offers the model, whether or not the fake has them.
-const ALSO_OFFERED: [&str; 8] = [
-    "define_subagent",
-    "generate_image",
-    "invoke_subagent",
-    "manage_subagents",
-    "manage_task",
-    "schedule",
-    "search_web",
-    "send_message",
-];
-
 /// The `tools` of the `init` event.
 pub fn listed_names(release: Release) -> Vec<&'static str> {
     let mut names: Vec<&str> = LISTED.split(' ').collect();
@@ -43,9 +31,4 @@ pub fn listed_names(release: Release) -> Vec<&'static str> {
     }
     names.sort_unstable();
     names
-}
-
-/// Whether a call of a tool that the fake does not offer would be valid in a real agy.
-pub fn is_offered_by_agy(name: &str) -> bool {
-    ALSO_OFFERED.contains(&name)
 }

@@ -1,20 +1,24 @@
 //! The agent's tools.
 //!
-//! Each is one [`Tool`] in one file of `builtin/`. A [`Toolbox`] declares them to the model and
-//! validates its calls; the engine's pipeline then asks for a tool's permission and runs its body.
+//! Each is one [`Tool`](definition::Tool) in one file of `builtin/`. A [`Toolbox`] declares them to
+//! the model and validates its calls; the engine's pipeline then asks for a tool's permission and
+//! runs its body.
 
 mod builtin;
+mod canned;
+mod command;
 mod definition;
 mod files;
 mod finish;
 mod listed;
 mod servers;
-mod shell;
+mod shown;
 mod signature;
 mod toolbox;
 
+pub use command::{CommandState, RunningCommand};
 pub use definition::{Effect, ToolError, ToolRun};
 pub use listed::listed_names;
 pub use servers::McpServers;
-pub use shell::RunningCommand;
-pub use toolbox::{CallError, Toolbox, ValidCall, shown_arguments};
+pub use shown::{SubagentStage, shown_arguments, shown_subagents};
+pub use toolbox::{CallError, Toolbox, ValidCall};

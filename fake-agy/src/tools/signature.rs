@@ -15,9 +15,22 @@ pub struct Signature {
 /// When the model is offered a signature.
 #[derive(Clone, Copy)]
 pub enum Offered {
+    Always,
     With(Behaviour),
     Without(Behaviour),
     WithMcpServers,
+    /// Without the behaviour only an agent that lists the tool has it. The fake reads no such
+    /// list, so it then takes the call, but does not declare the tool.
+    ByDefaultWith(Behaviour),
+}
+
+/// All that the tools on offer depend on.
+#[derive(Clone, Copy)]
+pub struct Offer {
+    pub release: Release,
+    pub has_mcp_servers: bool,
+    /// Whether commands run in agy's terminal sandbox.
+    pub has_sandbox: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -25,6 +38,7 @@ pub struct Field {
     pub name: &'static str,
     kind: FieldType,
     is_required: bool,
+    needs_sandbox: bool,
     /// Whether a front shows its value.
     pub is_shown: bool,
 }
@@ -40,7 +54,7 @@ pub enum FieldType {
 
 /// What is wrong with a call's arguments, in agy's words.
 #[derive(Debug, thiserror::Error)]
-#[error("{}", .0.join("; "))]
+#[error("invalid arguments:\n- {}", .0.join("\n- "))]
 pub struct ArgumentFaults(Vec<String>);
 
 pub const fn required(name: &'static str, kind: FieldType) -> Field {
@@ -48,20 +62,27 @@ pub const fn required(name: &'static str, kind: FieldType) -> Field {
         name,
         kind,
         is_required: true,
+        needs_sandbox: false,
         is_shown: false,
     }
 }
 
 pub const fn optional(name: &'static str, kind: FieldType) -> Field {
     Field {
-        name,
-        kind,
         is_required: false,
-        is_shown: false,
+        ..required(name, kind)
     }
 }
 
 impl Field {
+    /// The field exists only where commands run in the sandbox.
+    pub const fn with_sandbox(self) -> Self {
+        Self {
+            needs_sandbox: true,
+            ..self
+        }
+    }
+
     pub const fn shown(self) -> Self {
         Self {
             is_shown: true,
@@ -93,33 +114,38 @@ impl FieldType {
 }
 
 impl Signature {
-    pub fn is_offered(&self, release: Release, has_mcp_servers: bool) -> bool {
+    pub fn is_declared(&self, offer: Offer) -> bool {
         match self.offered {
-            Offered::With(behaviour) => release.has(behaviour),
-            Offered::Without(behaviour) => !release.has(behaviour),
-            Offered::WithMcpServers => has_mcp_servers,
+            Offered::Always => true,
+            Offered::With(behaviour) | Offered::ByDefaultWith(behaviour) => {
+                offer.release.has(behaviour)
+            }
+            Offered::Without(behaviour) => !offer.release.has(behaviour),
+            Offered::WithMcpServers => offer.has_mcp_servers,
         }
     }
 
+    pub fn is_callable(&self, offer: Offer) -> bool {
+        matches!(self.offered, Offered::ByDefaultWith(_)) || self.is_declared(offer)
+    }
+
     /// Its own fields, and the notes that every tool of the first generation requires.
-    fn all_fields(&self, release: Release) -> Vec<Field> {
+    fn all_fields(&self, offer: Offer) -> Vec<Field> {
         let mut fields = self.fields.to_vec();
-        if !release.has(Behaviour::SecondToolGeneration) {
-            fields.extend(
-                NOTE_FIELDS
-                    .iter()
-                    .rev()
-                    .map(|note| required(note, FieldType::Text)),
-            );
+        fields.retain(|field| offer.has_sandbox || !field.needs_sandbox);
+        if !offer.release.has(Behaviour::SecondToolGeneration) {
+            for note in NOTE_FIELDS.iter().rev() {
+                fields.push(required(note, FieldType::Text));
+            }
         }
         fields
     }
 
     /// As a Gemini function declaration.
-    pub fn declaration(&self, release: Release) -> Value {
+    pub fn declaration(&self, offer: Offer) -> Value {
         let mut properties = Map::new();
         let mut required = Vec::new();
-        for field in self.all_fields(release) {
+        for field in self.all_fields(offer) {
             properties.insert(field.name.into(), json!({"type": field.kind.schema_name()}));
             if field.is_required {
                 required.push(field.name);
@@ -137,9 +163,9 @@ impl Signature {
     pub fn check(
         &self,
         arguments: &Map<String, Value>,
-        release: Release,
+        offer: Offer,
     ) -> Result<(), ArgumentFaults> {
-        let fields = self.all_fields(release);
+        let fields = self.all_fields(offer);
         let mut missing = Vec::new();
         for field in &fields {
             if field.is_required && !arguments.contains_key(field.name) {

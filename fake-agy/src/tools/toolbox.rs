@@ -4,14 +4,15 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value};
 
-use super::builtin::{self, call_mcp_tool};
+use super::builtin::{self, call_mcp_tool, run_command};
 use super::definition::Tool;
 use super::servers::McpServers;
-use super::signature::{ArgumentFaults, Signature, described};
-use super::{finish, listed};
+use super::signature::{ArgumentFaults, Offer, described};
+use super::{canned, finish, listed};
 use crate::conversation::FunctionCall;
-use crate::go;
+use crate::go::quote;
 use crate::home::Home;
+use crate::permission::{Mode, Policy};
 use crate::release::Release;
 use crate::schema::{NOTE_FIELDS, Schema, SchemaMismatch};
 
@@ -36,23 +37,46 @@ pub struct ValidCall {
 /// Why a call is not valid.
 #[derive(Debug, thiserror::Error)]
 pub enum CallError {
-    #[error("unknown tool '{0}'")]
+    #[error("unknown tool: {} — check spelling", quote(.0))]
     UnknownTool(String),
     #[error(transparent)]
     Arguments(#[from] ArgumentFaults),
     /// What `finish` hands in does not fit the caller's schema.
-    #[error(transparent)]
+    #[error("invalid arguments:\n- {0}")]
     Finish(#[from] SchemaMismatch),
-    /// A real agy offers the tool, and the fake lacks it.
+    /// A real agy lists the tool, and the fake lacks it.
     #[error("the tool {0}")]
     NotEmulated(String),
 }
 
+impl ValidCall {
+    fn ruled(tool: &'static Tool, arguments: Map<String, Value>) -> Self {
+        Self {
+            tool,
+            arguments,
+            is_ruled: true,
+        }
+    }
+
+    /// Whether the model asks for a command to run outside the sandbox.
+    pub fn bypasses_sandbox(&self) -> bool {
+        self.arguments.get(run_command::BYPASS_SANDBOX) == Some(&Value::Bool(true))
+    }
+}
+
 impl Toolbox {
-    pub fn declarations(&self, servers: McpServers) -> Vec<Value> {
+    /// The built-in tools come group by group, and by name within a group.
+    pub fn declarations(&self, servers: McpServers, policy: &Policy) -> Vec<Value> {
+        let offer = self.offer(servers, policy);
         let mut declarations = Vec::new();
-        for (_, signature) in self.offered(servers) {
-            declarations.push(signature.declaration(self.release));
+        for group in builtin::GROUPS {
+            let mut signatures: Vec<_> = group.iter().flat_map(|tool| tool.signatures).collect();
+            signatures.sort_by_key(|signature| signature.name);
+            for signature in signatures {
+                if signature.is_declared(offer) {
+                    declarations.push(signature.declaration(offer));
+                }
+            }
         }
         for eager in servers.hub.eager_tools() {
             declarations.push(described(&eager.name, &eager.description, &eager.schema));
@@ -65,49 +89,39 @@ impl Toolbox {
         &self,
         call: &FunctionCall,
         servers: McpServers,
+        policy: &Policy,
     ) -> Result<ValidCall, CallError> {
         if let Some(output) = self.handed_in(call) {
-            return Ok(ValidCall {
-                tool: &finish::TOOL,
-                arguments: finish::arguments(output?),
-                is_ruled: true,
-            });
+            return Ok(ValidCall::ruled(&finish::TOOL, finish::arguments(output?)));
         }
-        if let Some(eager) = servers
-            .hub
-            .eager_tools()
-            .iter()
-            .find(|eager| eager.name == call.name)
-        {
-            let arguments = call_mcp_tool::arguments(
-                &eager.server,
-                &eager.tool,
-                without_notes(&call.arguments),
-            );
-            return Ok(ValidCall {
-                tool: &call_mcp_tool::TOOL,
-                arguments,
-                is_ruled: eager.ruled,
-            });
+        if let Some(eager) = eager_call(call, servers) {
+            return Ok(eager);
         }
-        let found = self
-            .offered(servers)
-            .into_iter()
-            .find(|(_, signature)| signature.name == call.name);
-        match found {
-            Some((tool, signature)) => {
-                signature.check(&call.arguments, self.release)?;
-                Ok(ValidCall {
-                    tool,
-                    arguments: call.arguments.clone(),
-                    is_ruled: true,
-                })
+        let offer = self.offer(servers, policy);
+        let signatures = builtin::named(&call.name);
+        for (tool, signature) in &signatures {
+            if signature.is_callable(offer) {
+                signature.check(&call.arguments, offer)?;
+                return Ok(ValidCall::ruled(tool, call.arguments.clone()));
             }
-            None if listed::is_offered_by_agy(&call.name) => {
-                Err(CallError::NotEmulated(call.name.clone()))
-            }
-            None => Err(CallError::UnknownTool(call.name.clone())),
         }
+        let is_lacking = signatures.is_empty() && call.name != finish::NAME;
+        if is_lacking && listed::listed_names(self.release).contains(&call.name.as_str()) {
+            return Err(CallError::NotEmulated(call.name.clone()));
+        }
+        Err(CallError::UnknownTool(call.name.clone()))
+    }
+
+    /// Takes any call as valid. This is for one whose body will not run.
+    pub fn accept(&self, call: &FunctionCall, servers: McpServers) -> ValidCall {
+        if let Some(eager) = eager_call(call, servers) {
+            return eager;
+        }
+        let tool = match builtin::named(&call.name).first() {
+            Some((tool, _)) => tool,
+            None => canned::stand_in(&call.name),
+        };
+        ValidCall::ruled(tool, call.arguments.clone())
     }
 
     /// The structured output of a call to `finish`. `None` for any other call.
@@ -116,51 +130,27 @@ impl Toolbox {
         (call.name == finish::NAME).then(|| schema.check(&call.arguments))
     }
 
-    /// The built-in tools on offer: group by group, and by name within a group.
-    fn offered(&self, servers: McpServers) -> Vec<(&'static Tool, &'static Signature)> {
-        let mut offered = Vec::new();
-        for group in builtin::GROUPS {
-            let start = offered.len();
-            for tool in *group {
-                for signature in tool.signatures {
-                    if signature.is_offered(self.release, servers.are_configured()) {
-                        offered.push((tool, signature));
-                    }
-                }
-            }
-            offered[start..].sort_by_key(|(_, signature)| signature.name);
-        }
-        offered
-    }
-}
-
-/// The few arguments that a front shows, sorted. They are picked by name, so that an invalid call has them too.
-pub fn shown_arguments(call: &FunctionCall) -> Value {
-    let is_eager = call.name.starts_with("mcp_");
-    let mut shown = Map::new();
-    for (name, value) in &call.arguments {
-        let is_shown = if is_eager {
-            !NOTE_FIELDS.contains(&name.as_str())
-        } else {
-            is_shown_field(name)
-        };
-        if is_shown {
-            shown.insert(name.clone(), value.clone());
+    fn offer(&self, servers: McpServers, policy: &Policy) -> Offer {
+        Offer {
+            release: self.release,
+            has_mcp_servers: servers.are_configured(),
+            has_sandbox: policy.sandbox || policy.mode == Mode::Auto,
         }
     }
-    go::json::sorted(shown.into())
 }
 
-fn is_shown_field(name: &str) -> bool {
-    let tools = builtin::GROUPS.iter().copied().flatten();
-    let mut fields = tools
-        .flat_map(|tool| tool.signatures)
-        .flat_map(|signature| signature.fields);
-    fields.any(|field| field.is_shown && field.name == name)
-}
-
-fn without_notes(arguments: &Map<String, Value>) -> Map<String, Value> {
-    let mut arguments = arguments.clone();
+/// A call of an MCP tool that is declared under its own name.
+fn eager_call(call: &FunctionCall, servers: McpServers) -> Option<ValidCall> {
+    let eager = servers
+        .hub
+        .eager_tools()
+        .iter()
+        .find(|eager| eager.name == call.name)?;
+    let mut arguments = call.arguments.clone();
     arguments.retain(|name, _| !NOTE_FIELDS.contains(&name.as_str()));
-    arguments
+    Some(ValidCall {
+        tool: &call_mcp_tool::TOOL,
+        arguments: call_mcp_tool::arguments(&eager.server, &eager.tool, arguments),
+        is_ruled: eager.ruled,
+    })
 }

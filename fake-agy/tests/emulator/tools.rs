@@ -1,19 +1,11 @@
+//! Single calls of the newer tools, and of tools that the fake lacks.
+
 use agy_common::launch::NOT_EMULATED;
 use rstest::rstest;
 
 use crate::bench::Bench;
 
-const OLD_EDIT: &str = "TargetFile = 'a.txt', TargetContent = 'red', ReplacementContent = '빨강', StartLine = 1, \
-    EndLine = 1, AllowMultiple = false, Instruction = '', Description = '', toolAction = '', toolSummary = ''";
-
 #[rstest]
-#[case(
-    "1.3.3",
-    "replace_file_content",
-    OLD_EDIT,
-    "Edited file.",
-    "빨강 blue blue"
-)]
 #[case(
     "latest",
     "edit_file",
@@ -63,7 +55,13 @@ const OLD_EDIT: &str = "TargetFile = 'a.txt', TargetContent = 'red', Replacement
     "at '/Path': got number, want string",
     "red blue blue"
 )]
-#[case("latest", "view_file", "", "unknown tool 'view_file'", "red blue blue")]
+#[case(
+    "latest",
+    "view_file",
+    "",
+    r#"unknown tool: "view_file""#,
+    "red blue blue"
+)]
 fn a_call_is_checked_and_carried_out(
     #[case] version: &str,
     #[case] tool: &str,

@@ -2,6 +2,7 @@
 
 use crate::conversation::{CallKind, Output};
 use crate::release::Behaviour;
+use crate::tools::canned;
 use crate::tools::definition::{Effect, Tool, ToolError, ToolRun};
 use crate::tools::signature::FieldType::Array;
 use crate::tools::signature::{Offered, Signature, optional, required};
@@ -23,11 +24,21 @@ pub const TOOL: Tool = Tool {
     display_name: |_| "AskQuestion",
     permission: |_| None,
     run,
+    canned: canned::hidden,
 };
 
 fn run(call: &ToolRun) -> Result<Effect, ToolError> {
     if call.release.has(Behaviour::QuestionsStall) {
         return Err(call.waiter.stall().into());
     }
-    Ok(Effect::Done(Output::default()))
+    let answer = if call.release.has(Behaviour::QuestionsAreSkipped) {
+        "User Skipped"
+    } else {
+        ""
+    };
+    let mut answers = Vec::new();
+    for number in 1..=call.items("questions").len() {
+        answers.push(format!("A{number}: {answer}"));
+    }
+    Ok(Effect::Done(Output::for_model_only(&answers.join("\n"))))
 }

@@ -10,6 +10,7 @@ use crate::abort::Abort;
 use crate::conversation::{CallKind, Output};
 use crate::mcp;
 use crate::permission::Request;
+use crate::tools::canned;
 use crate::tools::definition::{Effect, Tool, ToolError, ToolRun};
 use crate::tools::signature::FieldType::{Object, Text};
 use crate::tools::signature::{Offered, Signature, required};
@@ -37,6 +38,7 @@ pub const TOOL: Tool = Tool {
         ))
     },
     run,
+    canned: canned::shown,
 };
 
 /// The arguments with which this tool calls `server`'s `tool`.

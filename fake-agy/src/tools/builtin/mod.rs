@@ -1,6 +1,7 @@
 //! agy's own tools. To add one, write a file here with a `pub const TOOL`, and name it below.
 
 use super::definition::Tool;
+use super::signature::Signature;
 
 macro_rules! tools {
     ($([$($module:ident,)*])*) => {
@@ -15,6 +16,7 @@ tools! {
     [
         ask_question,
         edit_file,
+        manage_task,
         read_file,
         run_command,
         write_file,
@@ -30,4 +32,17 @@ tools! {
     [
         call_mcp_tool,
     ]
+}
+
+/// Every signature of this name, whichever release offers it, with its tool.
+pub fn named(name: &str) -> Vec<(&'static Tool, &'static Signature)> {
+    let mut found = Vec::new();
+    for tool in GROUPS.iter().copied().flatten() {
+        for signature in tool.signatures {
+            if signature.name == name {
+                found.push((tool, signature));
+            }
+        }
+    }
+    found
 }

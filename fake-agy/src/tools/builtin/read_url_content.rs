@@ -6,6 +6,7 @@ use crate::abort::Abort;
 use crate::conversation::{CallKind, Output};
 use crate::permission::Request;
 use crate::release::Behaviour;
+use crate::tools::canned;
 use crate::tools::definition::{Effect, Tool, ToolError, ToolRun};
 use crate::tools::signature::FieldType::Text;
 use crate::tools::signature::{Offered, Signature, required};
@@ -22,6 +23,7 @@ pub const TOOL: Tool = Tool {
     display_name: |_| "ReadUrlContent",
     permission: |call| Some(Request::read_url(call.text(URL))),
     run,
+    canned: canned::shown,
 };
 
 fn run(call: &ToolRun) -> Result<Effect, ToolError> {

@@ -1,20 +1,18 @@
 //! `run_command`: runs a shell command. One that outlasts its wait goes on in the background.
 
-use std::io;
 use std::time::Duration;
 
-use agy_common::machine;
-
-use crate::abort::Abort;
-use crate::conversation::CallKind;
+use crate::conversation::{CallKind, Output};
 use crate::permission::Request;
 use crate::release::{Behaviour, Release};
+use crate::stamp;
+use crate::tools::command::{RunningCommand, output};
 use crate::tools::definition::{Effect, Tool, ToolError, ToolRun};
-use crate::tools::shell::RunningCommand;
 use crate::tools::signature::FieldType::{Boolean, Integer, Text};
 use crate::tools::signature::{Offered, Signature, optional, required};
 
 const LINE: &[&str] = &["CommandLine"];
+pub const BYPASS_SANDBOX: &str = "BypassSandbox";
 
 pub const TOOL: Tool = Tool {
     signatures: &[
@@ -26,6 +24,7 @@ pub const TOOL: Tool = Tool {
                 required("Cwd", Text),
                 required("WaitMsBeforeAsync", Integer),
                 optional("IsDaemon", Boolean),
+                optional(BYPASS_SANDBOX, Boolean).with_sandbox(),
             ],
         },
         Signature {
@@ -36,6 +35,7 @@ pub const TOOL: Tool = Tool {
                 required("toolSummary", Text),
                 required("WaitMsBeforeAsync", Integer),
                 optional("IsDaemon", Boolean),
+                optional(BYPASS_SANDBOX, Boolean).with_sandbox(),
             ],
         },
     ],
@@ -43,6 +43,7 @@ pub const TOOL: Tool = Tool {
     display_name,
     permission: |call| Some(Request::command(call.text(LINE))),
     run,
+    canned,
 };
 
 fn display_name(release: Release) -> &'static str {
@@ -54,24 +55,28 @@ fn display_name(release: Release) -> &'static str {
 }
 
 fn run(call: &ToolRun) -> Result<Effect, ToolError> {
+    if !call.is_set(BYPASS_SANDBOX)
+        && let Some(error) = call.policy.sandbox_error()
+    {
+        return Ok(Effect::Done(Output::for_both(error.to_string())));
+    }
+    let folder = call.path(&["Cwd"]);
+    if !folder.is_dir() {
+        return Err(ToolError::in_step(
+            "RUN_COMMAND",
+            format!("{}: no such directory", folder.display()),
+        ));
+    }
     let is_daemon = call.is_set("IsDaemon");
     let holds_stdout = is_daemon && !call.release.has(Behaviour::DaemonsEnd);
-    let folder = call.path(&["Cwd"]);
-    let command = RunningCommand::start(
-        call.text(LINE),
-        &folder,
-        call.conversation,
-        call.step_index,
-        holds_stdout,
-    )
-    .map_err(start_error)?;
+    let command = RunningCommand::start(call, call.text(LINE), &folder, holds_stdout)?;
 
     let wait_millis = call
         .count("WaitMsBeforeAsync")
         .unwrap_or(0)
         .clamp(500, 10_000);
     let wait = Duration::from_millis(wait_millis as u64);
-    match call.waiter.wait(Some(wait), || command.poll()) {
+    match call.waiter.wait(Some(wait), || command.exit_code()) {
         Ok(Some(code)) => Ok(Effect::Done(command.output(code, call.release))),
         Ok(None) if is_daemon => Ok(Effect::Daemon(command)),
         Ok(None) => Ok(Effect::Task(command)),
@@ -82,10 +87,13 @@ fn run(call: &ToolRun) -> Result<Effect, ToolError> {
     }
 }
 
-fn start_error(error: io::Error) -> ToolError {
-    if machine::is_refusal(&error) {
-        let refusal = io::Error::other(format!("cannot start a command: {error}"));
-        return Abort::Machine(refusal).into();
-    }
-    ToolError::Failed(format!("failed to start the command: {error}"))
+/// A command that printed this, and succeeded.
+fn canned(call: &ToolRun, printed: &str) -> Output {
+    let ended = output::Ended {
+        code: 0,
+        printed: &output::with_line_ends(printed, call.release),
+        created: &stamp::rfc3339(),
+        log_uri: None,
+    };
+    ended.output(call.release)
 }
