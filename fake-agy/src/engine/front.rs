@@ -1,5 +1,7 @@
 //! What the engine needs from whoever runs it.
 
+use std::time::Duration;
+
 use crate::clock::Cancellation;
 use crate::conversation::Step;
 use crate::permission::Request;
@@ -16,5 +18,5 @@ pub trait Front {
     fn approves(&mut self, request: &Request) -> bool;
 
     /// The model is done, and this many background tasks are not.
-    fn show_waiting(&mut self, task_count: usize);
+    fn show_waiting(&mut self, task_count: usize, longest: Option<Duration>);
 }

@@ -90,7 +90,6 @@ impl Turn<'_> {
     }
 
     /// Has the model sum up the conversation. It may use tools first, and its summary is a checkpoint.
-    #[allow(dead_code)]
     pub(super) fn compact(&mut self) -> Result<(), Stop> {
         loop {
             let calls = self.reply_for(Purpose::Summary)?;

@@ -137,11 +137,11 @@ impl Turn<'_> {
     pub(super) fn await_task(&mut self) -> Result<bool, Stop> {
         let background = &self.agent.background;
         if background.has_tasks() && self.release.has(Behaviour::AwaitsTasks) {
-            self.feed.front.show_waiting(background.tasks.len());
-            match self
-                .waiter
-                .wait(self.task_wait(), || background.ended_task())
-            {
+            let longest = self.task_wait();
+            self.feed
+                .front
+                .show_waiting(background.tasks.len(), longest);
+            match self.waiter.wait(longest, || background.ended_task()) {
                 Ok(Some((position, code))) => {
                     self.end_task(position, code)?;
                     return Ok(true);

@@ -41,7 +41,7 @@ impl Front for TestFront {
         self.approves
     }
 
-    fn show_waiting(&mut self, _: usize) {}
+    fn show_waiting(&mut self, _: usize, _: Option<Duration>) {}
 }
 
 /// A throw-away folder, and the services that its agents share.

@@ -23,7 +23,6 @@ pub use error::ModelError;
 pub use exchange::Exchange;
 pub use http::Endpoint;
 pub use pace::Pace;
-#[allow(unused_imports)]
 pub use prompt::wrap_prompt;
 
 use agy_common::script::{Canned, Player, RefusedStep, Reply};
@@ -67,6 +66,10 @@ pub struct BuiltInModel;
 impl Model for BuiltInModel {
     fn ask(&self, request: &Value, _: &Waiter) -> Result<Exchange, Abort> {
         Ok(builtin::respond(request).into())
+    }
+
+    fn needs_history(&self, request: &Value) -> bool {
+        builtin::needs_history(request)
     }
 }
 

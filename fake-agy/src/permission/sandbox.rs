@@ -23,7 +23,6 @@ enum PathFlaw {
 
 impl Policy {
     /// Why no command can start in the sandbox, if that is on.
-    #[allow(dead_code)]
     pub fn sandbox_error(&self) -> Option<SandboxError> {
         if !self.sandbox {
             return None;

@@ -11,12 +11,10 @@ use crate::engine::Front;
 use crate::go::duration;
 use crate::output::note;
 use crate::permission::Request;
-use crate::release::{Behaviour, Release};
 use crate::sys;
 
 pub struct PrintFront<'a> {
     pub args: &'a Args,
-    pub release: Release,
     pub printer: Printer,
     pub conversation_id: String,
     /// A signal ends the session with the turn, so every turn gets this one.
@@ -30,20 +28,6 @@ pub fn catch_signals() -> io::Result<Cancellation> {
     sys::on_interrupt(move || handle.cancel())
         .map_err(|error| io::Error::other(format!("cannot start a thread for signals: {error}")))?;
     Ok(signals)
-}
-
-impl PrintFront<'_> {
-    /// How long agy says that it will wait for background tasks.
-    fn task_wait_limit(&self) -> Option<Duration> {
-        let longest = if self.release.has(Behaviour::UnboundedTaskWait) {
-            None
-        } else if self.release.has(Behaviour::AwaitsTasksToDeadline) {
-            Some(Duration::from_secs(30 * 60))
-        } else {
-            Some(Duration::from_secs(5))
-        };
-        longest.into_iter().chain(self.args.timeout).min()
-    }
 }
 
 impl Front for PrintFront<'_> {
@@ -60,11 +44,12 @@ impl Front for PrintFront<'_> {
         false
     }
 
-    fn show_waiting(&mut self, task_count: usize) {
+    fn show_waiting(&mut self, task_count: usize, longest: Option<Duration>) {
         if self.args.stream_input {
             return;
         }
-        match self.task_wait_limit().map(duration::format) {
+        let limit = longest.into_iter().chain(self.args.timeout).min();
+        match limit.map(duration::format) {
             Some(limit) => note(&format!(
                 "root agent idle; waiting up to {limit} for {task_count} background task(s)"
             )),

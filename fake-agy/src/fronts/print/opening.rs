@@ -81,7 +81,6 @@ impl<'a> PrintSession<'a> {
             chosen,
             front: PrintFront {
                 args: setup.args,
-                release: setup.release,
                 printer,
                 conversation_id: conversation.id.clone(),
                 signals,

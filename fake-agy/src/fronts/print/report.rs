@@ -143,6 +143,11 @@ impl Reporter<'_> {
         } else {
             CallOutcome::Answered
         });
+        if turn.abandoned_tasks > 0 {
+            report
+                .notices
+                .push(terminating(turn.abandoned_tasks, "background"));
+        }
         let earlier = Some(self.earlier_error)
             .filter(|error| !error.is_empty() && self.release.has(OldErrorSticks));
         if let Some(error) = self.retried_error(turn).or(earlier) {

@@ -156,6 +156,12 @@ impl<'a> PrintSession<'a> {
                 ..TurnOutcome::default()
             });
         }
+        if self.compacts(prompt) {
+            let limit = setup.args.timeout;
+            return Ok(self
+                .agent
+                .compact(&prompt.whole, limit, services, &mut self.front));
+        }
         let command = if self.expands_plan() { "/plan " } else { "" };
         Ok(self.agent.run_turn(
             &format!("{command}{}", prompt.whole),
@@ -243,6 +249,10 @@ impl<'a> PrintSession<'a> {
     }
 
     pub(super) fn end(self, exit: u8) -> Result<u8, Refusal> {
+        let daemon_count = self.agent.daemon_count();
+        if daemon_count > 0 {
+            note(&terminating(daemon_count, "daemon"));
+        }
         self.hub.shutdown();
         let waiter = self.clock.waiter(None, self.front.signals.clone());
         // A signal only cuts the wait short: the result is out.
