@@ -77,6 +77,21 @@ model = [{ error = { code = 400, status = "INVALID_ARGUMENT", message = "No." } 
     r#"request.contains = "functionResponse""#,
     r#"request.contains = "nowhere""#
 )]
+#[case(
+    TOOL_TURN,
+    r#"request_at.0.lacks = "functionResponse""#,
+    r#"request_at.1.lacks = "functionResponse""#
+)]
+#[case(
+    TOOL_TURN,
+    r#"request_at.1.contains = "go""#,
+    r#"request_at.2.lacks = "nowhere""#
+)]
+#[case(
+    TOOL_TURN,
+    r#"any_request.lacks = "nowhere""#,
+    r#"any_request.lacks = "functionResponse""#
+)]
 #[case(TOOL_TURN, "pipe_held = false", "pipe_held = true")]
 #[case(FAILED_TURN, r#"error.contains = "No.""#, r#"error.contains = "Yes.""#)]
 #[case(

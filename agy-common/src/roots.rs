@@ -11,8 +11,17 @@ pub fn global_root(gemini_dir: &Path) -> PathBuf {
     gemini_dir.join("config")
 }
 
-/// Where the roots of one workspace folder may be, nearest first. Outside a repository no parent is tried.
+/// Where the roots of one workspace folder may be, nearest first.
 pub fn workspace_roots(workspace: &Path) -> Vec<PathBuf> {
+    let folders = workspace_and_parents(workspace);
+    folders
+        .iter()
+        .flat_map(|folder| FOLDER_NAMES.map(|name| folder.join(name)))
+        .collect()
+}
+
+/// A workspace folder and its parents up to the repository's root. Outside a repository no parent is tried.
+pub fn workspace_and_parents(workspace: &Path) -> Vec<PathBuf> {
     // The parents of `a/../b` are those of `b`.
     let mut workspace = workspace.to_owned();
     if workspace
@@ -25,9 +34,9 @@ pub fn workspace_roots(workspace: &Path) -> Vec<PathBuf> {
         .ancestors()
         .position(|folder| folder.join(".git").exists())
         .unwrap_or(0);
-    let mut roots = Vec::new();
-    for folder in workspace.ancestors().take(parents + 1) {
-        roots.extend(FOLDER_NAMES.map(|name| folder.join(name)));
-    }
-    roots
+    workspace
+        .ancestors()
+        .take(parents + 1)
+        .map(Path::to_owned)
+        .collect()
 }

@@ -109,9 +109,7 @@ pub fn judge(
         let mut checks = Vec::new();
         for assertion in &expectation.assertions {
             // On the account route nobody sees the model's requests.
-            if output.observation.model.is_none()
-                && matches!(assertion.field, Field::Requests | Field::Request)
-            {
+            if output.observation.model.is_none() && assertion.field.is_of_requests() {
                 continue;
             }
             match check(assertion, output, earlier) {
@@ -170,6 +168,10 @@ fn record_can_tell(assertion: &Assertion, value: Option<&Value>, output: &Output
             .model
             .as_ref()
             .is_some_and(|model| model.requests == 0 || model.request.is_some()),
+        (Field::RequestAt(_) | Field::AnyRequest, _) => seen
+            .model
+            .as_ref()
+            .is_some_and(|model| model.all_requests().is_some()),
         _ => true,
     };
     let is_whole = match &assertion.test {
@@ -251,6 +253,12 @@ fn value_of(field: &Field, output: &Output) -> Option<Value> {
         Field::PipeHeld => json!(seen.pipe_held),
         Field::Requests => json!(seen.model.as_ref()?.requests),
         Field::Request => json!(seen.model.as_ref()?.request.as_ref()?),
+        Field::RequestAt(index) => json!(seen.model.as_ref()?.all_requests()?.get(*index)?),
+        Field::AnyRequest => {
+            // Without a request there is no text, so that `lacks` proves something.
+            let all = seen.model.as_ref()?.all_requests();
+            json!(all.filter(|all| !all.is_empty())?.join("\n"))
+        }
         Field::Json(path) => output.at(path)?.clone(),
         Field::Keys(path) => output.at(path)?.as_object()?.keys().cloned().collect(),
         Field::File(path) => {

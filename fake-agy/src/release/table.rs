@@ -236,6 +236,11 @@ table! {
     SettingsTakeBom         Both     "changelog" [at("1.5.8")];
     ProviderHoldsAfterBom   Both     "changelog" [at("1.5.9")];
 
+    // Customisations
+    LaunchFolderCustomises  Both     "changelog, for agents; hooks did not load in 1.2.6, and did in 1.2.15" [at("1.2.11")];
+    PluginsTakeBom          Both     "changelog" [at("1.3.1")];
+    CustomisationTakesBom   Both     "changelog" [at("1.5.8")];
+
     // MCP
     SkipsMalformedServer    Both     "changelog" [at("1.1.14")];
     McpConfigTakesBom       Both     "changelog" [at("1.1.23")];

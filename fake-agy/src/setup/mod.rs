@@ -11,7 +11,7 @@ pub use emulation::Emulation;
 
 use crate::args::{self, Args};
 use crate::clock::Waiter;
-use crate::discovery::Discovery;
+use crate::discovery::{Discovery, Kind};
 use crate::go::quote;
 use crate::home::Home;
 use crate::mcp::Hub;
@@ -221,14 +221,20 @@ impl<'a> Setup<'a> {
         }
     }
 
+    /// Older releases look in the launch folder only if `--add-dir` names it.
     pub fn discovery(&self) -> Discovery {
-        Discovery::new(&self.home.gemini, &self.folders())
+        let skipped = usize::from(!self.release.has(Behaviour::LaunchFolderCustomises));
+        Discovery::new(&self.home.gemini, &self.folders()[skipped..], self.release)
     }
 
     /// Refuses the customisations that change a run and that the fake lacks.
     pub fn refuse_hooks_and_plugins(&self) -> Result<(), Refusal> {
         let discovery = self.discovery();
-        if let Some(file) = discovery.hook_files().first() {
+        let mut hook_files = discovery
+            .roots()
+            .iter()
+            .map(|root| root.path.join("hooks.json"));
+        if let Some(file) = hook_files.find(|file| file.exists()) {
             return Err(Refusal::not_emulated(format!(
                 "running the hooks of {}",
                 file.display()
@@ -237,24 +243,25 @@ impl<'a> Setup<'a> {
         self.refuse_plugins(&discovery)
     }
 
-    /// The names of the custom agents, unless some may be where the fake does not look.
+    /// The names of the custom agents, sorted. Their definitions are not read.
     pub fn agents(&self) -> Result<Vec<String>, Refusal> {
         let discovery = self.discovery();
         self.refuse_plugins(&discovery)?;
-        if let Some(list) = discovery.agent_lists().first() {
-            return Err(Refusal::not_emulated(format!(
-                "loading the agents of {}",
-                list.display()
-            )));
+        let mut names = Vec::new();
+        for agent in discovery.items(Kind::Agents) {
+            let file_name = agent.path.file_name().unwrap_or_default().to_string_lossy();
+            names.push(file_name.trim_end_matches(".md").to_owned());
         }
-        Ok(discovery.agent_names())
+        names.sort();
+        names.dedup();
+        Ok(names)
     }
 
     fn refuse_plugins(&self, discovery: &Discovery) -> Result<(), Refusal> {
         match discovery.plugins().first() {
             Some(plugin) => Err(Refusal::not_emulated(format!(
                 "loading the plugin {}",
-                plugin.display()
+                plugin.folder.display()
             ))),
             None => Ok(()),
         }

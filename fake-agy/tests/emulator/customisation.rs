@@ -29,13 +29,7 @@ fn hooks_and_plugins_are_refused_by_name(
         "added/.agents"
     )]
     root: &str,
-    #[values(
-        "hooks.json",
-        "plugins/p/hooks.json",
-        "plugins/p/plugin.json",
-        "plugins.json"
-    )]
-    file: &str,
+    #[values("hooks.json", "plugins/p/plugin.json")] file: &str,
 ) {
     let bench = Bench::script("model = [{ write = 'made.txt', content = '' }]");
     bench.write(&format!("{root}/{file}"), "{}");
@@ -65,6 +59,7 @@ fn hooks_and_plugins_are_refused_by_name(
 #[case::above_the_repository(".agents/hooks.json")]
 #[case::in_a_sibling("work/other/.agents/hooks.json")]
 #[case::a_file_is_no_plugin("work/.agents/plugins/README.md")]
+#[case::a_plugin_needs_a_manifest("work/.agents/plugins/p/hooks.json")]
 fn what_agy_does_not_load_stops_nothing(#[case] file: &str) {
     let bench = Bench::new();
     bench.write(file, "{}");
@@ -88,12 +83,26 @@ fn an_agent_is_found_from_a_subfolder(
     assert_eq!(run_below(&bench, &["agents"]).stdout, "rev\n");
 }
 
-#[rstest]
-fn agents_in_a_list_or_a_plugin_are_not_called_missing(
-    #[values("work/.agents/agents.json", "work/.agents/plugins/p/agents/rev.md")] file: &str,
-    #[values(&["agents"][..], &["-p", "ping", "--agent", "rev"][..])] args: &[&str],
-) {
+#[test]
+fn lists_add_and_exclude_agents_and_their_loops_end() {
     let bench = Bench::new();
-    bench.write(file, "");
-    assert_eq!(run_below(&bench, args).exit, Some(NOT_EMULATED.into()));
+    for agent in [
+        ".agents/agents/own",
+        ".agents/agents/dropped",
+        "team/a",
+        "team/b",
+        "more/c",
+        "more/d",
+    ] {
+        bench.write(&format!("work/{agent}.md"), "");
+    }
+    bench.write(
+        "work/.agents/agents.json",
+        r#"{"entries":[{"path":"team","exclude":["b"]}],"inherits":[{"path":"shared.json"}],"exclude":["dropped"]}"#,
+    );
+    bench.write(
+        "work/shared.json",
+        r#"{"entries":[{"path":"more","include_only":["c"]}],"inherits":[{"path":".agents/agents.json"}]}"#,
+    );
+    assert_eq!(run_below(&bench, &["agents"]).stdout, "a\nc\nown\n");
 }

@@ -128,7 +128,8 @@ impl ScriptState {
     fn respond(&mut self, call: &str, request: &Value, body: &[u8]) -> Played {
         let count = if Player::is_main(request) {
             self.traffic.first_request_bytes.get_or_insert(body.len());
-            self.traffic.usage = usage_of(call, request, body, self.traffic.usage.requests);
+            let earlier = std::mem::take(&mut self.traffic.usage);
+            self.traffic.usage = usage_of(call, request, body, earlier);
             (self.on_request)();
             &mut self.traffic.usage.requests
         } else {
@@ -146,12 +147,17 @@ impl ScriptState {
     }
 }
 
-/// What the model got in one request, after `requests` earlier ones.
-fn usage_of(call: &str, request: &Value, body: &[u8], requests: usize) -> ModelUse {
+/// What the model got in one request, after what it got `earlier`.
+fn usage_of(call: &str, request: &Value, body: &[u8], earlier: ModelUse) -> ModelUse {
+    let mut earlier_requests = earlier.earlier_requests;
+    if earlier.requests <= REQUEST_CAP {
+        earlier_requests.extend(earlier.request);
+    }
     let mut tools: Vec<_> = Player::declared_tools(request).collect();
     tools.sort_unstable();
     ModelUse {
-        requests,
+        requests: earlier.requests,
+        earlier_requests,
         name: call.split(':').next().unwrap_or_default().into(),
         tools: tools.join(" "),
         prompts: Some(Player::prompts(request).map(String::from).collect()),

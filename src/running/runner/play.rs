@@ -195,6 +195,9 @@ fn observe(
     let survey = sandboxed.sandbox.survey(invocation, &mut sandboxed.names);
     if let Some(model) = &mut model {
         model.request = model.request.take().filter(|_| invocation.keeps_request);
+        if !invocation.keeps_earlier_requests {
+            model.earlier_requests.clear();
+        }
         // On a copy, so that the ids of a request do not shift those of later output.
         let mut names = sandboxed.names.clone();
         model.texts_mut().for_each(|text| *text = names.text(text));

@@ -58,6 +58,9 @@ pub struct ModelUse {
     /// The last request's path and body. They are large, so they are kept only where a check reads them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub request: Option<String>,
+    /// Those of the requests before the last, oldest first. They too are kept only where a check reads them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier_requests: Vec<String>,
 }
 
 impl Observation {
@@ -75,6 +78,13 @@ impl ModelUse {
             .flatten()
             .chain(&mut self.results)
             .chain(&mut self.request)
+            .chain(&mut self.earlier_requests)
+    }
+
+    /// The path and body of every request, unless some were not kept.
+    pub fn all_requests(&self) -> Option<Vec<&str>> {
+        let kept = self.earlier_requests.iter().chain(&self.request);
+        Some(kept.map(String::as_str).collect::<Vec<_>>()).filter(|all| all.len() == self.requests)
     }
 }
 

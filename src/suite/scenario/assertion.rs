@@ -26,7 +26,12 @@ pub enum Field {
     Events,
     PipeHeld,
     Requests,
+    /// The last request to the model.
     Request,
+    /// The request with this index.
+    RequestAt(usize),
+    /// All requests, one after the other.
+    AnyRequest,
     /// The value at a path of the JSON output.
     Json(String),
     /// The keys, in order, of the object at such a path.
@@ -49,10 +54,18 @@ impl Field {
     /// Whether it shows what agy did, as opposed to what agy printed about it.
     pub fn is_effect(&self) -> bool {
         match self {
-            Self::File(_) | Self::Request => true,
+            Self::File(_) | Self::Request | Self::RequestAt(_) | Self::AnyRequest => true,
             Self::Json(path) => path.starts_with("result.command.data."),
             _ => false,
         }
+    }
+
+    /// Whether only the scripted model sees it.
+    pub fn is_of_requests(&self) -> bool {
+        matches!(
+            self,
+            Self::Requests | Self::Request | Self::RequestAt(_) | Self::AnyRequest
+        )
     }
 }
 
@@ -112,6 +125,8 @@ impl fmt::Display for Field {
             Self::PipeHeld => "pipe_held",
             Self::Requests => "requests",
             Self::Request => "request",
+            Self::RequestAt(index) => return write!(formatter, "request {index}"),
+            Self::AnyRequest => "the text of all requests",
             Self::Json(path) => path,
             Self::Keys(path) => return write!(formatter, "keys of {path}"),
             Self::File(path) => return write!(formatter, "file {path}"),

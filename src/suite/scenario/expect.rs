@@ -72,6 +72,10 @@ pub struct WrittenExpectation {
     requests: Option<usize>,
     /// The last request's path and body.
     request: Option<Text>,
+    /// The same for each request, by index.
+    request_at: BTreeMap<String, Text>,
+    /// All requests as one text: `contains` holds if some has it, and `lacks` if none does.
+    any_request: Option<Text>,
     /// A child kept stdout or stderr open after agy ended.
     pipe_held: Option<bool>,
 }
@@ -128,6 +132,18 @@ impl WrittenExpectation {
         self.add_checks_by_path(&mut all)?;
         all.equals("requests", Field::Requests, self.requests);
         all.text("request", Field::Request, self.request.as_ref())?;
+        for (index, text) in &self.request_at {
+            let key = format!("request_at.{index}");
+            let Ok(index) = index.parse() else {
+                return Err(Problem::PathWithoutIndex {
+                    path: key.clone(),
+                    root: "request_at".into(),
+                }
+                .at(&key));
+            };
+            all.text(&key, Field::RequestAt(index), Some(text))?;
+        }
+        all.text("any_request", Field::AnyRequest, self.any_request.as_ref())?;
         all.equals("pipe_held", Field::PipeHeld, self.pipe_held);
         Ok(all.0)
     }

@@ -41,6 +41,9 @@ pub struct Invocation {
     /// A check reads the model's last request, for some release.
     #[serde(skip)]
     pub keeps_request: bool,
+    /// A check reads the requests before it too.
+    #[serde(skip)]
+    pub keeps_earlier_requests: bool,
 }
 
 impl Invocation {
@@ -73,6 +76,10 @@ impl Invocation {
                     self.read_afterwards.insert(path.clone());
                 }
                 (Field::Request, _) => self.keeps_request = true,
+                (Field::RequestAt(_) | Field::AnyRequest, _) => {
+                    self.keeps_request = true;
+                    self.keeps_earlier_requests = true;
+                }
                 _ => {}
             }
         }
