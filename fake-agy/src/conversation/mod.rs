@@ -22,7 +22,7 @@ mod usage;
 use std::io;
 use std::path::PathBuf;
 
-pub use request::ModelRequest;
+pub use request::{ModelRequest, Thinking};
 pub use step::{
     CallKind, CallResult, CallStep, Content, FunctionCall, FunctionResponse, ModelReply, Output,
     Step,

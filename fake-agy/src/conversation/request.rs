@@ -6,9 +6,19 @@ use serde_json::{Value, json};
 
 use super::step::{CallStep, Content, ModelReply, Step};
 
+/// How hard the model is asked to think.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Thinking {
+    /// In tokens. -1 leaves it to the model.
+    Budget(i32),
+    Level(&'static str),
+}
+
 #[derive(Debug)]
 pub struct ModelRequest {
     body: Value,
+    /// What the caller adds to the end of the system prompt, from the next [`instruct`](Self::instruct) on.
+    pub appended_instruction: String,
     /// The responses so far to the calls of the latest reply. They go in together, or not at all.
     responses: Vec<Value>,
     call_count: usize,
@@ -17,7 +27,8 @@ pub struct ModelRequest {
 impl ModelRequest {
     pub(super) fn new() -> Self {
         Self {
-            body: json!({"contents": []}),
+            body: json!({"contents": [], "generationConfig": {"maxOutputTokens": 65535}}),
+            appended_instruction: String::new(),
             responses: Vec::new(),
             call_count: 0,
         }
@@ -27,12 +38,22 @@ impl ModelRequest {
         &self.body
     }
 
-    pub fn instruct(&mut self, system_prompt: &str, thinking_budget: i32) {
-        let thinking = json!({"includeThoughts": true, "thinkingBudget": thinking_budget});
-        self.body["generationConfig"] =
-            json!({"maxOutputTokens": 65535, "thinkingConfig": thinking});
-        self.body["systemInstruction"] =
-            json!({"role": "user", "parts": [{"text": system_prompt}]});
+    pub fn think(&mut self, thinking: Thinking) {
+        let mut config = json!({"includeThoughts": true});
+        match thinking {
+            Thinking::Budget(tokens) => config["thinkingBudget"] = tokens.into(),
+            Thinking::Level(level) => config["thinkingLevel"] = level.to_uppercase().into(),
+        }
+        self.body["generationConfig"]["thinkingConfig"] = config;
+    }
+
+    pub fn instruct(&mut self, system_prompt: &str) {
+        let mut text = system_prompt.to_owned();
+        if !self.appended_instruction.is_empty() {
+            text += "\n\n";
+            text += &self.appended_instruction;
+        }
+        self.body["systemInstruction"] = json!({"role": "user", "parts": [{"text": text}]});
     }
 
     pub fn offer_tools(&mut self, declarations: Vec<Value>) {

@@ -31,12 +31,7 @@ pub struct Agent {
 }
 
 impl Agent {
-    pub fn new(
-        mut conversation: Conversation,
-        toolbox: Toolbox,
-        policy: Policy,
-        thinking_budget: i32,
-    ) -> Self {
+    pub fn new(mut conversation: Conversation, toolbox: Toolbox, policy: Policy) -> Self {
         let roots: Vec<_> = policy
             .workspaces
             .iter()
@@ -48,9 +43,7 @@ impl Agent {
             toolbox.folder.display(),
             conversation.id
         );
-        conversation
-            .request
-            .instruct(&system_prompt, thinking_budget);
+        conversation.request.instruct(&system_prompt);
         Self {
             is_newly_resumed: !conversation.is_empty(),
             background: Background::new(toolbox.release),

@@ -3,10 +3,12 @@
 use std::time::Duration;
 
 use crate::clock::Cancellation;
-use crate::conversation::Step;
-use crate::permission::Request;
+use crate::conversation::{FunctionCall, Step};
+use crate::permission::{Mode, Request};
 
-/// The caller's side of a turn. Print mode is one.
+/// The caller's side of a turn. Print mode is one, and ACP another.
+///
+/// The methods with a body are for a caller who is there during the turn.
 pub trait Front {
     /// Asked once, as a turn starts. Cancelling it ends that turn.
     fn cancellation(&mut self) -> Cancellation;
@@ -19,4 +21,27 @@ pub trait Front {
 
     /// The model is done, and this many background tasks are not.
     fn show_waiting(&mut self, task_count: usize, longest: Option<Duration>);
+
+    /// Whether the steps after a background task wait until that task's step has ended.
+    fn shows_in_order(&self) -> bool {
+        true
+    }
+
+    /// A piece of the model's thinking, which is no part of any step.
+    fn show_thought(&mut self, _text: &str) {}
+
+    /// The user's answer to each question of a call. `None` if nobody was asked.
+    fn answers(&mut self, _call: &FunctionCall) -> Option<Vec<String>> {
+        None
+    }
+
+    /// A prompt that has come during the turn, and is to join the next request.
+    fn next_steering_prompt(&mut self) -> Option<String> {
+        None
+    }
+
+    /// The mode that the user has chosen since the agent was made.
+    fn chosen_mode(&self) -> Option<Mode> {
+        None
+    }
 }

@@ -25,6 +25,8 @@ struct Arriving {
     reply: ModelReply,
     /// How many bytes of its text the front has been shown.
     shown: usize,
+    /// The thinking that the front has not been shown.
+    thought: String,
     finish_reason: Option<String>,
 }
 
@@ -43,7 +45,9 @@ impl Arriving {
                     name: call["name"].as_str().unwrap_or_default().into(),
                     arguments: call["args"].as_object().cloned().unwrap_or_default(),
                 });
-            } else if part["thought"] != true {
+            } else if part["thought"] == true {
+                self.thought += part["text"].as_str().unwrap_or_default();
+            } else {
                 self.reply
                     .text
                     .push_str(part["text"].as_str().unwrap_or_default());
@@ -79,6 +83,7 @@ impl Arriving {
 impl Turn<'_> {
     /// Gets a usable reply, and returns its calls.
     pub(super) fn generate(&mut self) -> Result<Vec<FunctionCall>, Stop> {
+        self.take_steering_prompts()?;
         if self
             .services
             .model
@@ -165,6 +170,10 @@ impl Turn<'_> {
                 Some(Err(error)) => break Some(error),
                 None => break arriving.error(),
             }
+            let thought = std::mem::take(&mut arriving.thought);
+            if !thought.is_empty() {
+                self.feed.front.show_thought(&thought);
+            }
             // A request that fails before any content takes no step.
             if arriving.is_empty() {
                 continue;
@@ -176,10 +185,11 @@ impl Turn<'_> {
             let goes_on = arriving.finish_reason.is_none();
             if purpose == Purpose::Answer && goes_on && !arriving.new_text().is_empty() {
                 self.extend_duration();
-                self.show_progress(
-                    &step.active(Content::Reply(ModelReply::default())),
-                    arriving.new_text(),
-                );
+                let so_far = ModelReply {
+                    usage: arriving.reply.usage,
+                    ..ModelReply::default()
+                };
+                self.show_progress(&step.active(Content::Reply(so_far)), arriving.new_text());
                 arriving.shown = arriving.reply.text.len();
             }
         };

@@ -10,6 +10,7 @@
 //! | `pipeline.rs` | Takes each call of that reply: validate, decide, ask the front, run |
 //! | `calls.rs` | Begins and ends the step of each call, and answers the model |
 //! | `tasks.rs` | Waits for the commands that went on in the background |
+//! | `steering.rs` | Takes what the caller adds during the turn |
 //! | `steps.rs` | Numbers, times, records and shows the steps of all these |
 
 mod agent;
@@ -18,6 +19,7 @@ mod front;
 mod generate;
 mod outcome;
 mod pipeline;
+mod steering;
 mod steps;
 mod tasks;
 #[cfg(test)]

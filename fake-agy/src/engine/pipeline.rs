@@ -50,6 +50,12 @@ impl Turn<'_> {
             Err(error) => return self.reject(call, error).map(|()| None),
         };
         let mut pending = self.begin_call(call, valid.tool.kind)?;
+        if canned.is_none()
+            && let Some(answered) = self.ask_user(call, &valid)
+        {
+            return self.record_result(pending, Ok(answered)).map(|()| None);
+        }
+        self.take_chosen_mode();
 
         if let Some(request) = self.permission_needed(&valid, &pending) {
             match self.decide(&valid, &request) {

@@ -59,7 +59,7 @@ impl<'a> Feed<'a> {
 
     /// Steps are shown in order, so those after a running task wait for it.
     fn show_in_order(&mut self, step: &Step, new_text: &str, is_task_running: bool) {
-        if is_task_running {
+        if is_task_running && self.front.shows_in_order() {
             self.held.push((step.clone(), new_text.into()));
         } else {
             self.show(step, new_text);

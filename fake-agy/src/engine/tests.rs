@@ -74,7 +74,7 @@ impl Fixture {
             folder: self.root.path().into(),
             schema: None,
         };
-        Agent::new(conversation, toolbox, Policy::default(), 0)
+        Agent::new(conversation, toolbox, Policy::default())
     }
 
     fn turn(&self, agent: &mut Agent, front: &mut TestFront) -> TurnOutcome {

@@ -3,6 +3,7 @@
 //! An account's list follows its plan. The fake's account has what any account was seen to use on that release.
 
 use crate::args;
+use crate::conversation::Thinking;
 use crate::go::quote;
 use crate::release::Behaviour::*;
 use crate::release::{Release, Route};
@@ -275,12 +276,17 @@ impl ListedModel {
         }
     }
 
-    pub fn thinking_budget(&self) -> i32 {
-        match self.effort {
-            "low" if self.base == "gemini-3.1-pro" => 1024,
+    /// A level was seen for Flash. Gemini 3.1 Pro was only ever seen with a budget.
+    pub fn thinking(&self, release: Release) -> Thinking {
+        let is_older_pro = self.base == "gemini-3.1-pro";
+        if release.has(ThinkingLevels) && !is_older_pro && !self.effort.is_empty() {
+            return Thinking::Level(self.effort);
+        }
+        Thinking::Budget(match self.effort {
+            "low" if is_older_pro => 1024,
             "low" => 1000,
             "medium" => 4000,
             _ => -1,
-        }
+        })
     }
 }

@@ -93,6 +93,9 @@ table! {
         between("1.5.7", "1.5.13", "an account may list Gemini 4 Neon and the orchestrators, and then starts on Neon")
             .placed_at("1.5.12").dated_on_scripted(),
     ];
+    ThinkingLevels          Scripted "seen as a budget in 1.2.15, and as a level in 1.5.0" [
+        between("1.2.16", "1.5.0", "a request names Flash's `thinkingLevel`, in place of a `thinkingBudget`"),
+    ];
     Claude55                Account  "one account listed it in 1.2.16, and none in 1.2.14" [
         between("1.2.15", "1.2.16", "an account may list Claude 5.5"),
     ];

@@ -1,5 +1,6 @@
 //! What flags, settings and the environment come to: the folders, the route, the mode and the policy.
 
+mod agent;
 mod emulation;
 
 use std::path::PathBuf;
@@ -7,6 +8,7 @@ use std::{env, io};
 
 use agy_common::{files, launch};
 
+pub use agent::AgentChoices;
 pub use emulation::Emulation;
 
 use crate::args::{self, Args};

@@ -16,6 +16,7 @@ mod shown;
 mod signature;
 mod toolbox;
 
+pub use builtin::ask_question::numbered_answers;
 pub use command::{CommandState, RunningCommand};
 pub use definition::{Effect, ToolError, ToolRun};
 pub use listed::listed_names;

@@ -9,7 +9,6 @@ use super::prompt::Prompt;
 use super::session::PrintSession;
 use crate::clock::{Cancellation, Clock};
 use crate::conversation::{self, Conversation, latest};
-use crate::engine::Agent;
 use crate::go::quote;
 use crate::home::Log;
 use crate::journal::Recorder;
@@ -18,8 +17,8 @@ use crate::permission::Mode;
 use crate::refusal::Refusal;
 use crate::release::Behaviour;
 use crate::schema::Schema;
-use crate::setup::Setup;
-use crate::tools::{self, Toolbox};
+use crate::setup::{AgentChoices, Setup};
+use crate::tools;
 
 /// What start-up has settled.
 pub struct Started<'a> {
@@ -57,22 +56,15 @@ impl<'a> PrintSession<'a> {
 
         let resumed = find_conversation(setup);
         let is_new = resumed.is_none();
-        let mut conversation = Conversation::open(&setup.home, resumed)?;
+        let conversation = Conversation::open(&setup.home, resumed)?;
         log.conversation(&conversation.id, is_new);
         journal.call.conversation_id = Some(conversation.id.clone());
 
         let policy = setup.policy(mode);
-        conversation.set_host(&conversation::Host {
-            release: setup.release,
-            workspaces: &policy.workspaces,
-            model: &chosen.base,
-            model_label: &chosen.label,
-        })?;
-        let folder = setup.command_folder(&policy)?;
-        let toolbox = Toolbox {
-            release: setup.release,
-            home: setup.home.clone(),
-            folder,
+        let choices = AgentChoices {
+            model: chosen,
+            folder: setup.command_folder(&policy)?,
+            policy,
             schema,
         };
         let printer = Printer::new(setup.args.format, setup.release);
@@ -85,7 +77,7 @@ impl<'a> PrintSession<'a> {
                 conversation_id: conversation.id.clone(),
                 signals,
             },
-            agent: Agent::new(conversation, toolbox, policy, chosen.thinking_budget()),
+            agent: setup.open_agent(conversation, choices)?,
             clock,
             pace,
             usual_model: setup.usual_model(chosen),

@@ -36,9 +36,15 @@ fn run(call: &ToolRun) -> Result<Effect, ToolError> {
     } else {
         ""
     };
-    let mut answers = Vec::new();
-    for number in 1..=call.items("questions").len() {
-        answers.push(format!("A{number}: {answer}"));
+    let answers = numbered_answers(&vec![answer.to_owned(); call.items("questions").len()]);
+    Ok(Effect::Done(Output::for_model_only(&answers)))
+}
+
+/// What the model is told, for one answer to each of its questions.
+pub fn numbered_answers(answers: &[String]) -> String {
+    let mut lines = Vec::new();
+    for (answer, number) in answers.iter().zip(1..) {
+        lines.push(format!("A{number}: {answer}"));
     }
-    Ok(Effect::Done(Output::for_model_only(&answers.join("\n"))))
+    lines.join("\n")
 }

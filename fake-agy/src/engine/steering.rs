@@ -1,0 +1,34 @@
+//! What a caller who is present can do to a turn that is under way: add a prompt, change the mode, answer a question.
+
+use std::io;
+
+use super::turn::Turn;
+use crate::conversation::{CallKind, Content, FunctionCall, Output};
+use crate::model::wrap_prompt;
+use crate::tools::{Effect, ValidCall, numbered_answers};
+
+impl Turn<'_> {
+    /// Adds the prompts that have come since the latest request.
+    pub(super) fn take_steering_prompts(&mut self) -> io::Result<()> {
+        while let Some(prompt) = self.feed.front.next_steering_prompt() {
+            self.agent.conversation.totals.turns += 1;
+            self.add_step(Content::Prompt(wrap_prompt(&prompt)), None)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn take_chosen_mode(&mut self) {
+        if let Some(mode) = self.feed.front.chosen_mode() {
+            self.agent.policy.mode = mode;
+        }
+    }
+
+    /// The effect of a question that the user has answered. `None` leaves the call to its tool.
+    pub(super) fn ask_user(&mut self, call: &FunctionCall, valid: &ValidCall) -> Option<Effect> {
+        if valid.tool.kind != CallKind::Question {
+            return None;
+        }
+        let answers = numbered_answers(&self.feed.front.answers(call)?);
+        Some(Effect::Done(Output::for_model_only(&answers)))
+    }
+}
