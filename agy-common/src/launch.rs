@@ -1,4 +1,4 @@
-//! What the fake is asked to be: its release, its script and its journal.
+//! What a shim is asked to be: its release, its script and its journal.
 //!
 //! A shim keeps these settings in [`FILE_NAME`] beside its executable, so that they hold whatever a wrapper does to
 //! the environment. The `FAKE_AGY_*` variables win over that file.
@@ -61,6 +61,32 @@ pub struct Launch {
     /// See [`CALL_COUNTER_VARIABLE`]. Unlike a journal, which a test may empty or move, it sees every call.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub call_counter: Option<PathBuf>,
+    /// The shim is not the fake, but stands in front of this agy on the scripted route.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub real: Option<RealAgy>,
+    /// The shim is not the fake, but passes each call on to the user's own agy and keeps a copy.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recording: Option<Recording>,
+}
+
+/// An agy that has been seen to take the scripted route. All paths are absolute.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RealAgy {
+    pub program: PathBuf,
+    /// Its `--print-timeout` when none is given.
+    pub default_deadline_seconds: Option<f64>,
+    /// A HOME in one of these folders is a test's own, and its settings may be changed.
+    pub throw_away_folders: Vec<PathBuf>,
+}
+
+/// All paths are absolute.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Recording {
+    pub program: PathBuf,
+    /// Gets a folder for each call.
+    pub folder: PathBuf,
 }
 
 impl Launch {

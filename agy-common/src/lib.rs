@@ -6,13 +6,15 @@
 //! |---|---|
 //! | [`script`] | Model replies and their player; wrapper authors' scripts and the ready-made situations |
 //! | [`example`] | Values that fit a schema or a pattern |
-//! | [`launch`], [`journal`] | What the fake is told to be, and what it writes down about each call |
+//! | [`launch`], [`journal`] | What a shim is told to be, and what it writes down about each call |
+//! | [`sequence`] | Which step of a script a prompt gets |
 //! | [`mcp`] | An MCP client that connects as agy does, and its configuration files |
 //! | [`roots`] | The folders in which agy looks for customisations |
-//! | [`files`], [`process`], [`machine`], [`loopback`], [`spelling`] | Helpers that both need |
+//! | [`files`], [`id`], [`process`], [`machine`], [`loopback`], [`spelling`], [`split_writes`] | Helpers that both need |
 
 pub mod example;
 pub mod files;
+pub mod id;
 pub mod journal;
 pub mod launch;
 pub mod loopback;
@@ -21,4 +23,6 @@ pub mod mcp;
 pub mod process;
 pub mod roots;
 pub mod script;
+pub mod sequence;
 pub mod spelling;
+pub mod split_writes;

@@ -12,7 +12,7 @@
 //! | `faults`, `setup` | What a script, the flags and the settings make of a run |
 //! | `engine` | Agents and their turns |
 //! | `tools`, `model`, `conversation` | What a turn is made of |
-//! | `sequence`, `journal`, `schema`, `args`, `mcp`, `settings`, `permission`, `discovery`, `home` | Inputs and files |
+//! | `schema`, `args`, `mcp`, `settings`, `permission`, `discovery`, `home` | Inputs and files |
 //! | `release`, `clock`, `go`, `sys` and the other single files | What all of them use |
 
 mod abort;
@@ -26,7 +26,6 @@ mod faults;
 mod fronts;
 mod go;
 mod home;
-mod journal;
 mod mcp;
 mod model;
 mod output;
@@ -34,7 +33,6 @@ mod permission;
 mod refusal;
 mod release;
 mod schema;
-mod sequence;
 mod settings;
 mod setup;
 mod shim;
@@ -44,6 +42,9 @@ mod tools;
 
 use std::process::ExitCode;
 
+use agy_common::journal;
+use agy_common::script::Response;
+
 pub use mcp::Grants;
 #[cfg(feature = "mutation")]
 pub use release::mutation;
@@ -52,6 +53,11 @@ pub use release::{UndatedChange, distinct_releases, releases, undated_changes};
 /// Acts as `agy` with this process's arguments, environment and standard streams.
 pub fn main() -> ExitCode {
     cli::run().into()
+}
+
+/// What the built-in model answers to a Gemini request. A real agy behind a shim gets the same when nothing is scripted.
+pub fn built_in_answer(request: &serde_json::Value) -> Response {
+    model::built_in_answer(request)
 }
 
 /// Leaves in `home` the log that an earlier signed-in run would have. Some wrappers do not start without it.

@@ -18,6 +18,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use serde_json::Value;
 
 pub use agy_common::example::example;
+pub use builtin::respond as built_in_answer;
 pub use catalogue::{Catalogue, ListedModel};
 pub use error::ModelError;
 pub use exchange::Exchange;

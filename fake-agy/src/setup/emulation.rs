@@ -1,16 +1,13 @@
 //! Which agy the fake is to be, and which script it is to play, from its launch settings.
 
-use std::path::Path;
 use std::time::Duration;
 
-use agy_common::journal;
 use agy_common::launch::{self, Launch};
-use agy_common::script::{self, Script};
+use agy_common::sequence::Sequence;
 
 use crate::journal::Recorder;
 use crate::refusal::Refusal;
 use crate::release::Release;
-use crate::sequence::Sequence;
 
 /// What the fake was launched as.
 pub struct Emulation {
@@ -35,18 +32,11 @@ impl Emulation {
         }
         let release = Release::named(launch.version.as_deref()).map_err(Refusal::set_up)?;
         journal.call.version = release.to_string();
-        let script = match (&launch.situation, &launch.script) {
-            (Some(_), Some(_)) => {
-                return Err(Refusal::set_up("give a situation or a script, not both"));
-            }
-            (Some(name), None) => {
-                let situation = script::situation(name).map_err(Refusal::set_up)?;
-                journal.expect(situation);
-                situation.script()
-            }
-            (None, Some(path)) => Script::load(path).map_err(Refusal::set_up)?,
-            (None, None) => Script::default(),
-        };
+        let sequence =
+            Sequence::open(&launch, &folder, &release.to_string()).map_err(Refusal::set_up)?;
+        if let Some(situation) = sequence.situation {
+            journal.expect(situation);
+        }
         Ok(Self {
             program: if stem == "fake-agy" {
                 "agy".into()
@@ -54,42 +44,9 @@ impl Emulation {
                 stem
             },
             release,
-            sequence: sequence(script, &launch, &folder, release),
+            sequence,
             wait_limit: wait_limit(&launch)?,
         })
-    }
-}
-
-/// Steps are counted beside the journal, or else in the shim's folder, or else beside the script.
-/// Writing the script or the shim again starts the count again.
-fn sequence(script: Script, launch: &Launch, folder: &Path, release: Release) -> Sequence {
-    let Some(path) = &launch.script else {
-        return Sequence {
-            script,
-            ..Sequence::default()
-        };
-    };
-    let shim = folder.join(launch::FILE_NAME);
-    let written = |file: &Path| {
-        file.metadata()
-            .ok()?
-            .modified()
-            .ok()?
-            .duration_since(std::time::UNIX_EPOCH)
-            .ok()
-    };
-    let newest = written(&shim)
-        .max(written(path))
-        .unwrap_or_default()
-        .as_nanos();
-    Sequence {
-        owner: format!("{release}-{:x}-{newest:x}", script.fingerprint),
-        tally: journal::tally_path(launch.journal.as_ref().unwrap_or(if shim.exists() {
-            &shim
-        } else {
-            path
-        })),
-        script,
     }
 }
 

@@ -34,7 +34,7 @@ pub(super) fn needs_history(request: &Value) -> bool {
         .is_some_and(recall::is_asked)
 }
 
-pub(super) fn respond(request: &Value) -> Response {
+pub fn respond(request: &Value) -> Response {
     let mut prompts = script::prompts(request);
     let prompt = prompts.next_back().unwrap_or_default();
     let text = answer(prompt, prompts.rev());

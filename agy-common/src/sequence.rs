@@ -2,19 +2,34 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
-use agy_common::script::{Action, ApiError, Script, ScriptStep};
-
-use crate::home;
+use crate::journal;
+use crate::launch::{self, Launch};
+use crate::script::{
+    self, Action, ApiError, Script, ScriptError, ScriptStep, Situation, UnknownName,
+};
 
 #[derive(Debug, Default)]
-pub(crate) struct Sequence {
+pub struct Sequence {
     pub script: Script,
+    /// The ready-made situation that the script is, if it is one.
+    pub situation: Option<&'static Situation>,
     /// One line per use: `owner` and the step's index.
-    pub tally: PathBuf,
+    tally: PathBuf,
     /// Tells our lines from those of another script, release or shim.
-    pub owner: String,
+    owner: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum SequenceError {
+    #[error("give a situation or a script, not both")]
+    SituationAndScript,
+    #[error(transparent)]
+    Situation(#[from] UnknownName),
+    #[error(transparent)]
+    Script(#[from] ScriptError),
 }
 
 /// A step that is not used up. No other process can take it while this is held.
@@ -38,12 +53,59 @@ impl<'a> OpenStep<'a> {
 }
 
 impl Sequence {
+    /// What `launch` has the shim in `folder` play. Each `release` counts the uses of steps by itself.
+    pub fn open(launch: &Launch, folder: &Path, release: &str) -> Result<Self, SequenceError> {
+        match (&launch.situation, &launch.script) {
+            (Some(_), Some(_)) => Err(SequenceError::SituationAndScript),
+            (Some(name), None) => {
+                let situation = script::situation(name)?;
+                Ok(Self {
+                    script: situation.script(),
+                    situation: Some(situation),
+                    ..Self::default()
+                })
+            }
+            (None, Some(path)) => Ok(Self::of_file(path, launch, folder, release)?),
+            (None, None) => Ok(Self::default()),
+        }
+    }
+
+    /// Steps are counted beside the journal, or else in the shim's folder, or else beside the script.
+    /// Writing the script or the shim again starts the count again.
+    fn of_file(
+        path: &Path,
+        launch: &Launch,
+        folder: &Path,
+        release: &str,
+    ) -> Result<Self, ScriptError> {
+        let script = Script::load(path)?;
+        let shim = folder.join(launch::FILE_NAME);
+        let written = |file: &Path| {
+            let modified = file.metadata().ok()?.modified().ok()?;
+            modified.duration_since(UNIX_EPOCH).ok()
+        };
+        let newest = written(&shim).max(written(path)).unwrap_or_default();
+        let neighbour = match &launch.journal {
+            Some(journal) => journal,
+            None if shim.exists() => &shim,
+            None => path,
+        };
+        Ok(Self {
+            owner: format!("{release}-{:x}-{:x}", script.fingerprint, newest.as_nanos()),
+            tally: journal::tally_path(neighbour),
+            situation: None,
+            script,
+        })
+    }
+
     /// The first step that is not used up, of those that match the prompt if there is one.
     fn first_open(&self, prompt: Option<&str>) -> io::Result<Option<OpenStep<'_>>> {
         let mut tally = None;
         let mut uses = String::new();
         if self.script.steps.iter().any(|step| step.times.is_some()) {
-            let file = home::append_to(&self.tally)?;
+            let mut options = fs_err::OpenOptions::new();
+            options.read(true).append(true).create(true);
+            let file = File::from(options.open(&self.tally)?);
             file.lock()?;
             uses = io::read_to_string(&file)?;
             tally = Some(file);
@@ -79,6 +141,11 @@ impl Sequence {
         };
         let shown: String = prompt.chars().take(200).collect();
         Err(io::Error::other(format!("{why}; the prompt was {shown:?}")))
+    }
+
+    /// The step that a prompt would get. This uses up no step.
+    pub fn peek(&self, prompt: &str) -> io::Result<Option<&ScriptStep>> {
+        Ok(self.first_open(Some(prompt))?.map(|open| open.step))
     }
 
     /// Under stream input `init` precedes the prompt, so a step that replaces it must be chosen unseen.

@@ -1,12 +1,17 @@
-//! The journal: one JSON line per call of the fake.
+//! The journal: one JSON line per call of a shim.
 //!
-//! The fake keeps its own line up to date through a `Recorder`, and tests [`read`] all the lines. Both lock the file,
+//! A shim keeps its own line up to date through a [`Recorder`], and tests [`read`] all the lines. Both lock the file,
 //! so calls may run side by side.
+
+mod line;
+mod recorder;
 
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+
+pub use recorder::{Recorder, Stdin};
 
 /// One call. Its line is written when it starts and kept up to date, so a call that is killed is there too.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -9,7 +9,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 
 use serde::Serialize;
 
-use agy_common::journal::{Call, CallOutcome};
+use super::{Call, CallOutcome};
 
 /// A shorter line has no room to spare, which keeps a usual journal tidy.
 const LONG_LINE: usize = 8 << 10;

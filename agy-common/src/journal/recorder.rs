@@ -1,6 +1,6 @@
 //! Keeps this call's line of the journal up to date.
 //!
-//! The fake tells a [`Recorder`] of each prompt and outcome as it comes, and reads standard input through it. The
+//! A shim tells a [`Recorder`] of each prompt and outcome as it comes, and reads standard input through it. The
 //! default recorder has no journal, and writes nothing.
 
 use std::fs::File;
@@ -8,16 +8,14 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use agy_common::journal::{Call, CallOutcome};
-use agy_common::script::Situation;
-
 use super::line::Line;
-use crate::stamp;
+use super::{Call, CallOutcome};
+use crate::script::Situation;
 
 const STDIN_LIMIT: usize = 1 << 20;
 
 #[derive(Debug, Default)]
-pub(crate) struct Recorder {
+pub struct Recorder {
     /// Without `stdin`, `prompts` and `earlier_outcomes`, which go straight to the line.
     pub call: Call,
     journal: Option<Journal>,
@@ -58,7 +56,7 @@ impl StdinCopy {
 }
 
 /// Standard input, copied to the journal as it is read.
-pub(crate) struct Stdin(Arc<Mutex<StdinCopy>>);
+pub struct Stdin(Arc<Mutex<StdinCopy>>);
 
 impl Read for Stdin {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
@@ -81,7 +79,7 @@ impl Recorder {
             .truncate(false)
             .open(path)?;
         let call = Call {
-            id: stamp::uuid(),
+            id: crate::id::uuid(),
             pid: std::process::id(),
             args: args.to_vec(),
             cwd: std::env::current_dir()
@@ -96,7 +94,7 @@ impl Recorder {
         file.lock()?;
         if file.metadata()?.len() == 0 {
             // A new journal starts every sequence again.
-            let _ = std::fs::remove_file(agy_common::journal::tally_path(path));
+            let _ = std::fs::remove_file(super::tally_path(path));
         }
         let line = Line::append(&file, &call)?;
         unlock(&file);
