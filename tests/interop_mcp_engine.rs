@@ -3,43 +3,24 @@
 #![cfg(target_os = "linux")]
 
 mod common;
+mod google_engine;
 mod odd_servers;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::Duration;
 
 use agy_conform::support::process::{Plan, Running};
-use assert_cmd::assert::OutputAssertExt;
 use common::Bench;
 use serde_json::json;
 
 use odd_servers::Offered;
 
-const SDK: &str = "google-antigravity==0.1.22";
 const CONFIG: &str = ".agents/mcp_config.json";
-
-fn environment() -> PathBuf {
-    Path::new(env!("CARGO_TARGET_TMPDIR")).join("google-sdk")
-}
 
 #[test]
 #[ignore = "installs from PyPI"]
 fn mcp_check_and_googles_engine_agree_on_every_odd_server() {
-    common::loopback_only(install, compare);
-}
-
-fn install() {
-    Command::new("python3")
-        .args(["-m", "venv"])
-        .arg(environment())
-        .assert()
-        .success();
-    Command::new(environment().join("bin/pip"))
-        .args(["install", "--quiet", SDK])
-        .assert()
-        .success();
+    common::loopback_only(google_engine::install, compare);
 }
 
 fn compare() {
@@ -57,18 +38,8 @@ fn compare() {
 
 fn offered_by_engine(bench: &Bench) -> BTreeMap<String, Offered> {
     let home = tempfile::tempdir().unwrap();
-    let mut client = Command::new(environment().join("bin/python"));
-    client
-        .arg(concat!(
-            env!("CARGO_MANIFEST_DIR"),
-            "/tests/interop/engine_mcp_client.py"
-        ))
-        .arg(bench.path(CONFIG));
-    client
-        .current_dir(&home)
-        .env_clear()
-        .env("HOME", home.path())
-        .env("PATH", "/usr/bin:/bin");
+    let mut client = google_engine::client("engine_mcp_client.py", home.path());
+    client.arg(bench.path(CONFIG));
     let finished = Running::default()
         .finish(client, Plan::without_input(Duration::from_secs(600)))
         .unwrap();

@@ -3,39 +3,19 @@
 #![cfg(target_os = "linux")]
 
 mod common;
+mod google_engine;
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::Duration;
 
 use agy_common::script::Player;
 use agy_conform::running::lab::Lab;
 use agy_conform::support::process::{Plan, Running};
-use assert_cmd::assert::OutputAssertExt;
 use serde_json::{Value, json};
-
-const SDK: &str = "google-antigravity==0.1.22";
-
-fn environment() -> PathBuf {
-    Path::new(env!("CARGO_TARGET_TMPDIR")).join("google-sdk")
-}
 
 #[test]
 #[ignore = "installs from PyPI"]
 fn googles_agent_completes_an_answer_a_command_and_an_error() {
-    common::loopback_only(install, three_turns);
-}
-
-fn install() {
-    Command::new("python3")
-        .args(["-m", "venv"])
-        .arg(environment())
-        .assert()
-        .success();
-    Command::new(environment().join("bin/pip"))
-        .args(["install", "--quiet", SDK])
-        .assert()
-        .success();
+    common::loopback_only(google_engine::install, three_turns);
 }
 
 fn three_turns() {
@@ -70,17 +50,7 @@ fn turn(replies: Value) -> (Value, usize) {
         Player::new(serde_json::from_value(replies).unwrap(), home.path().into()),
         || (),
     );
-    let mut client = Command::new(environment().join("bin/python"));
-    client
-        .arg(concat!(
-            env!("CARGO_MANIFEST_DIR"),
-            "/tests/interop/sdk_client.py"
-        ))
-        .current_dir(&home);
-    client
-        .env_clear()
-        .env("HOME", home.path())
-        .env("PATH", "/usr/bin:/bin");
+    let mut client = google_engine::client("sdk_client.py", home.path());
     client
         .env("GOOGLE_GEMINI_BASE_URL", lab.url())
         .env("GEMINI_API_KEY", script.api_key());

@@ -15,7 +15,15 @@ async def ask() -> str:
     # Left unnamed, the image model would get Google's own endpoint.
     image = types.ModelTarget(name="gemini-3.1-flash-lite-image", types=[types.ModelType.IMAGE], endpoint=endpoint)
     text = types.ModelTarget(name="gemini-3.8-flash", endpoint=endpoint)
-    async with Agent(LocalAgentConfig(policies=[policy.allow_all()], models=[text, image])) as agent:
+    tools = types.BuiltinTools
+    # The search tools are left out by default.
+    capabilities = types.CapabilitiesConfig(
+        enabled_tools=[*tools.default(), tools.LIST_DIR, tools.SEARCH_DIR, tools.FIND_FILE]
+    )
+    config = LocalAgentConfig(
+        policies=[policy.allow_all()], models=[text, image], capabilities=capabilities, workspaces=[os.getcwd()]
+    )
+    async with Agent(config) as agent:
         reply = await agent.chat("Do it.")
         return await reply.text()
 

@@ -212,6 +212,10 @@ impl Turn<'_> {
         let why = match error {
             CallError::NotEmulated(_) => return Err(Abort::NotEmulated(error.to_string()).into()),
             CallError::Finish(_) => return Ok(self.reject_finish(call, &error)?),
+            CallError::Undecodable(_) => {
+                let pending = self.begin_call(call, CallKind::Tool)?;
+                return self.ask_for_correction(pending, error.to_string());
+            }
             _ if self.release.has(Behaviour::InvalidCallsReturn) => error.to_string(),
             _ => return Err(self.give_up(ModelError::NoToolCall)),
         };

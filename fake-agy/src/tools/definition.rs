@@ -66,7 +66,7 @@ pub enum ToolError {
     /// The arguments have the right types, and still make no sense to the tool.
     #[error("model output error: invalid tool call error (invalid_args) {0}")]
     InvalidArguments(String),
-    /// An argument that the call needs is empty or left out.
+    /// An argument that the call needs is empty, left out or of another type.
     #[error("model output error: invalid tool call error (invalid_signature) {0}")]
     MissingArgument(String),
     #[error(transparent)]
@@ -94,13 +94,13 @@ impl ToolRun<'_> {
         value.and_then(Value::as_str).unwrap_or_default()
     }
 
-    /// Like [`text`](Self::text), as an absolute path.
+    /// Like [`text`](Self::text), as an absolute path without `..`.
     pub fn path(&self, names: &[&str]) -> PathBuf {
         let written = Path::new(self.text(names));
-        match (written.strip_prefix("~"), home::user_home()) {
+        path_clean::clean(match (written.strip_prefix("~"), home::user_home()) {
             (Ok(rest), Some(home)) => home.join(rest),
             _ => self.folder.join(written),
-        }
+        })
     }
 
     /// The items of an array. None if it was left out.

@@ -62,15 +62,6 @@ pub fn failure(path: &Path, error: io::Error) -> ToolError {
     }
 }
 
-/// A path as the older tools put it in their texts: a URI with nothing escaped.
-pub fn plain_uri(path: &Path) -> String {
-    if cfg!(windows) {
-        format!("file:///{}", path.display()).replace('\\', "/")
-    } else {
-        format!("file://{}", path.display())
-    }
-}
-
 /// `root` and all below it that `enters` lets in, in order of names.
 ///
 /// Links are not followed, and what cannot be read or belongs to a real agy is left out.

@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
+use super::definition::ToolError;
 use crate::go;
 use crate::release::{Behaviour, Release};
 use crate::schema::NOTE_FIELDS;
@@ -39,8 +40,18 @@ pub struct Field {
     kind: FieldType,
     is_required: bool,
     needs_sandbox: bool,
+    /// What a tool of the first generation says if the field is left out. Without it, the field counts as empty.
+    when_missing: Option<Missing>,
     /// Whether a front shows its value.
     pub is_shown: bool,
+}
+
+/// The ways in which the first generation words a missing field.
+#[derive(Clone, Copy)]
+pub enum Missing {
+    NotFound,
+    IsRequired,
+    Worded(&'static str),
 }
 
 #[derive(Clone, Copy)]
@@ -63,6 +74,7 @@ pub const fn required(name: &'static str, kind: FieldType) -> Field {
         kind,
         is_required: true,
         needs_sandbox: false,
+        when_missing: None,
         is_shown: false,
     }
 }
@@ -79,6 +91,13 @@ impl Field {
     pub const fn with_sandbox(self) -> Self {
         Self {
             needs_sandbox: true,
+            ..self
+        }
+    }
+
+    pub const fn when_missing(self, wording: Missing) -> Self {
+        Self {
+            when_missing: Some(wording),
             ..self
         }
     }
@@ -158,6 +177,35 @@ impl Signature {
         let mut declaration = json!({"name": self.name});
         declaration["parametersJsonSchema"] = schema;
         declaration
+    }
+
+    /// The first generation has no check against its schema. It only decodes the fields that it knows.
+    pub fn decode(&self, arguments: &Map<String, Value>) -> Result<(), ToolError> {
+        for field in self.fields {
+            let name = field.name;
+            match (arguments.get(name), field.when_missing) {
+                (Some(value), _) if !value.is_null() && !field.kind.accepts(value) => {
+                    return Err(ToolError::MissingArgument(format!(
+                        "json: cannot unmarshal {} into Go struct field {name} of type {}",
+                        go::json::kind(value),
+                        field.kind.schema_name()
+                    )));
+                }
+                (Some(_), _) | (None, None) => {}
+                (None, Some(Missing::NotFound)) => {
+                    return Err(ToolError::InvalidArguments(format!(
+                        "argument {name} not found"
+                    )));
+                }
+                (None, Some(Missing::IsRequired)) => {
+                    return Err(ToolError::MissingArgument(format!("{name} is required")));
+                }
+                (None, Some(Missing::Worded(text))) => {
+                    return Err(ToolError::MissingArgument(text.into()));
+                }
+            }
+        }
+        Ok(())
     }
 
     pub fn check(

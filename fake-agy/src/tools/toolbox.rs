@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Map, Value};
 
 use super::builtin::{self, call_mcp_tool, run_command};
-use super::definition::Tool;
+use super::definition::{Tool, ToolError};
 use super::servers::McpServers;
 use super::signature::{ArgumentFaults, Offer, described};
 use super::{canned, finish, listed};
@@ -13,7 +13,7 @@ use crate::conversation::FunctionCall;
 use crate::go::quote;
 use crate::home::Home;
 use crate::permission::{Mode, Policy};
-use crate::release::Release;
+use crate::release::{Behaviour, Release};
 use crate::schema::{NOTE_FIELDS, Schema, SchemaMismatch};
 
 pub struct Toolbox {
@@ -41,6 +41,8 @@ pub enum CallError {
     UnknownTool(String),
     #[error(transparent)]
     Arguments(#[from] ArgumentFaults),
+    #[error(transparent)]
+    Undecodable(#[from] ToolError),
     /// What `finish` hands in does not fit the caller's schema.
     #[error("invalid arguments:\n- {0}")]
     Finish(#[from] SchemaMismatch),
@@ -101,7 +103,11 @@ impl Toolbox {
         let signatures = builtin::named(&call.name);
         for (tool, signature) in &signatures {
             if signature.is_callable(offer) {
-                signature.check(&call.arguments, offer)?;
+                if self.only_decodes_arguments() {
+                    signature.decode(&call.arguments)?;
+                } else {
+                    signature.check(&call.arguments, offer)?;
+                }
                 return Ok(ValidCall::ruled(tool, call.arguments.clone()));
             }
         }
@@ -128,6 +134,12 @@ impl Toolbox {
     pub fn handed_in(&self, call: &FunctionCall) -> Option<Result<Value, SchemaMismatch>> {
         let schema = self.schema.as_ref()?;
         (call.name == finish::NAME).then(|| schema.check(&call.arguments))
+    }
+
+    /// As Google's engine does, which has the first generation of tools and hands a bad call back to the model.
+    fn only_decodes_arguments(&self) -> bool {
+        !self.release.has(Behaviour::SecondToolGeneration)
+            && self.release.has(Behaviour::InvalidCallsReturn)
     }
 
     fn offer(&self, servers: McpServers, policy: &Policy) -> Offer {

@@ -13,7 +13,7 @@ use crate::tools::canned;
 use crate::tools::definition::{Effect, Tool, ToolError, ToolRun};
 use crate::tools::files::{RUN_IT, checked_path, failure, read};
 use crate::tools::signature::FieldType::{Array, Boolean, Integer, Object, Text};
-use crate::tools::signature::{Offered, Signature, optional, required};
+use crate::tools::signature::{Missing, Offered, Signature, optional, required};
 
 const PATH: &[&str] = &["Path", "TargetFile"];
 
@@ -23,7 +23,9 @@ pub const TOOL: Tool = Tool {
             name: "replace_file_content",
             offered: Offered::Without(Behaviour::SecondToolGeneration),
             fields: &[
-                required("TargetFile", Text).shown(),
+                required("TargetFile", Text)
+                    .shown()
+                    .when_missing(Missing::NotFound),
                 required("TargetContent", Text),
                 required("ReplacementContent", Text),
                 required("StartLine", Integer),

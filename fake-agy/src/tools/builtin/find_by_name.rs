@@ -12,7 +12,7 @@ use crate::tools::canned;
 use crate::tools::definition::{Effect, Tool, ToolError, ToolRun};
 use crate::tools::files::{MOST_RESULTS, checked_path, is_folder, walk};
 use crate::tools::signature::FieldType::{Array, Boolean, Integer, Text};
-use crate::tools::signature::{Offered, Signature, optional, required};
+use crate::tools::signature::{Missing, Offered, Signature, optional, required};
 
 const PATH: &[&str] = &["SearchDirectory"];
 
@@ -21,7 +21,9 @@ pub const TOOL: Tool = Tool {
         name: "find_by_name",
         offered: Offered::ByDefaultWith(Behaviour::SearchTools),
         fields: &[
-            required("SearchDirectory", Text).shown(),
+            required("SearchDirectory", Text)
+                .shown()
+                .when_missing(Missing::IsRequired),
             required("Pattern", Text).shown(),
             optional("Type", Text),
             optional("Extensions", Array),

@@ -9,13 +9,14 @@ use regex::bytes::{Regex, RegexBuilder};
 use serde_json::{Map, Value, json};
 
 use crate::conversation::{CallKind, Output};
+use crate::home::file_uri;
 use crate::permission::{Decision, Request};
 use crate::release::Behaviour;
 use crate::tools::canned;
 use crate::tools::definition::{Effect, Tool, ToolError, ToolRun};
-use crate::tools::files::{MOST_RESULTS, READ_LIMIT, checked_path, plain_uri, walk};
+use crate::tools::files::{MOST_RESULTS, READ_LIMIT, checked_path, walk};
 use crate::tools::signature::FieldType::{Array, Boolean, Text};
-use crate::tools::signature::{Offered, Signature, optional, required};
+use crate::tools::signature::{Missing, Offered, Signature, optional, required};
 
 const PATH: &[&str] = &["SearchPath"];
 
@@ -24,8 +25,12 @@ pub const TOOL: Tool = Tool {
         name: "grep_search",
         offered: Offered::ByDefaultWith(Behaviour::SearchTools),
         fields: &[
-            required("SearchPath", Text).shown(),
-            required("Query", Text).shown(),
+            required("SearchPath", Text)
+                .shown()
+                .when_missing(Missing::IsRequired),
+            required("Query", Text)
+                .shown()
+                .when_missing(Missing::IsRequired),
             optional("IsRegex", Boolean),
             optional("CaseInsensitive", Boolean),
             optional("MatchPerLine", Boolean),
@@ -88,7 +93,7 @@ fn run(call: &ToolRun) -> Result<Effect, ToolError> {
     if !root.exists() {
         return Err(ToolError::Failed(format!(
             "search path {} does not exist",
-            plain_uri(&root)
+            file_uri(&root)
         )));
     }
     let mut matches = Matches::default();

@@ -36,6 +36,12 @@ struct Child {
 }
 
 fn run(call: &ToolRun) -> Result<Effect, ToolError> {
+    if call.text(PATH).is_empty() {
+        return Err(ToolError::in_step(
+            "LIST_DIRECTORY",
+            r#"uri: "": unknown uri scheme"#,
+        ));
+    }
     let path = checked_path(call, PATH)?;
     if !path.exists() {
         return Err(ToolError::Failed(format!(

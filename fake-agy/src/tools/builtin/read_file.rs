@@ -4,12 +4,13 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use crate::conversation::{CallKind, Output};
+use crate::home::file_uri;
 use crate::permission::Request;
 use crate::release::{Behaviour, Release};
 use crate::tools::definition::{Effect, Tool, ToolError, ToolRun};
-use crate::tools::files::{checked_path, plain_uri, read};
+use crate::tools::files::{checked_path, read};
 use crate::tools::signature::FieldType::{Integer, Text};
-use crate::tools::signature::{Offered, Signature, optional, required};
+use crate::tools::signature::{Missing, Offered, Signature, optional, required};
 
 const PATH: &[&str] = &["Path", "AbsolutePath"];
 
@@ -17,6 +18,8 @@ const PATH: &[&str] = &["Path", "AbsolutePath"];
 const MOST_LINES: usize = 800;
 const MOST_BYTES: usize = 46_080;
 
+const NO_PATH: &str =
+    "AbsolutePath is a required parameter. Follow the function call schema exactly.";
 const NUMBERING: &str = "The following code has been modified to include a line number before every line, in the \
     format: <line_number>: <original_line>. Please note that any changes targeting the original code should remove \
     the line number, colon, and leading space.\n";
@@ -33,7 +36,9 @@ pub const TOOL: Tool = Tool {
             name: "view_file",
             offered: Offered::Without(Behaviour::SecondToolGeneration),
             fields: &[
-                required("AbsolutePath", Text).shown(),
+                required("AbsolutePath", Text)
+                    .shown()
+                    .when_missing(Missing::Worded(NO_PATH)),
                 optional("StartLine", Integer),
                 optional("EndLine", Integer),
                 optional("ContentOffset", Integer),
@@ -116,7 +121,7 @@ fn read_file(call: &ToolRun, path: &Path) -> Result<Output, ToolError> {
 }
 
 fn view_file(call: &ToolRun, path: &Path) -> Result<Output, ToolError> {
-    let uri = plain_uri(path);
+    let uri = file_uri(path);
     if !path.exists() {
         return Err(ToolError::Failed(format!("path {uri} does not exist")));
     }

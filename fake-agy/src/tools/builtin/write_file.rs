@@ -6,16 +6,18 @@ use std::path::Path;
 use agy_common::files::write_atomically;
 
 use crate::conversation::{CallKind, Output};
-use crate::home::append_to;
+use crate::home::{append_to, file_uri};
 use crate::permission::Request;
 use crate::release::{Behaviour, Release};
 use crate::tools::canned;
 use crate::tools::definition::{Effect, Tool, ToolError, ToolRun};
-use crate::tools::files::{RUN_IT, checked_path, failure, plain_uri};
+use crate::tools::files::{RUN_IT, checked_path, failure};
 use crate::tools::signature::FieldType::{Boolean, Object, Text};
-use crate::tools::signature::{Offered, Signature, optional, required};
+use crate::tools::signature::{Missing, Offered, Signature, optional, required};
 
 const PATH: &[&str] = &["Path", "TargetFile"];
+const NO_CONTENT: &str =
+    "CodeContent is a required parameter. Please follow the function call schema exactly.";
 
 pub const TOOL: Tool = Tool {
     signatures: &[
@@ -23,9 +25,11 @@ pub const TOOL: Tool = Tool {
             name: "write_to_file",
             offered: Offered::Without(Behaviour::SecondToolGeneration),
             fields: &[
-                required("TargetFile", Text).shown(),
-                required("CodeContent", Text),
-                required("Overwrite", Boolean),
+                required("TargetFile", Text)
+                    .shown()
+                    .when_missing(Missing::NotFound),
+                required("CodeContent", Text).when_missing(Missing::Worded(NO_CONTENT)),
+                required("Overwrite", Boolean).when_missing(Missing::NotFound),
                 required("Description", Text),
                 optional("Append", Boolean),
                 optional("ArtifactMetadata", Object),
@@ -87,19 +91,19 @@ fn write_file(call: &ToolRun, path: &Path, content: &str) -> Result<&'static str
     Ok("Created file.")
 }
 
-/// The older tool ends a whole file with a newline.
+/// The older tool ends what it writes with a newline.
 fn write_to_file(call: &ToolRun, path: &Path, content: &str) -> Result<String, ToolError> {
     check_older_call(call, path, content)?;
+    let ending = if content.ends_with('\n') { "" } else { "\n" };
+    let content = format!("{content}{ending}");
     if call.is_set("Append") {
-        append(path, content)?;
-    } else if content.ends_with('\n') {
-        replace(path, content)?;
+        append(path, &content)?;
     } else {
-        replace(path, &format!("{content}\n"))?;
+        replace(path, &content)?;
     }
     Ok(format!(
         "Created file {} with requested content.\n{RUN_IT}",
-        plain_uri(path)
+        file_uri(path)
     ))
 }
 
@@ -107,10 +111,7 @@ fn check_older_call(call: &ToolRun, path: &Path, content: &str) -> Result<(), To
     let appends = call.is_set("Append");
     let overwrites = call.is_set("Overwrite");
     if content.is_empty() {
-        return Err(ToolError::MissingArgument(
-            "CodeContent is a required parameter. Please follow the function call schema exactly."
-                .into(),
-        ));
+        return Err(ToolError::MissingArgument(NO_CONTENT.into()));
     }
     if appends && overwrites {
         return Err(ToolError::InvalidArguments(
