@@ -13,5 +13,6 @@ mod realistic;
 mod script_keys;
 mod scripts;
 mod situations;
+mod store;
 mod stream_input;
 mod tools;
