@@ -1,6 +1,7 @@
 //! The engine under a front that, unlike print mode, approves calls and goes on after a cancellation.
 
 use serde_json::{Value, json};
+use std::time::Duration;
 use tempfile::TempDir;
 
 use super::*;
