@@ -9,11 +9,12 @@
 //! | [`launch`], [`journal`] | What a shim is told to be, and what it writes down about each call |
 //! | [`sequence`] | Which step of a script a prompt gets |
 //! | [`mcp`] | An MCP client that connects as agy does, and its configuration files |
-//! | [`roots`] | The folders in which agy looks for customisations |
+//! | [`roots`], [`hooks`] | The folders in which agy looks for customisations, and the file `hooks.json` |
 //! | [`files`], [`id`], [`process`], [`machine`], [`loopback`], [`spelling`], [`split_writes`] | Helpers that both need |
 
 pub mod example;
 pub mod files;
+pub mod hooks;
 pub mod id;
 pub mod journal;
 pub mod launch;

@@ -11,7 +11,7 @@
 //! | `fronts` | How a caller meets the engine: print mode |
 //! | `faults`, `setup` | What a script, the flags and the settings make of a run |
 //! | `engine` | Agents and their turns |
-//! | `tools`, `model`, `conversation` | What a turn is made of |
+//! | `tools`, `hooks`, `model`, `conversation` | What a turn is made of |
 //! | `schema`, `args`, `mcp`, `settings`, `permission`, `discovery`, `home` | Inputs and files |
 //! | `release`, `clock`, `go`, `sys` and the other single files | What all of them use |
 
@@ -26,6 +26,7 @@ mod faults;
 mod fronts;
 mod go;
 mod home;
+mod hooks;
 mod mcp;
 mod model;
 mod output;

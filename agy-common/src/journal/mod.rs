@@ -59,6 +59,10 @@ pub enum CallOutcome {
     Answered,
     NoStructuredOutput,
     Denied,
+    /// A hook blocked the turn's last tool call, and the model answered without it.
+    HookBlocked,
+    /// A hook ended the turn before the model was done.
+    HookEnded,
     /// A tool failed, in a release where that ends the run.
     ToolError,
     TimedOut,

@@ -14,6 +14,7 @@ use super::quantities::Seconds;
 use super::reply::Reply;
 use super::written::InvalidReply;
 use crate::files;
+use crate::hooks::Event;
 
 const SIZE_LIMIT: u64 = 64 << 20;
 
@@ -70,6 +71,8 @@ pub struct ScriptStep {
     pub auto_refuses: bool,
     pub fit_schema: bool,
     pub mcp_tools: BTreeMap<String, String>,
+    /// What a hook answers to each of these events, ahead of the user's own hooks.
+    pub hooks: BTreeMap<Event, serde_json::Map<String, serde_json::Value>>,
     stdout: Option<String>,
     stdout_hex: Option<String>,
     stderr: Option<String>,
@@ -205,6 +208,8 @@ impl ScriptStep {
             )
         } else if plays_back && self.refused_step.is_some() {
             Some("raw output and `replay` do not go with `refused_step`")
+        } else if plays_back && !self.hooks.is_empty() {
+            Some("raw output and `replay` do not go with `hooks`")
         } else if self.expire_deadline && !self.model.iter().any(|reply| reply.action().hangs()) {
             Some("`expire_deadline` needs a reply that hangs")
         } else if self.expand_groups && self.prompt_matches.is_none() {

@@ -22,6 +22,8 @@ pub struct ModelRequest {
     /// The responses so far to the calls of the latest reply. They go in together, or not at all.
     responses: Vec<Value>,
     call_count: usize,
+    /// How many of the last contents are for the next request only.
+    ephemeral_count: usize,
 }
 
 impl ModelRequest {
@@ -31,6 +33,7 @@ impl ModelRequest {
             appended_instruction: String::new(),
             responses: Vec::new(),
             call_count: 0,
+            ephemeral_count: 0,
         }
     }
 
@@ -61,8 +64,32 @@ impl ModelRequest {
         self.body["tools"][0]["functionDeclarations"] = declarations.into();
     }
 
+    /// It is no step, and stays behind all steps until it is dropped.
+    pub fn add_ephemeral_message(&mut self, text: &str) {
+        self.contents()
+            .push(json!({"role": "user", "parts": [{"text": text}]}));
+        self.ephemeral_count += 1;
+    }
+
+    pub fn drop_ephemeral_messages(&mut self) {
+        let length = self.history_length();
+        self.contents().truncate(length);
+        self.ephemeral_count = 0;
+    }
+
+    fn contents(&mut self) -> &mut Vec<Value> {
+        self.body["contents"]
+            .as_array_mut()
+            .expect("it is made as an array")
+    }
+
+    fn history_length(&mut self) -> usize {
+        self.contents().len() - self.ephemeral_count
+    }
+
     pub(super) fn replace_history(&mut self, steps: &[Step]) {
-        self.body["contents"] = json!([]);
+        let length = self.history_length();
+        self.contents().drain(..length);
         self.responses.clear();
         for step in steps {
             self.add(step);
@@ -117,8 +144,7 @@ impl ModelRequest {
         // `json!` would copy the parts.
         let mut content = json!({"role": role});
         content["parts"] = parts.into();
-        if let Some(contents) = self.body["contents"].as_array_mut() {
-            contents.push(content);
-        }
+        let position = self.history_length();
+        self.contents().insert(position, content);
     }
 }

@@ -80,6 +80,7 @@ pub enum CallKind {
 #[serde(rename_all = "snake_case")]
 pub enum CallResult {
     Done(Output),
+    /// The text is empty when a hook has failed after the tool, which only the model is told.
     Failed(String),
 }
 
@@ -99,6 +100,12 @@ pub enum FunctionResponse {
     /// A tool's own fields, with no text.
     #[serde(untagged)]
     Structured(Map<String, Value>),
+}
+
+impl Content {
+    pub fn system_message(message: &str) -> Self {
+        Self::Notice(format!("<SYSTEM_MESSAGE>\n{message}\n</SYSTEM_MESSAGE>"))
+    }
 }
 
 impl Step {
@@ -121,6 +128,16 @@ impl Output {
             for_front: text.clone(),
             for_model: text,
         }
+    }
+
+    /// A front that shows just what the model gets follows the change.
+    pub fn replace_for_model(&mut self, text: String) {
+        if let Some(head) = self.for_front.strip_suffix(&self.for_model)
+            && !self.for_model.is_empty()
+        {
+            self.for_front = format!("{head}{text}");
+        }
+        self.for_model = text;
     }
 
     pub fn for_model_only(text: &str) -> Self {

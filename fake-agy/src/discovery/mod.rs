@@ -41,6 +41,20 @@ pub struct Item<'a> {
     pub root: &'a Root,
 }
 
+/// Where a discovery starts. agy looks again for each turn.
+#[derive(Debug, Clone)]
+pub struct Places {
+    pub gemini_dir: PathBuf,
+    pub workspaces: Vec<PathBuf>,
+    pub release: Release,
+}
+
+impl Places {
+    pub fn discover(&self) -> Discovery {
+        Discovery::new(&self.gemini_dir, &self.workspaces, self.release)
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct Discovery {
     roots: Vec<Root>,

@@ -23,7 +23,6 @@ pub struct Root {
     /// For a plugin, that of the root in which it was found.
     pub scope: Scope,
     /// The plugin whose folder this is.
-    #[expect(dead_code, reason = "no kind is loaded from plugins yet")]
     pub plugin: Option<Plugin>,
     /// Whether a file here may start with a byte order mark.
     pub takes_bom: bool,

@@ -1,5 +1,6 @@
 //! An agent: one conversation with its tools and its policy, from turn to turn.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use super::front::Front;
@@ -7,7 +8,8 @@ use super::outcome::TurnOutcome;
 use super::tasks::{Background, KilledTask};
 use super::turn::Turn;
 use crate::clock::Clock;
-use crate::conversation::Conversation;
+use crate::conversation::{Conversation, FunctionCall};
+use crate::hooks::Hooks;
 use crate::model::Model;
 use crate::permission::Policy;
 use crate::tools::{McpServers, Toolbox};
@@ -26,6 +28,9 @@ pub struct Agent {
     pub(super) toolbox: Toolbox,
     pub(super) policy: Policy,
     pub(super) background: Background,
+    pub(super) hooks: Option<Hooks>,
+    /// By step: the calls that go on in the background, whose hooks have yet to hear of their end.
+    pub(super) background_calls: HashMap<usize, FunctionCall>,
     /// Whether the model has yet to hear that the conversation was resumed.
     pub(super) is_newly_resumed: bool,
 }
@@ -47,10 +52,17 @@ impl Agent {
         Self {
             is_newly_resumed: !conversation.is_empty(),
             background: Background::new(toolbox.release),
+            hooks: None,
+            background_calls: HashMap::new(),
             conversation,
             toolbox,
             policy,
         }
+    }
+
+    pub fn with_hooks(mut self, hooks: Hooks) -> Self {
+        self.hooks = Some(hooks);
+        self
     }
 
     pub fn conversation(&self) -> &Conversation {

@@ -64,6 +64,13 @@ impl Turn<'_> {
         })
     }
 
+    /// The index that the step has, or will take.
+    pub(super) fn index_of(&self, pending: &Pending) -> usize {
+        pending
+            .open
+            .map_or(self.agent.conversation.totals.steps, |open| open.index)
+    }
+
     pub(super) fn succeed(&mut self, pending: Pending, output: Output) -> io::Result<()> {
         let response = FunctionResponse::Output(with_times(&pending.created, &output.for_model));
         self.end_call(pending, CallResult::Done(output), response)
@@ -104,6 +111,27 @@ impl Turn<'_> {
     pub(super) fn end_with_error(&mut self, pending: Pending, error: String) -> io::Result<()> {
         let response = self.error_response(&pending, &error);
         self.end_call(pending, CallResult::Failed(error), response)
+    }
+
+    /// Ends a call that a hook has kept from running. Only the model gets the white space at the error's end.
+    pub(super) fn block(&mut self, pending: Pending, error: &str) -> io::Result<()> {
+        self.outcome.is_blocked_by_hook = true;
+        self.outcome.hook_error = Some(error.trim_end().into());
+        let response = self.error_response(&pending, error);
+        self.end_call(
+            pending,
+            CallResult::Failed(error.trim_end().into()),
+            response,
+        )
+    }
+
+    /// Fails a call whose tool has done its work, because a hook has failed after it.
+    pub(super) fn fail_after_hook(&mut self, mut pending: Pending, error: &str) -> io::Result<()> {
+        self.outcome.hook_error = Some(error.trim_end().into());
+        // The words are those for a call that never ran.
+        pending.has_run = false;
+        let response = self.error_response(&pending, error.trim_end());
+        self.end_call(pending, CallResult::Failed(String::new()), response)
     }
 
     /// Ends a call that has not run as `DONE`. Only the model hears why.

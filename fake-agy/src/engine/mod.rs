@@ -6,8 +6,10 @@
 //!
 //! | File | Does |
 //! |---|---|
+//! | `execution.rs` | Calls the model and runs its tools until it stops, between the hooks of those events |
 //! | `generate.rs` | Gets one reply of the model, with its retries |
 //! | `pipeline.rs` | Takes each call of that reply: validate, decide, ask the front, run |
+//! | `tool_hooks.rs` | Runs the hooks before and after such a call |
 //! | `calls.rs` | Begins and ends the step of each call, and answers the model |
 //! | `tasks.rs` | Waits for the commands that went on in the background |
 //! | `steering.rs` | Takes what the caller adds during the turn |
@@ -15,6 +17,7 @@
 
 mod agent;
 mod calls;
+mod execution;
 mod front;
 mod generate;
 mod outcome;
@@ -24,6 +27,7 @@ mod steps;
 mod tasks;
 #[cfg(test)]
 mod tests;
+mod tool_hooks;
 mod turn;
 
 pub use agent::{Agent, Services};

@@ -18,7 +18,13 @@ pub struct TurnOutcome {
     pub recovered_error: Option<String>,
     /// How many background tasks were killed, after the wait for them had run out.
     pub abandoned_tasks: usize,
-    /// `None` when the model was done.
+    /// Whether a hook blocked the latest tool call.
+    pub is_blocked_by_hook: bool,
+    /// The latest error that a hook gave to a tool call.
+    pub hook_error: Option<String>,
+    /// Whether a hook ended the turn before the model was done.
+    pub is_ended_by_hook: bool,
+    /// `None` when the model was done, or a hook ended the turn without an error.
     pub stop: Option<Stop>,
 }
 
@@ -37,7 +43,7 @@ pub enum Stop {
     TasksOutlasted,
     /// The front did not approve a call.
     Denied(Action),
-    /// A tool failed with this text, in a release where that fails the turn.
+    /// A tool failed with this text, in a release where that fails the turn. Or a hook's step did.
     ToolFailed(String),
     ModelFailed(ModelError),
 }

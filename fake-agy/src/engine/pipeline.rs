@@ -1,4 +1,4 @@
-//! The one way that every tool call takes: validate, decide, ask the front, run, record.
+//! The one way that every tool call takes: validate, hooks, decide, ask the front, run, hooks, record.
 //!
 //! [`Turn::run_call`] is that sequence. What is to happen before or after every tool belongs there.
 //! `calls.rs` has the ways in which the step of a call begins and ends.
@@ -10,6 +10,7 @@ use agy_common::script::{Canned, RefusedStep};
 
 use super::calls::Pending;
 use super::outcome::{DeniedAction, Stop};
+use super::tool_hooks::{self, Opinion, Verdict};
 use super::turn::Turn;
 use crate::abort::Abort;
 use crate::conversation::{CallKind, FunctionCall, Output};
@@ -45,7 +46,8 @@ impl Turn<'_> {
     /// An error ends the turn at once. A refusal ends it once the reply's other calls are shown.
     fn run_call(&mut self, call: &FunctionCall) -> Result<Option<Stop>, Stop> {
         let canned = self.services.model.canned_result(&call.id);
-        let valid = match self.validate(call, canned.is_some()) {
+        self.outcome.is_blocked_by_hook = false;
+        let mut valid = match self.validate(call, canned.is_some()) {
             Ok(valid) => valid,
             Err(error) => return self.reject(call, error).map(|()| None),
         };
@@ -57,8 +59,26 @@ impl Turn<'_> {
         }
         self.take_chosen_mode();
 
+        let opinion = match self.run_pre_tool_hooks(call, &pending)? {
+            Verdict::Proceed(opinion) => opinion,
+            Verdict::Block(error) => return Ok(self.block(pending, &error).map(|()| None)?),
+        };
+        if let Some(rewritten) = &opinion.rewritten {
+            valid = match self.validate(rewritten, canned.is_some()) {
+                Ok(valid) => valid,
+                Err(error) => return Ok(self.fail(pending, error.to_string()).map(|()| None)?),
+            };
+        }
+
         if let Some(request) = self.permission_needed(&valid, &pending) {
-            match self.decide(&valid, &request) {
+            let decision =
+                opinion.bend(self.decide(&valid, &request), &self.agent.policy, &request);
+            if decision == Decision::Ask
+                && let Some(error) = opinion.denial_in_place_of_asking(&request)
+            {
+                return Ok(self.block(pending, &error).map(|()| None)?);
+            }
+            match decision {
                 Decision::Allow => {}
                 Decision::Ask if self.feed.front.approves(&request) => {}
                 Decision::Ask => return Ok(Some(self.refuse(pending, &valid, &request)?)),
@@ -76,8 +96,43 @@ impl Turn<'_> {
             Some(Canned::Output(text)) => Ok(Effect::Done((valid.tool.canned)(&tool_run, &text))),
             Some(Canned::Failure(text)) => Err(ToolError::Failed(text)),
         };
-        self.record_result(pending, result)?;
+        match result {
+            Ok(effect) if tool_hooks::is_hooked(&pending) => {
+                self.review_and_record(
+                    opinion.rewritten.as_ref().unwrap_or(call),
+                    &opinion,
+                    pending,
+                    effect,
+                )?;
+            }
+            result => self.record_result(pending, result)?,
+        }
         Ok(None)
+    }
+
+    /// Hooks hear of a tool that has done its work, and never of one that has failed.
+    fn review_and_record(
+        &mut self,
+        call: &FunctionCall,
+        opinion: &Opinion,
+        pending: Pending,
+        mut effect: Effect,
+    ) -> Result<(), Stop> {
+        let step = self.index_of(&pending);
+        let (Effect::Done(output) | Effect::Structured(output, _)) = &mut effect else {
+            self.agent.background_calls.insert(step, call.clone());
+            return self.record_result(pending, Ok(effect));
+        };
+        let review = self.run_post_tool_hooks(Some(call), step)?;
+        if let Some(error) = review.error {
+            return Ok(self.fail_after_hook(pending, &error)?);
+        }
+        opinion.note_changes(output);
+        if let Some(result) = review.result {
+            output.replace_for_model(result);
+            effect = Effect::Done(std::mem::take(output));
+        }
+        self.record_result(pending, Ok(effect))
     }
 
     /// A call with a canned result is valid in every release, whatever its tool.
@@ -99,9 +154,7 @@ impl Turn<'_> {
             conversation,
             policy: &self.agent.policy,
             background: self.agent.background.commands(),
-            step_index: pending
-                .open
-                .map_or(conversation.totals.steps, |open| open.index),
+            step_index: self.index_of(pending),
             servers: self.services.servers,
             waiter: &self.waiter,
         }

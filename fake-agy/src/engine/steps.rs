@@ -120,9 +120,7 @@ impl Turn<'_> {
 
     /// Tells the model something in agy's name.
     pub(super) fn notify(&mut self, message: &str) -> io::Result<()> {
-        self.add_instant_step(Content::Notice(format!(
-            "<SYSTEM_MESSAGE>\n{message}\n</SYSTEM_MESSAGE>"
-        )))
+        self.add_instant_step(Content::system_message(message))
     }
 
     /// The conversation's duration runs to its latest step that took time.

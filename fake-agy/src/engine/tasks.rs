@@ -62,6 +62,15 @@ impl Background {
         !self.tasks.is_empty()
     }
 
+    /// Whether nothing runs here.
+    pub fn is_idle(&self) -> bool {
+        !self.has_tasks()
+            && !self
+                .daemons
+                .iter()
+                .any(|&daemon| self.commands[daemon].is_running())
+    }
+
     pub fn add_task(&mut self, open: OpenStep, call: CallStep, command: RunningCommand) {
         self.tasks.push(Task {
             open,
@@ -174,13 +183,18 @@ impl Turn<'_> {
         }
     }
 
-    fn end_task(&mut self, position: usize, code: i32) -> io::Result<()> {
+    fn end_task(&mut self, position: usize, code: i32) -> Result<(), Stop> {
+        let review =
+            self.report_background_end(self.agent.background.tasks[position].open.index)?;
         let background = &self.agent.background;
         let command = &background.commands[background.tasks[position].command];
-        let output = command.output(code, self.release);
+        let mut output = command.output(code, self.release);
+        if let Some(result) = review.result {
+            output.replace_for_model(result);
+        }
         let message = command.end_message("HIGH", "finished", &output.for_model);
         self.close_task(position, output)?;
-        self.notify(&message)
+        Ok(self.notify(&message)?)
     }
 
     fn close_task(&mut self, position: usize, output: Output) -> io::Result<()> {

@@ -1,10 +1,10 @@
 //! One turn, from its prompt to its outcome. The other files of the engine add methods to [`Turn`].
 
 use std::io;
-use std::ops::ControlFlow;
 use std::time::Duration;
 
 use super::agent::{Agent, Services};
+use super::execution::HookCounts;
 use super::front::Front;
 use super::outcome::{Stop, TurnOutcome};
 use super::steps::Feed;
@@ -30,6 +30,7 @@ pub(super) struct Turn<'a> {
     pub senseless_calls: usize,
     /// The error of the latest call that failed.
     pub tool_error: Option<String>,
+    pub hook_counts: HookCounts,
 }
 
 impl<'a> Turn<'a> {
@@ -49,6 +50,7 @@ impl<'a> Turn<'a> {
             failed_finishes: 0,
             senseless_calls: 0,
             tool_error: None,
+            hook_counts: HookCounts::default(),
         }
     }
 
@@ -89,7 +91,7 @@ impl<'a> Turn<'a> {
             self.agent.is_newly_resumed = false;
             self.notify("The conversation was resumed in a new process.")?;
         }
-        Ok(())
+        self.start_hooks(prompt, is_first)
     }
 
     /// The work of an ordinary turn. Older releases fail it for any tool's error, once it is done.
@@ -111,11 +113,8 @@ impl<'a> Turn<'a> {
             0
         };
         loop {
-            let calls = self.generate()?;
-            if !calls.is_empty() {
-                if self.run_calls(&calls)? == ControlFlow::Break(()) {
-                    return Ok(());
-                }
+            if self.execute()?.is_break() {
+                return Ok(());
             } else if self.await_task()? {
                 // The model hears of the task's end, and answers again.
             } else if reminders_left > 0 {

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::path::Path;
 
+use agy_common::hooks::Event;
 use agy_common::journal::CallOutcome;
 use agy_common::script::{Action, Canned, Fault, RefusedStep, ScriptStep};
 use serde_json::Value;
@@ -28,6 +29,7 @@ pub struct TurnModel<'a> {
     expires_deadline: bool,
     auto_refuses: bool,
     refused_step: Option<RefusedStep>,
+    step: Option<&'a ScriptStep>,
 }
 
 impl<'a> TurnModel<'a> {
@@ -41,6 +43,7 @@ impl<'a> TurnModel<'a> {
             expires_deadline: false,
             auto_refuses: false,
             refused_step: None,
+            step: None,
         }
     }
 
@@ -56,6 +59,7 @@ impl<'a> TurnModel<'a> {
         self.gate.set(step.gate.as_deref());
         self.auto_refuses = step.auto_refuses;
         self.refused_step = step.refused_step;
+        self.step = Some(step);
         // A crash comes in place of the wait.
         self.expires_deadline = step.fault == Some(Fault::Crash);
         let mut replies = step.replies_to(prompt).map_err(Refusal::set_up)?;
@@ -114,6 +118,11 @@ impl Model for TurnModel<'_> {
 
     fn canned_result(&self, call_id: &str) -> Option<Canned> {
         self.inner().canned_result(call_id)
+    }
+
+    fn canned_hook_reply(&self, event: Event) -> Option<String> {
+        let reply = self.step?.hooks.get(&event)?;
+        Some(Value::Object(reply.clone()).to_string())
     }
 
     fn refused_step(&self) -> Option<RefusedStep> {

@@ -4,6 +4,7 @@ pub mod decoder;
 pub mod duration;
 pub mod flags;
 pub mod json;
+pub mod protojson;
 #[cfg(test)]
 pub mod tests;
 

@@ -3,18 +3,19 @@
 use std::fs::File;
 use std::io::Write;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::{Home, append_to};
 use crate::{stamp, sys};
 
 /// A log that cannot be written does not stop a run.
-#[derive(Debug)]
-pub struct Log(Option<File>);
+#[derive(Debug, Clone)]
+pub struct Log(Option<Arc<File>>);
 
 impl Log {
     pub fn open(home: &Home, flag: &str) -> Self {
         if !flag.is_empty() {
-            return Self(append_to(Path::new(flag)).ok());
+            return Self(append_to(Path::new(flag)).ok().map(Arc::new));
         }
         let path = home
             .app_data
@@ -26,7 +27,7 @@ impl Log {
             let _ = std::fs::remove_file(&latest);
             let _ = sys::link(&path, &latest);
         }
-        Self(file)
+        Self(file.map(Arc::new))
     }
 
     pub fn info(&self, place: &str, message: &str) {
@@ -65,7 +66,7 @@ impl Log {
             stamp::time("%m%d %H:%M:%S%.6f"),
             std::process::id()
         );
-        if let Some(mut file) = self.0.as_ref() {
+        if let Some(mut file) = self.0.as_deref() {
             let _ = file.write_all(line.as_bytes());
         }
     }

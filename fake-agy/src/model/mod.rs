@@ -26,6 +26,7 @@ pub use http::Endpoint;
 pub use pace::Pace;
 pub use prompt::wrap_prompt;
 
+use agy_common::hooks::Event;
 use agy_common::script::{Canned, Player, RefusedStep, Reply};
 
 use crate::abort::Abort;
@@ -47,6 +48,11 @@ pub trait Model {
 
     /// What a script gives for one of this model's calls, in place of running the tool.
     fn canned_result(&self, _call_id: &str) -> Option<Canned> {
+        None
+    }
+
+    /// What a script has a hook print at this event.
+    fn canned_hook_reply(&self, _event: Event) -> Option<String> {
         None
     }
 

@@ -92,6 +92,16 @@ impl Policy {
         }
     }
 
+    /// Whether an allow rule covers the request, as opposed to a mode or a default.
+    pub fn has_grant(&self, request: &Request) -> bool {
+        self.matches(List::Allow, request)
+    }
+
+    /// Whether the caller has waived all approvals.
+    pub fn never_asks(&self) -> bool {
+        self.skip_permissions || self.preset == Preset::AlwaysProceed
+    }
+
     /// Where commands start: the root of the workspace that sorts first, or else agy's scratch folder.
     pub fn command_folder(&self) -> PathBuf {
         match self.workspaces.iter().min_by_key(|root| root.as_os_str()) {

@@ -244,6 +244,24 @@ table! {
     PluginsTakeBom          Both     "changelog" [at("1.3.1")];
     CustomisationTakesBom   Both     "changelog" [at("1.5.8")];
 
+    // Hooks
+    PostHookHearsAllSteps   Both     "changelog: PostToolUse fired for steps that are no tool's" [OLDEST, at("1.1.9")];
+    HooksSeeTheEnd          Both     "changelog: Stop never fired, and PostInvocation missed the last call" [at("1.1.10")];
+    SessionStartHooks       Both     "seen in 1.2.16; 1.1.18 was known to have five events" [
+        between("1.1.19", "1.2.16", "there may be a hook event `SessionStart`"),
+    ];
+    PluginHooksRun          Both     "reported not to in 1.1.24; seen in 1.2.6" [
+        between("1.1.25", "1.2.6", "a plugin's hooks run").placed_at("1.1.25"),
+    ];
+    PluginHooksListed       Both     "changelog: /hooks left them out before" [at("1.2.3")];
+    PostHookFailsTool       Both     "changelog; seen in 1.3.3" [OLDEST, at("1.4.3")];
+    HookInputHasPrompt      Both     "changelog: lastUserInput" [at("1.4.7")];
+    PreInvocationTerminates Both     "changelog" [at("1.4.11")];
+    PluginHookVariables     Both     "changelog: PLUGIN_ROOT and PLUGIN_DATA" [at("1.5.3")];
+    HookInputNamesEvent     Both     "changelog: hookEventName, cwd and toolCall.id" [at("1.5.4")];
+    StopInputHasFlag        Both     "changelog: continuationActive" [at("1.5.6")];
+    HookLinesTakeQuotes     Windows  "changelog" [at("1.5.8")];
+
     // MCP
     SkipsMalformedServer    Both     "changelog" [at("1.1.14")];
     McpConfigTakesBom       Both     "changelog" [at("1.1.23")];

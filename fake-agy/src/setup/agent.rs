@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::Setup;
 use crate::conversation::{Conversation, Host};
 use crate::engine::Agent;
+use crate::hooks::{HookSource, Hooks};
 use crate::model::ListedModel;
 use crate::permission::Policy;
 use crate::refusal::Refusal;
@@ -27,13 +28,20 @@ impl Setup<'_> {
         choices: AgentChoices,
     ) -> Result<Agent, Refusal> {
         self.choose_model(&mut conversation, choices.model, &choices.policy.workspaces)?;
+        let hooks = Hooks::new(HookSource {
+            places: self.places(),
+            model: choices.model.id.clone(),
+            cwd: choices.folder.clone(),
+            app_data: self.home.app_data.clone(),
+            log: self.log(),
+        });
         let toolbox = Toolbox {
             release: self.release,
             home: self.home.clone(),
             folder: choices.folder,
             schema: choices.schema,
         };
-        Ok(Agent::new(conversation, toolbox, choices.policy))
+        Ok(Agent::new(conversation, toolbox, choices.policy).with_hooks(hooks))
     }
 
     /// Names the model in the conversation's store, and its level in the requests from now on.

@@ -4,6 +4,7 @@ mod agent;
 mod emulation;
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::{env, io};
 
 use agy_common::{files, launch};
@@ -13,9 +14,9 @@ pub use emulation::Emulation;
 
 use crate::args::{self, Args};
 use crate::clock::Waiter;
-use crate::discovery::{Discovery, Kind};
+use crate::discovery::{Discovery, Kind, Places};
 use crate::go::quote;
-use crate::home::Home;
+use crate::home::{Home, Log};
 use crate::mcp::Hub;
 use crate::model::{BuiltInModel, Catalogue, Endpoint, ListedModel, Model, ScriptedModel};
 use crate::output::note;
@@ -37,6 +38,7 @@ pub struct Setup<'a> {
     pub home: Home,
     pub settings: Settings,
     pub cwd: PathBuf,
+    log: OnceLock<Log>,
 }
 
 impl<'a> Setup<'a> {
@@ -70,6 +72,7 @@ impl<'a> Setup<'a> {
             cwd: launch_folder(&home)?,
             home,
             settings,
+            log: OnceLock::new(),
         })
     }
 
@@ -223,26 +226,30 @@ impl<'a> Setup<'a> {
         }
     }
 
-    /// Older releases look in the launch folder only if `--add-dir` names it.
-    pub fn discovery(&self) -> Discovery {
-        let skipped = usize::from(!self.release.has(Behaviour::LaunchFolderCustomises));
-        Discovery::new(&self.home.gemini, &self.folders()[skipped..], self.release)
+    /// Opened when it is first asked for.
+    pub fn log(&self) -> Log {
+        let open = || Log::open(&self.home, &self.args.log_file);
+        self.log.get_or_init(open).clone()
     }
 
-    /// Refuses the customisations that change a run and that the fake lacks.
-    pub fn refuse_hooks_and_plugins(&self) -> Result<(), Refusal> {
-        let discovery = self.discovery();
-        let mut hook_files = discovery
-            .roots()
-            .iter()
-            .map(|root| root.path.join("hooks.json"));
-        if let Some(file) = hook_files.find(|file| file.exists()) {
-            return Err(Refusal::not_emulated(format!(
-                "running the hooks of {}",
-                file.display()
-            )));
+    /// Older releases look in the launch folder only if `--add-dir` names it.
+    pub fn places(&self) -> Places {
+        let skipped = usize::from(!self.release.has(Behaviour::LaunchFolderCustomises));
+        let mut workspaces = Vec::new();
+        for folder in self.folders().into_iter().skip(skipped) {
+            if !workspaces.contains(&folder) {
+                workspaces.push(folder);
+            }
         }
-        self.refuse_plugins(&discovery)
+        Places {
+            gemini_dir: self.home.gemini.clone(),
+            workspaces,
+            release: self.release,
+        }
+    }
+
+    pub fn discovery(&self) -> Discovery {
+        self.places().discover()
     }
 
     /// The names of the custom agents, sorted. Their definitions are not read.
@@ -259,14 +266,16 @@ impl<'a> Setup<'a> {
         Ok(names)
     }
 
-    fn refuse_plugins(&self, discovery: &Discovery) -> Result<(), Refusal> {
-        match discovery.plugins().first() {
-            Some(plugin) => Err(Refusal::not_emulated(format!(
-                "loading the plugin {}",
-                plugin.folder.display()
-            ))),
-            None => Ok(()),
+    /// Of a plugin the fake loads only the hooks.
+    pub fn refuse_plugins(&self, discovery: &Discovery) -> Result<(), Refusal> {
+        for plugin in discovery.plugins() {
+            let parts = ["agents", "rules", "mcp_config.json", "mcp.json"]
+                .map(|part| plugin.folder.join(part));
+            if let Some(part) = parts.iter().find(|part| part.exists()) {
+                return Err(Refusal::not_emulated(format!("loading {}", part.display())));
+            }
         }
+        Ok(())
     }
 }
 

@@ -1,5 +1,8 @@
 //! What differs between operating systems.
 
+#[cfg_attr(unix, path = "hook_shell/unix.rs")]
+#[cfg_attr(windows, path = "hook_shell/windows.rs")]
+pub mod hook_shell;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod platform;

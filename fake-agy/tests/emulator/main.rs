@@ -3,6 +3,8 @@
 
 mod bench;
 mod customisation;
+#[cfg(unix)]
+mod hooks;
 mod isolation;
 mod journal;
 #[cfg(target_os = "linux")]

@@ -274,6 +274,8 @@ fn in_words(outcome: CallOutcome) -> &'static str {
         CallOutcome::Answered | CallOutcome::PlayedBack => "agy answered",
         CallOutcome::NoStructuredOutput => "agy gave no structured output",
         CallOutcome::Denied => "agy refused a tool",
+        CallOutcome::HookBlocked => "a hook blocked agy's work",
+        CallOutcome::HookEnded => "a hook ended agy's turn",
         CallOutcome::ToolError => "a tool's failure ended agy's turn",
         CallOutcome::TimedOut => "agy timed out",
         CallOutcome::ModelError => "the model failed",

@@ -100,6 +100,7 @@ impl<'a> ToolInfo<'a> {
         };
         match &call.result {
             Some(CallResult::Done(output)) => info.output = &output.for_front,
+            Some(CallResult::Failed(message)) if message.is_empty() => {}
             Some(CallResult::Failed(message)) => {
                 info.error = Some(json!({"type": "TOOL_ERROR", "message": message}))
             }

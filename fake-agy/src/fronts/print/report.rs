@@ -95,7 +95,9 @@ impl Reporter<'_> {
                 ..TurnReport::success(CallOutcome::Denied)
             },
             Some(Stop::ToolFailed(error)) => TurnReport::failure(
-                if turn.denied.is_empty() {
+                if turn.is_ended_by_hook {
+                    CallOutcome::HookEnded
+                } else if turn.denied.is_empty() {
                     CallOutcome::ToolError
                 } else {
                     CallOutcome::Denied
@@ -138,19 +140,23 @@ impl Reporter<'_> {
 
     fn finished(&self, turn: &TurnOutcome) -> TurnReport {
         let is_unstructured = self.wants_structure && turn.structured_output.is_none();
-        let mut report = TurnReport::success(if is_unstructured {
+        let mut report = TurnReport::success(if turn.is_ended_by_hook {
+            CallOutcome::HookEnded
+        } else if turn.is_blocked_by_hook {
+            CallOutcome::HookBlocked
+        } else if is_unstructured {
             CallOutcome::NoStructuredOutput
         } else {
             CallOutcome::Answered
         });
-        if turn.abandoned_tasks > 0 {
-            report
-                .notices
-                .push(terminating(turn.abandoned_tasks, "background"));
-        }
+        // Unlike a tool's own error, a hook's leaves the exit code 0.
+        let of_hook = turn
+            .hook_error
+            .as_deref()
+            .filter(|_| self.release.has(ToolErrorsAreFatal));
         let earlier = Some(self.earlier_error)
             .filter(|error| !error.is_empty() && self.release.has(OldErrorSticks));
-        if let Some(error) = self.retried_error(turn).or(earlier) {
+        if let Some(error) = of_hook.or(self.retried_error(turn)).or(earlier) {
             report.status = Status::Error;
             report.error = error.into();
             report.reason = Some("error");

@@ -69,7 +69,7 @@ pub fn run(emulation: &Emulation, args: &Args, journal: &mut Recorder) -> Result
             piped => piped,
         },
     };
-    let log = Log::open(&setup.home, &args.log_file);
+    let log = setup.log();
     log_start(&log, args, prompt.as_ref());
     let clock =
         Clock::new(env::var_os(launch::REAL_TIME_VARIABLE).is_some_and(|value| value == "1"));
@@ -210,7 +210,7 @@ fn refuse_what_is_missing(setup: &Setup) -> Result<(), Refusal> {
         None if setup.args.interactive => Err(Refusal::not_emulated(
             "the interactive screen (--prompt-interactive)",
         )),
-        None => setup.refuse_hooks_and_plugins(),
+        None => setup.refuse_plugins(&setup.discovery()),
     }
 }
 

@@ -61,9 +61,12 @@ pub fn help(setup: &Setup, _: &ListedModel) -> Result<Listing, Refusal> {
     Ok(Listing { rows, data })
 }
 
-/// Start-up has refused a run that has hooks.
-pub fn hooks(_: &Setup, _: &ListedModel) -> Result<Listing, Refusal> {
-    Ok(empty("hooks"))
+pub fn hooks(setup: &Setup, _: &ListedModel) -> Result<Listing, Refusal> {
+    let hooks = crate::hooks::list(&setup.discovery(), setup.release)?;
+    Ok(Listing {
+        rows: hooks.iter().map(|hook| hook.rows()).collect(),
+        data: json!({"hooks": hooks}),
+    })
 }
 
 /// `is_default` was false in every recorded run, with `--model` and without.
