@@ -307,6 +307,9 @@ mod unix {
         r#"agy -p "$1" --output-format stream-json | grep text_delta"#,
         "pass"
     )]
+    #[case::passes_on_the_waiting_text_too("subagent", r#"agy -p "$1""#, "pass")]
+    #[case::keeps_the_last_text("subagent", r#"agy -p "$1" | tail -n 1"#, "pass")]
+    #[case::takes_waiting_for_the_answer("subagent", r#"agy -p "$1" | sed -n 1p"#, "damaged-text")]
     #[case::doubles_its_output("answer", r#"agy -p "$1" | sed p"#, "damaged-text")]
     #[case::doubles_agys_json(
         "answer",

@@ -12,6 +12,7 @@
 //! | `faults`, `setup` | What a script, the flags and the settings make of a run |
 //! | `engine` | Agents and their turns |
 //! | `tools`, `hooks`, `model`, `conversation` | What a turn is made of |
+//! | `customisation` | Skills, rules, custom agents and plugins |
 //! | `schema`, `args`, `mcp`, `settings`, `permission`, `discovery`, `home` | Inputs and files |
 //! | `release`, `clock`, `go`, `sys` and the other single files | What all of them use |
 
@@ -20,6 +21,7 @@ mod args;
 mod cli;
 mod clock;
 mod conversation;
+mod customisation;
 mod discovery;
 mod engine;
 mod faults;

@@ -172,6 +172,8 @@ fn record_can_tell(assertion: &Assertion, value: Option<&Value>, output: &Output
             .model
             .as_ref()
             .is_some_and(|model| model.all_requests().is_some()),
+        (Field::SubagentRequest, _) => (seen.model.as_ref())
+            .is_some_and(|model| model.subagent_bodies.len() == model.subagent_requests),
         _ => true,
     };
     let is_whole = match &assertion.test {
@@ -258,6 +260,11 @@ fn value_of(field: &Field, output: &Output) -> Option<Value> {
             // Without a request there is no text, so that `lacks` proves something.
             let all = seen.model.as_ref()?.all_requests();
             json!(all.filter(|all| !all.is_empty())?.join("\n"))
+        }
+        Field::SubagentRequests => json!(seen.model.as_ref()?.subagent_requests),
+        Field::SubagentRequest => {
+            let bodies = Some(&seen.model.as_ref()?.subagent_bodies);
+            json!(bodies.filter(|bodies| !bodies.is_empty())?.join("\n"))
         }
         Field::Json(path) => output.at(path)?.clone(),
         Field::Keys(path) => output.at(path)?.as_object()?.keys().cloned().collect(),

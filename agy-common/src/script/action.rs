@@ -4,6 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::reply::Reply;
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum Action {
     Say {
@@ -36,6 +38,16 @@ pub enum Action {
     Call {
         name: String,
         arguments: Map<String, Value>,
+    },
+    /// Unlike `Call`, it is fitted to the fields that the request declares.
+    Tool {
+        name: String,
+        arguments: Map<String, Value>,
+    },
+    Subagent(Subagent),
+    /// A subagent's message to the agent that started it.
+    Report {
+        message: String,
     },
     Finish(Map<String, Value>),
     Fail(ApiError),
@@ -83,6 +95,16 @@ impl Action {
     }
 }
 
+/// A subagent that the model starts.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Subagent {
+    pub prompt: String,
+    pub type_name: String,
+    pub role: String,
+    /// What the model answers in the subagent's own conversation.
+    pub replies: Vec<Reply>,
+}
+
 /// How a reply goes wrong after its text.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -107,6 +129,8 @@ pub enum Echo {
     Prompts,
     /// The latest tool result.
     Result,
+    /// The latest message from a subagent, from its parent or from a timer.
+    Message,
 }
 
 /// An HTTP error of the model's API.

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 
 use super::action::Action;
-use super::request::{parameters, required};
+use super::request::{conversation_id, first_message, parameters, required};
 
 /// The two fields that agy adds to a caller's schema, with what a model writes in them.
 pub const FINISH_NOTES: [(&str, &str); 2] = [
@@ -63,6 +63,24 @@ pub(super) fn call_part(action: &Action, request: &Value, workspace: &Path) -> O
             json!({"questions": [{"question": question, "options": ["Yes", "No"]}]}),
         )]),
         Action::Call { name, arguments } => function_call(name, arguments.clone()),
+        Action::Tool { name, arguments } => {
+            call(&[(name, with_conversation_id(arguments, request))])
+        }
+        Action::Subagent(subagent) => {
+            let mut fields = json!({
+                "TypeName": subagent.type_name, "Role": subagent.role, "Prompt": subagent.prompt,
+            });
+            // Older releases take a list of subagents, and newer ones the fields of one.
+            fields["Subagents"] = json!([fields]);
+            call(&[("invoke_subagent", fields)])
+        }
+        Action::Report { message } => {
+            let parent = first_message(request).map_or("", |message| message.sender);
+            call(&[(
+                "send_message",
+                json!({"Recipient": parent, "Message": message}),
+            )])
+        }
         Action::Finish(object) => finish_part(request, object.clone()),
         Action::Say { .. }
         | Action::Echo(_)
@@ -71,6 +89,18 @@ pub(super) fn call_part(action: &Action, request: &Value, workspace: &Path) -> O
         | Action::Disconnect => return None,
     };
     Some(part)
+}
+
+/// The id of a background task starts with that of its conversation, which no script knows beforehand.
+fn with_conversation_id(arguments: &Map<String, Value>, request: &Value) -> Value {
+    let id = conversation_id(request).unwrap_or_default();
+    let mut arguments = arguments.clone();
+    for value in arguments.values_mut() {
+        if let Value::String(text) = value {
+            *text = text.replace("{conversation}", id);
+        }
+    }
+    arguments.into()
 }
 
 /// The object goes out as written, so that a script can break the caller's schema.

@@ -9,8 +9,14 @@ use serde_json::Value;
 use super::action::{Action, Canned, Echo};
 use super::calls::call_part;
 use super::reply::Reply;
-use super::request::{conversation_key, declarations, latest_result, prompts, texts};
+use super::request::{
+    conversation_key, declarations, first_message, latest_message, latest_result, prompts,
+    system_texts, texts,
+};
 use super::response::{Content, Response};
+
+/// What the model says when its script has no more to say.
+const LAST_ANSWER: &str = "Done.";
 
 /// A response, and how long whoever sends it is to wait first.
 #[derive(Debug)]
@@ -34,10 +40,16 @@ impl From<Response> for Played {
 /// merely sent again gets the same one. The last reply repeats, except that a last tool call is
 /// followed by the answer `Done.`, so that every script can end. Each conversation goes through
 /// the replies by itself, from the first.
+///
+/// A subagent is known by the prompt that started it, and gets the `replies` given with that prompt.
 #[derive(Debug)]
 pub struct Player {
     replies: Vec<Reply>,
     workspace: PathBuf,
+    /// By the prompt that starts the subagent.
+    subagents: HashMap<String, Player>,
+    /// Keeps the ids of its calls apart from those of other players.
+    call_prefix: String,
     /// By [`conversation_key`].
     cursors: HashMap<String, Cursor>,
     /// For the calls made so far, by their ids.
@@ -52,16 +64,33 @@ struct Cursor {
 }
 
 impl Player {
-    pub fn new(mut replies: Vec<Reply>, workspace: PathBuf) -> Self {
+    pub fn new(replies: Vec<Reply>, workspace: PathBuf) -> Self {
+        let mut subagents = HashMap::new();
+        for (number, subagent) in replies.iter().flat_map(Reply::subagents).enumerate() {
+            let prefix = format!("subagent-{number}-call");
+            let player = Self::for_one_agent(subagent.replies.clone(), workspace.clone(), prefix);
+            subagents
+                .entry(subagent.prompt.trim().to_owned())
+                .or_insert(player);
+        }
+        Self {
+            subagents,
+            ..Self::for_one_agent(replies, workspace, "call".into())
+        }
+    }
+
+    fn for_one_agent(mut replies: Vec<Reply>, workspace: PathBuf, call_prefix: String) -> Self {
         let can_end = |reply: &Reply| {
             !reply.action().calls_a_tool() || matches!(reply.action(), Action::Finish(_))
         };
         if !replies.last().is_some_and(can_end) {
-            replies.push(Reply::say("Done."));
+            replies.push(Reply::say(LAST_ANSWER));
         }
         Self {
             replies,
             workspace,
+            subagents: HashMap::new(),
+            call_prefix,
             cursors: HashMap::new(),
             canned_by_call: HashMap::new(),
         }
@@ -78,7 +107,13 @@ impl Player {
             || !(only_searches
                 || system.contains("conversation title generator")
                 || reviews_a_call());
-        is_agent && prompts(request).next().is_some()
+        is_agent && prompts(request).next().is_some() && !Self::is_subagent(request)
+    }
+
+    /// Whether this is a step of a subagent's turn.
+    pub fn is_subagent(request: &Value) -> bool {
+        system_texts(request).any(|text| text.contains("<subagent_reminder>"))
+            && first_message(request).is_some()
     }
 
     /// The names of the tools that a request offers the model.
@@ -93,9 +128,24 @@ impl Player {
 
     /// Answers a request. Side requests get a few words and use up no reply.
     pub fn respond(&mut self, request: &Value) -> Played {
-        if !Self::is_main(request) {
-            return Response::text("Scripted conversation").into();
+        if Self::is_subagent(request) {
+            self.respond_to_subagent(request)
+        } else if Self::is_main(request) {
+            self.play(request)
+        } else {
+            Response::text("Scripted conversation").into()
         }
+    }
+
+    fn respond_to_subagent(&mut self, request: &Value) -> Played {
+        let asked = first_message(request).map_or("", |message| message.content);
+        match self.subagents.get_mut(asked) {
+            Some(player) => player.play(request),
+            None => Response::text(LAST_ANSWER).into(),
+        }
+    }
+
+    fn play(&mut self, request: &Value) -> Played {
         let index = self.advance(request);
         Played {
             delay: self.replies[index].delay(),
@@ -105,14 +155,20 @@ impl Player {
 
     /// Whether a reply repeats something that may stand in an earlier turn.
     pub fn needs_history(&self) -> bool {
-        let looks_back =
-            |reply: &Reply| matches!(reply.action(), Action::Echo(Echo::Prompts | Echo::Result));
+        let looks_back = |reply: &Reply| {
+            matches!(
+                reply.action(),
+                Action::Echo(Echo::Prompts | Echo::Result | Echo::Message)
+            )
+        };
         self.replies.iter().any(looks_back)
     }
 
     /// What the script gives for the call with this id, in place of running its tool.
     pub fn canned_result(&self, call_id: &str) -> Option<&Canned> {
-        self.canned_by_call.get(call_id)
+        std::iter::once(self)
+            .chain(self.subagents.values())
+            .find_map(|player| player.canned_by_call.get(call_id))
     }
 
     /// Moves the request's conversation to its reply, and returns the index of that.
@@ -170,7 +226,11 @@ impl Player {
             };
             if let Some(canned) = &part.canned {
                 // The history's length keeps the ids of one conversation apart.
-                let id = format!("call-{}-{index}-{position}", history_length(request));
+                let id = format!(
+                    "{}-{}-{index}-{position}",
+                    self.call_prefix,
+                    history_length(request)
+                );
                 call["functionCall"]["id"] = id.as_str().into();
                 self.canned_by_call.insert(id, canned.clone());
             }
@@ -187,6 +247,7 @@ fn history_length(request: &Value) -> usize {
 fn echo(what: Echo, request: &Value) -> String {
     match what {
         Echo::Prompt => prompts(request).next_back().unwrap_or_default().into(),
+        Echo::Message => latest_message(request).unwrap_or("No message.").into(),
         Echo::Prompts => prompts(request).collect::<Vec<_>>().join("\n"),
         Echo::Result => latest_result(request).unwrap_or("No tool result.".into()),
     }

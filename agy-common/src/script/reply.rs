@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::action::Action;
+use super::action::{Action, Subagent};
 use super::quantities::TokenCounts;
 use super::written::{InvalidReply, Part, Text, WrittenReply};
 
@@ -58,6 +58,20 @@ impl Reply {
     /// The last of its [actions](Self::actions), which decides how it ends.
     pub fn action(&self) -> &Action {
         &self.parts[self.parts.len() - 1].action
+    }
+
+    /// The subagents that it starts.
+    pub fn subagents(&self) -> impl Iterator<Item = &Subagent> {
+        self.actions().filter_map(|action| match action {
+            Action::Subagent(subagent) => Some(subagent),
+            _ => None,
+        })
+    }
+
+    /// Itself, and then the replies of the subagents that it starts.
+    pub fn with_subagents(&self) -> impl Iterator<Item = &Self> {
+        let theirs = self.subagents().flat_map(|subagent| &subagent.replies);
+        std::iter::once(self).chain(theirs)
     }
 
     /// Whether a call has a `result` or a `failure`, which only the fake can play.

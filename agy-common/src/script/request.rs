@@ -2,14 +2,57 @@
 
 use serde_json::Value;
 
-/// What tells a request's conversation from others: the id in its system prompt, or else its first prompt.
+/// A message from one agent to another.
+pub(super) struct Message<'a> {
+    /// The id of a conversation.
+    pub sender: &'a str,
+    pub content: &'a str,
+}
+
+impl<'a> Message<'a> {
+    fn within(text: &'a str) -> Option<Self> {
+        let (_, fields) = text.split_once("[Message] timestamp=")?;
+        let (_, from_sender) = fields.split_once(" sender=")?;
+        let (_, rest) = from_sender.split_once(" content=")?;
+        let (content, _) = rest.rsplit_once("</SYSTEM_MESSAGE>")?;
+        Some(Self {
+            sender: from_sender.split(' ').next()?,
+            content: content.trim(),
+        })
+    }
+}
+
+/// What tells a request's conversation from others: its id, or else what began it.
 pub(super) fn conversation_key(request: &Value) -> &str {
-    let system_texts =
-        items(&request["systemInstruction"]["parts"]).filter_map(|part| part["text"].as_str());
-    let id = system_texts
-        .flat_map(str::lines)
-        .find_map(|line| Some(line.split_once("Conversation ID:")?.1));
-    id.or_else(|| prompts(request).next()).unwrap_or_default()
+    conversation_id(request)
+        .or_else(|| prompts(request).next())
+        .or_else(|| texts(request).next())
+        .unwrap_or_default()
+}
+
+pub(super) fn conversation_id(request: &Value) -> Option<&str> {
+    system_texts(request).find_map(|text| {
+        let (_, rest) = text.split_once("Conversation ID:")?;
+        rest.split_whitespace().next()
+    })
+}
+
+pub(super) fn system_texts(request: &Value) -> impl Iterator<Item = &str> {
+    items(&request["systemInstruction"]["parts"]).filter_map(|part| part["text"].as_str())
+}
+
+/// In a subagent's request, the message that started it.
+pub(super) fn first_message(request: &Value) -> Option<Message<'_>> {
+    texts(request).find_map(Message::within)
+}
+
+/// The content of the latest message, whether it came by itself or with a tool's result.
+pub(super) fn latest_message(request: &Value) -> Option<&str> {
+    parts(request).rev().find_map(|part| {
+        let result = &part["functionResponse"]["response"]["output"];
+        let text = part["text"].as_str().or(result.as_str())?;
+        Some(Message::within(text)?.content)
+    })
 }
 
 fn items(value: &Value) -> impl DoubleEndedIterator<Item = &Value> {

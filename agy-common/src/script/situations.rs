@@ -35,6 +35,7 @@ pub fn situations() -> &'static [Situation] {
         "answer"               Answered           "The model answers";
         "korean"               Answered           "The model answers in Korean, at a length that takes many reads";
         "large-answer"         Answered           "The answer is 1 MB, more than a pipe holds";
+        "subagent"             Answered           "The model says that it waits for a subagent, and answers after its report";
         "denied"               Denied             "The model's command needs an approval that nobody can give";
         "denied-mcp"           Denied             "The model's MCP call needs an approval that nobody can give";
         "timeout-empty"        TimedOut           "The deadline passes before any text";

@@ -6,14 +6,15 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::action::{Action, ApiError, Canned, Echo, Then};
+use super::action::{Action, ApiError, Canned, Echo, Subagent, Then};
 use super::quantities::{Seconds, TokenCounts};
+use super::reply::Reply;
 
 /// The longest text of one reply, in bytes.
 const TEXT_LIMIT: usize = 256 << 20;
 
-/// One of `say`, `echo`, `run`, `read`, `write`, `fetch`, `mcp`, `ask`, `call`, `calls`, `finish`,
-/// `error`, `hang` and `disconnect`, with its options.
+/// One of `say`, `echo`, `run`, `read`, `write`, `fetch`, `mcp`, `ask`, `call`, `tool`, `calls`,
+/// `subagent`, `report`, `finish`, `error`, `hang` and `disconnect`, with its options.
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct WrittenReply {
@@ -55,8 +56,26 @@ pub(super) struct WrittenReply {
     /// Call this tool with exactly `arguments`, valid or not.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub call: Option<String>,
+    /// Call this tool with those of `arguments` that the release declares, and fill in what else it requires.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub arguments: Option<Map<String, Value>>,
+    /// Start a subagent with this prompt.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subagent: Option<String>,
+    /// With `subagent`: its type, `self` by default.
+    #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
+    pub type_name: Option<String>,
+    /// With `subagent`: its job title.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub role: Option<String>,
+    /// With `subagent`: the model's replies in the subagent's conversation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replies: Option<Vec<Reply>>,
+    /// Among a subagent's replies: send this message to the agent that started it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub report: Option<String>,
     /// Finish with this object, for `--json-schema`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub finish: Option<Map<String, Value>>,
@@ -113,8 +132,8 @@ pub enum InvalidReply {
     #[error("error code {0} is not an HTTP error; use 400 to 599")]
     ErrorCode(u16),
     #[error(
-        "a reply needs one of say, echo, run, read, write, fetch, mcp, ask, call, calls, finish, error, \
-         hang = true and disconnect = true"
+        "a reply needs one of say, echo, run, read, write, fetch, mcp, ask, call, tool, calls, subagent, \
+         report, finish, error, hang = true and disconnect = true"
     )]
     NoAction,
     #[error(
@@ -129,6 +148,8 @@ pub enum InvalidReply {
     NotACall,
     #[error("entry {number} of `calls`: {mistake}")]
     InCall { number: usize, mistake: Box<Self> },
+    #[error("a subagent's `replies` cannot start another subagent")]
+    NestedSubagent,
     #[error("`usage`: {0}")]
     Usage(&'static str),
 }
@@ -233,6 +254,19 @@ impl WrittenReply {
         })
     }
 
+    fn take_subagent(&mut self, prompt: String) -> Result<Action, InvalidReply> {
+        let replies = self.replies.take().unwrap_or_default();
+        if replies.iter().flat_map(Reply::subagents).next().is_some() {
+            return Err(InvalidReply::NestedSubagent);
+        }
+        Ok(Action::Subagent(Subagent {
+            prompt,
+            type_name: self.type_name.take().unwrap_or("self".into()),
+            role: self.role.take().unwrap_or("Helper".into()),
+            replies,
+        }))
+    }
+
     fn take_action(&mut self) -> Result<Action, InvalidReply> {
         let action = if let Some(text) = self.say.take() {
             self.take_say(text)?
@@ -267,6 +301,15 @@ impl WrittenReply {
                 name,
                 arguments: self.arguments.take().unwrap_or_default(),
             }
+        } else if let Some(name) = self.tool.take() {
+            Action::Tool {
+                name,
+                arguments: self.arguments.take().unwrap_or_default(),
+            }
+        } else if let Some(prompt) = self.subagent.take() {
+            self.take_subagent(prompt)?
+        } else if let Some(message) = self.report.take() {
+            Action::Report { message }
         } else if let Some(object) = self.finish.take() {
             Action::Finish(object)
         } else if let Some(error) = self.error.take() {

@@ -1,4 +1,5 @@
-//! The subcommands: `models`, `agents`, `mcp`, `update`, `changelog` and `help` are emulated, and the rest refused by name.
+//! The subcommands: `models`, `agents`, `mcp`, `plugin`, `update`, `changelog` and `help` are emulated.
+//! The rest are refused by name.
 
 use std::io;
 
@@ -6,6 +7,7 @@ use agy_common::journal::CallOutcome;
 use serde_json::{Value, json};
 
 use crate::args::{Args, Format, help};
+use crate::customisation::plugin_command;
 use crate::fronts::print::{Printer, command_result};
 use crate::go::flags::{self, Kind};
 use crate::go::quote;
@@ -28,6 +30,7 @@ pub fn run(
     match name {
         "help" => return help_on(emulation, args, rest.first()),
         "mcp" => return mcp(emulation, args, rest),
+        "plugin" | "plugins" => return plugin(emulation, args, name, rest),
         _ => {}
     }
     let parsed = flags::parse(rest, |flag| {
@@ -63,7 +66,7 @@ pub fn run(
             if name == "models" {
                 list_models(&setup, journal)?;
             } else {
-                list_agents(&setup)?;
+                list_agents(&setup);
             }
         }
     }
@@ -97,6 +100,16 @@ fn mcp(emulation: &Emulation, args: &Args, rest: &[String]) -> Result<(), Refusa
     Ok(())
 }
 
+fn plugin(emulation: &Emulation, args: &Args, name: &str, rest: &[String]) -> Result<(), Refusal> {
+    let asks_for_help = |verb: &str| matches!(verb, "help" | "-h" | "-help" | "--help");
+    let Some((verb, rest)) = rest.split_first().filter(|(verb, _)| !asks_for_help(verb)) else {
+        return print_usage(emulation, name);
+    };
+    let home = Home::from_flags(&args.gemini_dir, &args.app_data_dir)?;
+    print(plugin_command::run(verb, rest, &home, emulation.release)?.as_bytes());
+    Ok(())
+}
+
 fn drain_stdin_if_due(release: Release, journal: &mut Recorder) -> io::Result<()> {
     if release.has(Behaviour::ListingsReadStdin) && !sys::stdin_is_device() {
         // The journal shows why a caller that keeps the pipe open gets no answer.
@@ -108,11 +121,10 @@ fn drain_stdin_if_due(release: Release, journal: &mut Recorder) -> io::Result<()
     Ok(())
 }
 
-fn list_agents(setup: &Setup) -> Result<(), Refusal> {
-    let names = setup.agents()?;
+fn list_agents(setup: &Setup) {
+    let names = setup.agent_names();
     let rows = names.iter().map(|name| format!("{name}\n")).collect();
     print_listing(setup, "agents", rows, json!(names));
-    Ok(())
 }
 
 fn list_models(setup: &Setup, journal: &mut Recorder) -> Result<(), Refusal> {

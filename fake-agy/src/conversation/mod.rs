@@ -11,6 +11,7 @@
 //! | The event stream | `fronts/print/events.rs`, from the same steps |
 
 pub mod latest;
+pub mod message;
 mod presence;
 mod request;
 mod step;
@@ -53,6 +54,8 @@ pub struct Host<'a> {
 #[derive(Debug)]
 pub struct Conversation {
     pub id: String,
+    /// For a subagent, the conversation that started it.
+    pub parent_id: Option<String>,
     pub totals: Totals,
     /// Where this conversation's logs and tasks go.
     pub folder: PathBuf,
@@ -78,6 +81,7 @@ impl Conversation {
             .join(&id)
             .join(".system_generated");
         let mut conversation = Self {
+            parent_id: None,
             totals: Totals::default(),
             request: ModelRequest::new(),
             is_request_whole: true,
@@ -95,6 +99,15 @@ impl Conversation {
             conversation.store.check_resumable()?;
         }
         Ok(conversation)
+    }
+
+    /// A new conversation for a subagent of this one, with the same model.
+    pub fn open_child(&self, home: &Home) -> io::Result<Self> {
+        let mut child = Self::open(home, None)?;
+        child.parent_id = Some(self.id.clone());
+        child.store.labels = self.store.labels.clone();
+        child.request.generate_like(&self.request);
+        Ok(child)
     }
 
     /// To be called before the first turn.

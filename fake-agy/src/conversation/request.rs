@@ -50,6 +50,19 @@ impl ModelRequest {
         self.body["generationConfig"]["thinkingConfig"] = config;
     }
 
+    pub(super) fn generate_like(&mut self, other: &Self) {
+        self.body["generationConfig"] = other.body["generationConfig"].clone();
+    }
+
+    /// The latest text of the model. Empty if it has only made calls.
+    pub fn latest_answer(&self) -> &str {
+        let contents = self.body["contents"].as_array().into_iter().flatten();
+        let mut from_model = contents.rev().filter(|content| content["role"] == "model");
+        from_model
+            .find_map(|content| content["parts"][0]["text"].as_str())
+            .unwrap_or_default()
+    }
+
     pub fn instruct(&mut self, system_prompt: &str) {
         let mut text = system_prompt.to_owned();
         if !self.appended_instruction.is_empty() {

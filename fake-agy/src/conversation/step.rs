@@ -104,7 +104,7 @@ pub enum FunctionResponse {
 
 impl Content {
     pub fn system_message(message: &str) -> Self {
-        Self::Notice(format!("<SYSTEM_MESSAGE>\n{message}\n</SYSTEM_MESSAGE>"))
+        Self::Notice(super::message::wrapped(message))
     }
 }
 

@@ -4,10 +4,12 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use agy_common::files::resolve;
+use ignore::{DirEntry, WalkBuilder};
 use serde::Deserialize;
 
 use super::Kind;
 use super::root::{Root, Scope};
+use crate::release::{Behaviour, Release};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -45,10 +47,17 @@ fn is_among(item: &Path, names: &[String]) -> bool {
     names.iter().any(|name| own == Some(name.as_ref()))
 }
 
-pub(super) fn paths(root: &Root, kind: Kind) -> Vec<PathBuf> {
+pub(super) fn paths(root: &Root, kind: Kind, release: Release) -> Vec<PathBuf> {
     let folder = root.path.join(kind.folder_name());
+    if !root.has_lists {
+        return children(&folder);
+    }
+    let is_confined = matches!(kind, Kind::Skills | Kind::Plugins)
+        && release.has(Behaviour::ListsStayInRepository);
     let mut reader = ListReader {
         root,
+        is_recursive: release.has(Behaviour::ListsAreRecursive),
+        boundary: root.repository.as_deref().filter(|_| is_confined),
         lists_read: HashSet::new(),
     };
     let mut paths = reader.extend(children(&folder), &folder.with_extension("json"));
@@ -59,6 +68,9 @@ pub(super) fn paths(root: &Root, kind: Kind) -> Vec<PathBuf> {
 
 struct ListReader<'a> {
     root: &'a Root,
+    is_recursive: bool,
+    /// The folder that entries may not leave.
+    boundary: Option<&'a Path>,
     /// Ends a loop of lists that inherit each other.
     lists_read: HashSet<PathBuf>,
 }
@@ -74,7 +86,7 @@ impl ListReader<'_> {
         }
         let list: List = serde_json::from_str(&text).unwrap_or_default();
         for entry in &list.entries {
-            let found = children(&self.locate(&entry.path));
+            let found = self.contents(&self.locate(&entry.path));
             paths.extend(found.into_iter().filter(|item| entry.admits(item)));
         }
         for entry in &list.inherits {
@@ -83,6 +95,21 @@ impl ListReader<'_> {
         }
         paths.retain(|item| !is_among(item, &list.exclude));
         paths
+    }
+
+    fn contents(&self, folder: &Path) -> Vec<PathBuf> {
+        if (self.boundary).is_some_and(|boundary| !resolve(folder).starts_with(resolve(boundary))) {
+            return Vec::new();
+        }
+        if !self.is_recursive {
+            return children(folder);
+        }
+        // The walk follows no link below `folder`, so it cannot loop.
+        let walk = WalkBuilder::new(folder)
+            .standard_filters(false)
+            .sort_by_file_path(Path::cmp)
+            .build();
+        walk.flatten().skip(1).map(DirEntry::into_path).collect()
     }
 
     /// Where a relative path starts is not recorded. We take the folder that holds `.agents`, or else the root.
@@ -96,7 +123,7 @@ impl ListReader<'_> {
 }
 
 /// agy looks one level deep.
-fn children(folder: &Path) -> Vec<PathBuf> {
+pub fn children(folder: &Path) -> Vec<PathBuf> {
     let listing = folder.read_dir().into_iter().flatten().flatten();
     let mut children: Vec<_> = listing.map(|child| child.path()).collect();
     children.sort();

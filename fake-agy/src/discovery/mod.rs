@@ -8,20 +8,25 @@ mod lists;
 mod plugin;
 mod root;
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use agy_common::roots::{FOLDER_NAMES, global_root, workspace_and_parents};
+use serde_json::Value;
 
-pub use root::{Root, Scope};
+pub use lists::children;
+pub use plugin::Plugin;
+pub use root::{Root, Scope, read_json, read_text};
 
-use crate::release::Release;
-use plugin::Plugin;
+use crate::release::{Behaviour, Release};
 
 /// A kind of customisation that has a folder in a root, and a list that names more such folders.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Agents,
     Plugins,
+    Rules,
+    Skills,
 }
 
 impl Kind {
@@ -29,6 +34,8 @@ impl Kind {
         match self {
             Self::Agents => "agents",
             Self::Plugins => "plugins",
+            Self::Rules => "rules",
+            Self::Skills => "skills",
         }
     }
 }
@@ -37,7 +44,6 @@ impl Kind {
 #[derive(Debug)]
 pub struct Item<'a> {
     pub path: PathBuf,
-    #[expect(dead_code, reason = "no kind reads its files yet")]
     pub root: &'a Root,
 }
 
@@ -57,6 +63,8 @@ impl Places {
 
 #[derive(Debug, Clone)]
 pub struct Discovery {
+    places: Places,
+    folders: Vec<PathBuf>,
     roots: Vec<Root>,
     plugins: Vec<Plugin>,
 }
@@ -64,32 +72,60 @@ pub struct Discovery {
 impl Discovery {
     pub fn new(gemini_dir: &Path, workspaces: &[PathBuf], release: Release) -> Self {
         let mut discovery = Self {
+            places: Places {
+                gemini_dir: gemini_dir.into(),
+                workspaces: workspaces.into(),
+                release,
+            },
+            folders: Vec::new(),
             roots: Vec::new(),
             plugins: Vec::new(),
         };
         let global = Root::new(global_root(gemini_dir), Scope::Global, release);
-        for folder in folders_of(workspaces) {
-            for name in FOLDER_NAMES {
-                let root = Root::new(folder.join(name), Scope::Workspace, release);
-                discovery.add(root, &global, release);
-            }
+        let choices = LazyCell::new(|| plugin::read_choices(&global_root(gemini_dir), release));
+        for workspace in workspaces {
+            discovery.add_workspace(workspace, &|| &choices);
         }
-        discovery.add(global.clone(), &global, release);
+        discovery.add(global, &|| &choices);
         discovery
     }
 
+    /// What is there now.
+    pub fn again(&self) -> Self {
+        self.places.discover()
+    }
+
+    fn add_workspace<'a>(&mut self, workspace: &Path, choices: &dyn Fn() -> &'a Value) {
+        let folders = workspace_and_parents(workspace);
+        for (height, folder) in folders.iter().enumerate() {
+            if self.folders.contains(folder) {
+                continue;
+            }
+            self.folders.push(folder.clone());
+            for name in FOLDER_NAMES {
+                let mut root = Root::new(folder.join(name), Scope::Workspace, self.places.release);
+                root.has_lists =
+                    height == 0 || self.places.release.has(Behaviour::ParentListsAreRead);
+                root.repository = folders.last().cloned();
+                self.add(root, choices);
+            }
+        }
+    }
+
     /// Adds a root that exists, and then its plugins.
-    fn add(&mut self, root: Root, global: &Root, release: Release) {
+    fn add<'a>(&mut self, root: Root, choices: &dyn Fn() -> &'a Value) {
+        let release = self.places.release;
         if !root.path.is_dir() {
             return;
         }
-        let candidates = lists::paths(&root, Kind::Plugins);
+        let candidates = lists::paths(&root, Kind::Plugins, release);
         let scope = root.scope;
         self.roots.push(root);
         for folder in candidates {
-            let Some(plugin) = Plugin::read(folder, scope, global, release) else {
+            let Some(mut plugin) = Plugin::read(folder, scope, release) else {
                 continue;
             };
+            plugin.apply_choice(choices());
             if self.plugins.iter().any(|known| known.name == plugin.name) {
                 continue;
             }
@@ -106,6 +142,11 @@ impl Discovery {
         &self.roots
     }
 
+    /// Each workspace folder and its parents in the repository, nearest first, and each once.
+    pub fn folders(&self) -> &[PathBuf] {
+        &self.folders
+    }
+
     /// Disabled ones too.
     pub fn plugins(&self) -> &[Plugin] {
         &self.plugins
@@ -115,23 +156,9 @@ impl Discovery {
     pub fn items(&self, kind: Kind) -> Vec<Item<'_>> {
         let mut items = Vec::new();
         for root in &self.roots {
-            let paths = lists::paths(root, kind);
+            let paths = lists::paths(root, kind, self.places.release);
             items.extend(paths.into_iter().map(|path| Item { path, root }));
         }
         items
     }
-}
-
-/// Each workspace folder and its parents in the repository, nearest first, and each once.
-fn folders_of(workspaces: &[PathBuf]) -> Vec<PathBuf> {
-    let mut folders = Vec::new();
-    for folder in workspaces
-        .iter()
-        .flat_map(|workspace| workspace_and_parents(workspace))
-    {
-        if !folders.contains(&folder) {
-            folders.push(folder);
-        }
-    }
-    folders
 }

@@ -26,6 +26,10 @@ pub struct Root {
     pub plugin: Option<Plugin>,
     /// Whether a file here may start with a byte order mark.
     pub takes_bom: bool,
+    /// Whether its `skills.json` and the like are read.
+    pub(super) has_lists: bool,
+    /// For a workspace's root: the top of the repository, or the workspace folder outside one.
+    pub(super) repository: Option<PathBuf>,
 }
 
 impl Root {
@@ -35,6 +39,8 @@ impl Root {
             scope,
             plugin: None,
             takes_bom: release.has(Behaviour::CustomisationTakesBom),
+            has_lists: true,
+            repository: None,
         }
     }
 
@@ -44,6 +50,8 @@ impl Root {
             scope: plugin.scope,
             plugin: Some(plugin),
             takes_bom: release.has(Behaviour::PluginsTakeBom),
+            has_lists: true,
+            repository: None,
         }
     }
 
@@ -54,7 +62,7 @@ impl Root {
 }
 
 /// `None` for anything but a regular file, since a pipe would never end.
-fn read_text(file: &Path, takes_bom: bool) -> Option<String> {
+pub fn read_text(file: &Path, takes_bom: bool) -> Option<String> {
     if !file.is_file() {
         return None;
     }
@@ -67,6 +75,6 @@ fn read_text(file: &Path, takes_bom: bool) -> Option<String> {
 }
 
 /// `None` if the file is missing or does not parse, which agy does not tell apart.
-pub(super) fn read_json<T: DeserializeOwned>(file: &Path, takes_bom: bool) -> Option<T> {
+pub fn read_json<T: DeserializeOwned>(file: &Path, takes_bom: bool) -> Option<T> {
     serde_json::from_str(&read_text(file, takes_bom)?).ok()
 }

@@ -1,14 +1,18 @@
 //! An agent: one conversation with its tools and its policy, from turn to turn.
 
 use std::collections::HashMap;
+use std::thread;
 use std::time::Duration;
 
 use super::front::Front;
-use super::outcome::TurnOutcome;
+use super::inbox::Inbox;
+use super::outcome::{Stop, TurnOutcome};
+use super::subagent::{self, Parent, Subagent};
 use super::tasks::{Background, KilledTask};
 use super::turn::Turn;
 use crate::clock::Clock;
 use crate::conversation::{Conversation, FunctionCall};
+use crate::customisation::{AgentDefinition, Customisation};
 use crate::hooks::Hooks;
 use crate::model::Model;
 use crate::permission::Policy;
@@ -31,29 +35,32 @@ pub struct Agent {
     pub(super) hooks: Option<Hooks>,
     /// By step: the calls that go on in the background, whose hooks have yet to hear of their end.
     pub(super) background_calls: HashMap<usize, FunctionCall>,
+    pub(super) customisation: Customisation,
+    pub(super) inbox: Inbox,
+    /// For a subagent.
+    pub(super) parent: Option<Parent>,
+    pub(super) subagents: Vec<Subagent>,
+    /// What the model has added with `define_subagent`, oldest first.
+    pub(super) defined_types: Vec<AgentDefinition>,
+    /// The subagents that were still at work when the latest turn ended.
+    pub(super) interrupted: Vec<KilledTask>,
     /// Whether the model has yet to hear that the conversation was resumed.
     pub(super) is_newly_resumed: bool,
 }
 
 impl Agent {
-    pub fn new(mut conversation: Conversation, toolbox: Toolbox, policy: Policy) -> Self {
-        let roots: Vec<_> = policy
-            .workspaces
-            .iter()
-            .map(|root| root.to_string_lossy())
-            .collect();
-        let system_prompt = format!(
-            "You are a coding agent.\nActive Workspaces:\n{}\nCommand Working Directory: {}\nConversation ID: {}",
-            roots.join("\n"),
-            toolbox.folder.display(),
-            conversation.id
-        );
-        conversation.request.instruct(&system_prompt);
+    pub fn new(conversation: Conversation, toolbox: Toolbox, policy: Policy) -> Self {
         Self {
             is_newly_resumed: !conversation.is_empty(),
             background: Background::new(toolbox.release),
             hooks: None,
             background_calls: HashMap::new(),
+            customisation: Customisation::default(),
+            inbox: Inbox::default(),
+            parent: None,
+            subagents: Vec::new(),
+            defined_types: Vec::new(),
+            interrupted: Vec::new(),
             conversation,
             toolbox,
             policy,
@@ -63,6 +70,18 @@ impl Agent {
     pub fn with_hooks(mut self, hooks: Hooks) -> Self {
         self.hooks = Some(hooks);
         self
+    }
+
+    /// Gives it the user's skills and rules, and the instructions and tools of a custom agent.
+    pub fn customised(mut self, customisation: Customisation) -> Self {
+        let definition = customisation.definition.as_ref();
+        self.toolbox.selection = definition.map(|definition| definition.tools.clone());
+        self.customisation = customisation;
+        self
+    }
+
+    pub fn customisation(&self) -> &Customisation {
+        &self.customisation
     }
 
     pub fn conversation(&self) -> &Conversation {
@@ -85,7 +104,7 @@ impl Agent {
         services: Services,
         front: &mut dyn Front,
     ) -> TurnOutcome {
-        Turn::new(self, limit, services, front).run(prompt, Turn::answer)
+        self.take_turn(prompt, limit, services, front, |turn| turn.answer())
     }
 
     /// Answers `prompt` by summarising the conversation, in place of a turn's usual work.
@@ -96,7 +115,22 @@ impl Agent {
         services: Services,
         front: &mut dyn Front,
     ) -> TurnOutcome {
-        Turn::new(self, limit, services, front).run(prompt, Turn::compact)
+        self.take_turn(prompt, limit, services, front, |turn| turn.compact())
+    }
+
+    fn take_turn(
+        &mut self,
+        prompt: &str,
+        limit: Option<Duration>,
+        services: Services,
+        front: &mut dyn Front,
+        work: fn(&mut Turn) -> Result<(), Stop>,
+    ) -> TurnOutcome {
+        self.inbox.read_on_this_thread();
+        thread::scope(|scope| {
+            let launcher = subagent::launcher(scope, services);
+            Turn::new(self, limit, services, front, &launcher).run(prompt, work)
+        })
     }
 
     /// How many daemons would end with the agent.
@@ -104,8 +138,11 @@ impl Agent {
         self.background.daemons_to_end().len()
     }
 
+    /// agy counts a subagent among the tasks.
     pub fn kill_tasks(&mut self, clock: &Clock) -> Vec<KilledTask> {
-        self.background.kill_tasks(clock)
+        let mut killed = self.background.kill_tasks(clock);
+        killed.append(&mut self.interrupted);
+        killed
     }
 
     /// Stops tracking the background tasks, which run on.

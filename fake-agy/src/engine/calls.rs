@@ -27,6 +27,8 @@ pub(super) struct Pending {
     pub open: Option<OpenStep>,
     /// Whether it has passed validation and permission, and reached its tool.
     pub has_run: bool,
+    /// The conversations of the subagents that it has started.
+    pub subagent_ids: Vec<String>,
     /// The time that the model is told.
     created: String,
 }
@@ -60,6 +62,7 @@ impl Turn<'_> {
             step,
             open,
             has_run: false,
+            subagent_ids: Vec::new(),
             created: stamp::rfc3339(),
         })
     }
@@ -184,6 +187,7 @@ impl Turn<'_> {
     ) -> io::Result<()> {
         let stage = match &result {
             CallResult::Done(output) if !output.for_model.is_empty() => SubagentStage::Started {
+                ids: &pending.subagent_ids,
                 home: &self.agent.toolbox.home,
                 workspaces: &self.agent.policy.workspaces,
             },

@@ -63,8 +63,12 @@ impl Turn<'_> {
         prompt: &str,
         is_new_conversation: bool,
     ) -> Result<(), Stop> {
-        if let Some(hooks) = &mut self.agent.hooks {
-            hooks.load(prompt)?;
+        // An agent without the user's files has no hooks either, and no user speaks to a subagent.
+        if let Some(hooks) = &mut self.agent.hooks
+            && let Some(discovery) = self.agent.customisation.discovery()
+        {
+            let is_subagent = self.agent.parent.is_some();
+            hooks.load(if is_subagent { "" } else { prompt }, discovery)?;
         }
         self.report_other_step()?;
         if is_new_conversation {
@@ -233,7 +237,7 @@ impl Turn<'_> {
         let occasion = Occasion::Stop(Ending {
             reason,
             continuations: self.hook_counts.continuations,
-            is_idle: self.agent.background.is_idle(),
+            is_idle: self.agent.is_idle(),
         });
         for listener in self.listeners(&occasion) {
             if let Ok(Some(reply)) = self.run_hook(listener, &occasion)?

@@ -22,6 +22,11 @@ pub trait Front {
     /// The model is done, and this many background tasks are not.
     fn show_waiting(&mut self, task_count: usize, longest: Option<Duration>);
 
+    /// Whether [`approves`](Self::approves) ever says yes.
+    fn can_approve(&self) -> bool {
+        true
+    }
+
     /// Whether the steps after a background task wait until that task's step has ended.
     fn shows_in_order(&self) -> bool {
         true

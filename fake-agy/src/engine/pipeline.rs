@@ -87,6 +87,7 @@ impl Turn<'_> {
                     return Ok(None);
                 }
             }
+            self.agent.note_access(&request);
         }
 
         pending.has_run = true;
@@ -95,6 +96,10 @@ impl Turn<'_> {
             None => (valid.tool.run)(&tool_run),
             Some(Canned::Output(text)) => Ok(Effect::Done((valid.tool.canned)(&tool_run, &text))),
             Some(Canned::Failure(text)) => Err(ToolError::Failed(text)),
+        };
+        let result = match result {
+            Ok(Effect::Delegated(delegation)) => self.delegate(delegation, &mut pending),
+            other => other,
         };
         match result {
             Ok(effect) if tool_hooks::is_hooked(&pending) => {
@@ -107,6 +112,8 @@ impl Turn<'_> {
             }
             result => self.record_result(pending, result)?,
         }
+        // Only now does a new subagent begin, so that the step ends before anything that follows from it.
+        self.collect_subagents()?;
         Ok(None)
     }
 
@@ -196,25 +203,30 @@ impl Turn<'_> {
         Ok(())
     }
 
-    fn apply(&mut self, pending: Pending, effect: Effect) -> io::Result<()> {
+    fn apply(&mut self, pending: Pending, effect: Effect) -> Result<(), Stop> {
         match effect {
-            Effect::Done(output) => self.succeed(pending, output),
-            Effect::Structured(output, fields) => self.succeed_with_fields(pending, output, fields),
+            Effect::Done(output) => {
+                let output = self.with_waiting_messages(output);
+                self.succeed(pending, output)?;
+            }
+            Effect::Structured(output, fields) => {
+                self.succeed_with_fields(pending, output, fields)?
+            }
+            Effect::Delegated(_) => unreachable!("`run_call` has carried it out"),
             Effect::Finished(output) => {
                 self.outcome.structured_output = Some(output);
-                self.succeed(pending, Output::for_model_only("Finished."))
+                self.succeed(pending, Output::for_model_only("Finished."))?;
             }
             Effect::Daemon(command) => {
                 self.leave_open(&pending, command.background_notice())?;
                 self.agent.background.add_daemon(command);
-                Ok(())
             }
             Effect::Task(command) => {
                 let open = self.leave_open(&pending, command.background_notice())?;
                 self.agent.background.add_task(open, pending.step, command);
-                Ok(())
             }
         }
+        Ok(())
     }
 
     /// Ends a call that the front did not approve.

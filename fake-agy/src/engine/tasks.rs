@@ -12,7 +12,7 @@ use super::steps::OpenStep;
 use super::turn::Turn;
 use crate::abort::Abort;
 use crate::clock::Clock;
-use crate::conversation::{CallResult, CallStep, Content, Output};
+use crate::conversation::{CallResult, CallStep, Content, Output, message};
 use crate::release::{Behaviour, Release};
 use crate::tools::{CommandState, RunningCommand};
 
@@ -69,6 +69,15 @@ impl Background {
                 .daemons
                 .iter()
                 .any(|&daemon| self.commands[daemon].is_running())
+    }
+
+    pub fn task_count(&self) -> usize {
+        self.tasks.len()
+    }
+
+    /// Whether a task has ended that the model is to hear of.
+    pub fn has_news(&self) -> bool {
+        self.release.has(Behaviour::AwaitsTasks) && self.ended_task().is_some()
     }
 
     pub fn add_task(&mut self, open: OpenStep, call: CallStep, command: RunningCommand) {
@@ -188,6 +197,11 @@ impl Turn<'_> {
             self.report_background_end(self.agent.background.tasks[position].open.index)?;
         let background = &self.agent.background;
         let command = &background.commands[background.tasks[position].command];
+        if let Some(prompt) = &command.timer_prompt {
+            let message = message::from_sender(&command.id, "HIGH", prompt);
+            self.close_task(position, Output::default())?;
+            return Ok(self.notify(&message)?);
+        }
         let mut output = command.output(code, self.release);
         if let Some(result) = review.result {
             output.replace_for_model(result);

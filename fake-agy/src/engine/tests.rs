@@ -74,6 +74,7 @@ impl Fixture {
             home,
             folder: self.root.path().into(),
             schema: None,
+            selection: None,
         };
         Agent::new(conversation, toolbox, Policy::default())
     }

@@ -8,10 +8,10 @@ use super::execution::HookCounts;
 use super::front::Front;
 use super::outcome::{Stop, TurnOutcome};
 use super::steps::Feed;
+use super::subagent::Launcher;
 use crate::abort::Abort;
 use crate::clock::Waiter;
 use crate::conversation::Content;
-use crate::model::wrap_prompt;
 use crate::release::{Behaviour, Release};
 
 /// How often a model is reminded to call `finish`.
@@ -24,6 +24,7 @@ pub(super) struct Turn<'a> {
     pub release: Release,
     pub waiter: Waiter<'a>,
     pub feed: Feed<'a>,
+    pub launcher: &'a Launcher<'a>,
     pub outcome: TurnOutcome,
     pub failed_finishes: usize,
     /// How many calls in a row had arguments that made no sense to their tools.
@@ -39,6 +40,7 @@ impl<'a> Turn<'a> {
         limit: Option<Duration>,
         services: Services<'a>,
         front: &'a mut dyn Front,
+        launcher: &'a Launcher<'a>,
     ) -> Self {
         Self {
             release: agent.toolbox.release,
@@ -46,6 +48,7 @@ impl<'a> Turn<'a> {
             feed: Feed::new(front),
             agent,
             services,
+            launcher,
             outcome: TurnOutcome::default(),
             failed_finishes: 0,
             senseless_calls: 0,
@@ -57,6 +60,7 @@ impl<'a> Turn<'a> {
     /// Records the prompt, does `work`, and ends the turn whatever came of that.
     pub fn run(mut self, prompt: &str, work: fn(&mut Self) -> Result<(), Stop>) -> TurnOutcome {
         let worked = self.begin(prompt).and_then(|()| work(&mut self));
+        let worked = worked.and(self.interrupt_subagents());
         // A cancellation loses the steps that were held back; any other ending shows them.
         if !matches!(worked, Err(Stop::Aborted(Abort::Cancelled))) {
             self.feed.show_held();
@@ -83,7 +87,8 @@ impl<'a> Turn<'a> {
         if is_first {
             totals.started = self.services.clock.seconds();
         }
-        self.add_step(Content::Prompt(wrap_prompt(prompt)), None)?;
+        let opening = self.agent.take_in(prompt);
+        self.add_step(opening, None)?;
         if is_first && self.release.has(Behaviour::CheckpointStep) {
             self.add_instant_step(Content::Checkpoint)?;
         }
@@ -115,8 +120,8 @@ impl<'a> Turn<'a> {
         loop {
             if self.execute()?.is_break() {
                 return Ok(());
-            } else if self.await_task()? {
-                // The model hears of the task's end, and answers again.
+            } else if self.await_message()? || self.await_task()? {
+                // The model gets a subagent's report or hears of a task's end, and answers again.
             } else if reminders_left > 0 {
                 reminders_left -= 1;
                 self.remind()?;

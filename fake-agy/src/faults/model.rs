@@ -1,7 +1,7 @@
 //! The model of one turn: a step's replies or else the usual model, inside the step's faults and at the run's pace.
 
-use std::cell::Cell;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use agy_common::hooks::Event;
 use agy_common::journal::CallOutcome;
@@ -24,7 +24,8 @@ pub struct TurnModel<'a> {
     refusals_vary: bool,
     scripted: Option<ScriptedModel>,
     /// A file that must exist before the first request.
-    gate: Cell<Option<&'a Path>>,
+    gate: Option<&'a Path>,
+    has_been_asked: AtomicBool,
     /// A reply that hangs uses up the deadline at once.
     expires_deadline: bool,
     auto_refuses: bool,
@@ -39,7 +40,8 @@ impl<'a> TurnModel<'a> {
             pace,
             refusals_vary: !setup.release.has(Behaviour::ToolErrorsAreFatal),
             scripted: None,
-            gate: Cell::new(None),
+            gate: None,
+            has_been_asked: AtomicBool::new(false),
             expires_deadline: false,
             auto_refuses: false,
             refused_step: None,
@@ -56,7 +58,7 @@ impl<'a> TurnModel<'a> {
         schema: Option<&Schema>,
         journal: &mut Recorder,
     ) -> Result<(), Refusal> {
-        self.gate.set(step.gate.as_deref());
+        self.gate = step.gate.as_deref();
         self.auto_refuses = step.auto_refuses;
         self.refused_step = step.refused_step;
         self.step = Some(step);
@@ -96,7 +98,9 @@ impl<'a> TurnModel<'a> {
 
 impl Model for TurnModel<'_> {
     fn ask(&self, request: &Value, waiter: &Waiter) -> Result<Exchange, Abort> {
-        if let Some(gate) = self.gate.take() {
+        if let Some(gate) = self.gate
+            && !self.has_been_asked.swap(true, Ordering::Relaxed)
+        {
             waiter.await_file(gate)?;
             waiter.check()?;
         }

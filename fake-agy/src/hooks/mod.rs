@@ -29,7 +29,7 @@ pub use reply::{InjectedStep, Reply};
 use crate::abort::Abort;
 use crate::clock::Waiter;
 use crate::conversation::Conversation;
-use crate::discovery::Places;
+use crate::discovery::{Discovery, Places};
 use crate::go::protojson::ProtoError;
 use crate::go::quote;
 use crate::home::Log;
@@ -91,11 +91,16 @@ impl Hooks {
         }
     }
 
+    /// The same hooks, for another agent.
+    pub fn for_subagent(&self) -> Self {
+        Self::new(self.source.clone())
+    }
+
     /// Reads the files again, for the turn of this prompt.
-    pub fn load(&mut self, prompt: &str) -> Result<(), Abort> {
+    pub fn load(&mut self, prompt: &str, discovery: &Discovery) -> Result<(), Abort> {
         let release = self.source.places.release;
         self.handlers.clear();
-        for file in handler::files(&self.source.places.discover()) {
+        for file in handler::files(discovery) {
             if file.root.plugin.is_some() && !release.has(Behaviour::PluginHooksRun) {
                 continue;
             }

@@ -16,6 +16,8 @@ use agy_common::mcp::{
 use serde_json::{Map, Value, json};
 use url::Url;
 
+use super::plugin_variables;
+use crate::discovery::Plugin;
 use crate::go::duration;
 use crate::release::{Behaviour, Release};
 
@@ -40,6 +42,8 @@ pub struct McpCall<'a> {
     pub tool: &'a str,
     pub arguments: Map<String, Value>,
     pub conversation_id: &'a str,
+    /// The same, or for a subagent its parent's.
+    pub root_conversation_id: &'a str,
     /// The step's index, which names the file for a long result.
     pub step: usize,
 }
@@ -94,6 +98,7 @@ impl Hub {
         gemini_dir: &Path,
         app_data: &Path,
         workspaces: &[PathBuf],
+        plugins: &[Plugin],
         release: Release,
         stop: ShouldStop,
     ) -> Self {
@@ -111,6 +116,9 @@ impl Hub {
             for file in config::workspace_files(workspace) {
                 hub.read(&file, workspace, &mut servers);
             }
+        }
+        for plugin in plugins.iter().filter(|plugin| plugin.is_enabled) {
+            hub.read_plugin(plugin, &mut servers);
         }
         hub.configured = !servers.is_empty();
         let clients = connect_all(&servers, release, stop);
@@ -148,6 +156,23 @@ impl Hub {
                     server,
                     workspace,
                 }),
+            }
+        }
+    }
+
+    /// A plugin's servers run in its folder.
+    fn read_plugin<'a>(&mut self, plugin: &'a Plugin, servers: &mut Vec<EnabledServer<'a>>) {
+        let mut own = Vec::new();
+        if let Some(file) = plugin.mcp_file() {
+            self.read(&file, &plugin.folder, &mut own);
+        }
+        for mut enabled in own {
+            if self.release.has(Behaviour::PluginServersArePrefixed) {
+                enabled.name = format!("{}_{}", plugin.name, enabled.name);
+            }
+            plugin_variables::expand(&mut enabled.server, plugin, &self.app_data);
+            if !servers.iter().any(|earlier| earlier.name == enabled.name) {
+                servers.push(enabled);
             }
         }
     }
@@ -216,6 +241,7 @@ impl Hub {
             tool,
             mut arguments,
             conversation_id,
+            root_conversation_id,
             step,
         } = call;
         let mut connections = self.connections();
@@ -233,7 +259,7 @@ impl Hub {
 
         let mut meta = json!({ "antigravity.google/conversation_id": conversation_id });
         if self.release.has(Behaviour::SendsRootConversation) {
-            meta["antigravity.google/root_conversation_id"] = conversation_id.into();
+            meta["antigravity.google/root_conversation_id"] = root_conversation_id.into();
         }
         let limit = server.limit(CALL_LIMIT);
         let stop = || stop() || self.closing.load(Ordering::Relaxed);

@@ -5,6 +5,7 @@
 mod command;
 mod grants;
 mod hub;
+mod plugin_variables;
 
 use agy_common::mcp::config::Syntax;
 

@@ -24,7 +24,7 @@ pub use error::ModelError;
 pub use exchange::Exchange;
 pub use http::Endpoint;
 pub use pace::Pace;
-pub use prompt::wrap_prompt;
+pub use prompt::{wrap_prompt, wrap_prompt_with};
 
 use agy_common::hooks::Event;
 use agy_common::script::{Canned, Player, RefusedStep, Reply};
@@ -32,8 +32,8 @@ use agy_common::script::{Canned, Player, RefusedStep, Reply};
 use crate::abort::Abort;
 use crate::clock::Waiter;
 
-/// Several agents may ask one model.
-pub trait Model {
+/// Several agents may ask one model, at the same time.
+pub trait Model: Sync {
     fn ask(&self, request: &Value, waiter: &Waiter) -> Result<Exchange, Abort>;
 
     /// Whether the answer to `request` depends on turns that other processes made. Only then are they read.

@@ -3,8 +3,8 @@
 //! Without a seed nothing waits and nothing varies. With the seed of the `realistic` setting, every
 //! wait and choice is drawn from it in the order of the run, so the same seed gives the same run.
 
-use std::cell::{Cell, RefCell};
 use std::ops::RangeInclusive;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use agy_common::launch::LONGEST_START_UP;
@@ -22,23 +22,25 @@ const EXIT_MILLIS: RangeInclusive<u64> = 50..=150;
 
 #[derive(Debug, Default)]
 pub struct Pace {
-    chance: Option<Chance>,
+    chance: Option<Mutex<Chance>>,
 }
 
 #[derive(Debug)]
 struct Chance {
-    numbers: RefCell<Rng>,
+    numbers: Rng,
     /// Follows from the seed's parity, so that any two seeds in a row show both endings.
-    first_refusal: Cell<Option<RefusedStep>>,
+    first_refusal: Option<RefusedStep>,
 }
 
 impl Pace {
     pub fn new(seed: Option<u64>) -> Self {
         let chance = seed.map(|seed| Chance {
-            numbers: RefCell::new(Rng::with_seed(seed)),
-            first_refusal: Cell::new(Some(refusal_for(seed))),
+            numbers: Rng::with_seed(seed),
+            first_refusal: Some(refusal_for(seed)),
         });
-        Self { chance }
+        Self {
+            chance: chance.map(Mutex::new),
+        }
     }
 
     /// Before the first output of a run that has a turn.
@@ -88,7 +90,7 @@ impl Pace {
 
     /// `None` leaves it to the release.
     pub fn refused_step(&self) -> Option<RefusedStep> {
-        let first = self.chance.as_ref()?.first_refusal.take();
+        let first = self.chance()?.first_refusal.take();
         first.or_else(|| self.draw(0..=1).map(refusal_for))
     }
 
@@ -102,7 +104,12 @@ impl Pace {
     }
 
     fn draw(&self, range: RangeInclusive<u64>) -> Option<u64> {
-        Some(self.chance.as_ref()?.numbers.borrow_mut().u64(range))
+        Some(self.chance()?.numbers.u64(range))
+    }
+
+    fn chance(&self) -> Option<MutexGuard<'_, Chance>> {
+        let chance = self.chance.as_ref()?;
+        Some(chance.lock().unwrap_or_else(PoisonError::into_inner))
     }
 }
 

@@ -7,11 +7,18 @@ const MESSAGE_LIMIT: usize = 192_000;
 
 /// The user message that the model gets for this prompt.
 pub fn wrap_prompt(prompt: &str) -> String {
+    wrap_prompt_with(prompt, "")
+}
+
+/// The same with more lines of metadata, each ending in a line feed.
+pub fn wrap_prompt_with(prompt: &str, metadata: &str) -> String {
     let mut message = String::from("<USER_REQUEST>\n");
     message.extend(prompt.chars().filter(|&character| is_kept(character)));
     message += "\n</USER_REQUEST>\n<ADDITIONAL_METADATA>\nThe current local time is: ";
     message += &stamp::rfc3339();
-    message += ".\n</ADDITIONAL_METADATA>";
+    message += ".\n";
+    message += metadata;
+    message += "</ADDITIONAL_METADATA>";
     if message.len() > MESSAGE_LIMIT {
         let kept = message.floor_char_boundary(MESSAGE_LIMIT);
         let mark = format!("\n<truncated {} bytes>", message.len() - kept);

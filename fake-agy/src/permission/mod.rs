@@ -178,7 +178,16 @@ impl Policy {
         };
         is_open
             || file.is_within(&self.temp)
-            || self.in_app_data(file, &["brain", "scratch", "mcp"])
+            || self.in_app_data(file, &["brain", "scratch", "mcp", "skills", "builtin"])
+            || self.is_installed_customisation(file)
+    }
+
+    /// The model was seen to read an installed plugin's skill. A global skill is listed to it in the same way.
+    fn is_installed_customisation(&self, file: &Location) -> bool {
+        let config = self.app_data.with_file_name("config");
+        ["plugins", "skills"]
+            .iter()
+            .any(|name| file.is_within(&config.join(name)))
     }
 
     fn writes_freely(&self, file: &Location) -> bool {

@@ -243,6 +243,25 @@ table! {
     LaunchFolderCustomises  Both     "changelog, for agents; hooks did not load in 1.2.6, and did in 1.2.15" [at("1.2.11")];
     PluginsTakeBom          Both     "changelog" [at("1.3.1")];
     CustomisationTakesBom   Both     "changelog" [at("1.5.8")];
+    ListsAreRecursive       Both     "changelog: an entry of skills.json and the like was searched at every depth" [OLDEST, at("1.2.10")];
+    ParentListsAreRead      Both     "changelog" [at("1.2.16")];
+    ListsStayInRepository   Both     "changelog, for a workspace's skills and plugins" [at("1.5.2")];
+    DescriptionsTakeColons  Both     "changelog" [at("1.3.6")];
+    SkillsHideCommands      Both     "changelog: disable-slash-command" [at("1.1.12")];
+    SkillNamedAfterFolder   Both     "seen as `SKILL` in the engine of 1.3.1, and under its folder's name in 1.5.17" [
+        between("1.3.2", "1.5.17", "a skill without a `name` takes its folder's, in place of `SKILL`"),
+    ];
+    SkillsInHomeAgents      Both     "changelog: ~/.agents/skills" [at("1.5.17")];
+    RulesShareBudget        Both     "changelog: 20,000 tokens" [at("1.2.7")];
+    AgentsChooseInheritance Both     "changelog: inheritCustomizations" [at("1.1.14")];
+    AgentsInheritByDefault  Both     "changelog" [at("1.1.25")];
+    AgentsExcludeDefaults   Both     "changelog: excludeDefaultComponents" [at("1.2.1")];
+    SubagentQuestionsStall  Both     "changelog" [OLDEST, at("1.3.6")];
+    PluginServersArePrefixed Both    "changelog: PLUGIN_SERVER" [at("1.2.2")];
+    ManifestInSubfolder     Both     "changelog: .antigravity-plugin/plugin.json" [at("1.3.2")];
+    PluginListIsText        Both     "changelog: a JSON list of imports before" [at("1.3.4")];
+    PluginOutputColoured    Both     "changelog: also in a pipe" [OLDEST, at("1.4.3")];
+    PluginInstallNamesParts Both     "changelog" [at("1.4.8")];
 
     // Hooks
     PostHookHearsAllSteps   Both     "changelog: PostToolUse fired for steps that are no tool's" [OLDEST, at("1.1.9")];

@@ -14,7 +14,7 @@ pub use emulation::Emulation;
 
 use crate::args::{self, Args};
 use crate::clock::Waiter;
-use crate::discovery::{Discovery, Kind, Places};
+use crate::discovery::{Discovery, Places};
 use crate::go::quote;
 use crate::home::{Home, Log};
 use crate::mcp::Hub;
@@ -113,6 +113,11 @@ impl<'a> Setup<'a> {
 
     pub fn takes_slash_commands(&self) -> bool {
         !self.args.no_slash_commands && !self.settings.slash_commands_disabled()
+    }
+
+    /// Whether a prompt's leading `/name` may stand for a skill or for `/plan`.
+    pub fn expands_commands(&self) -> bool {
+        self.release.has(Behaviour::SlashExpansion) && self.takes_slash_commands()
     }
 
     pub fn warn(&self, message: &str) {
@@ -217,6 +222,7 @@ impl<'a> Setup<'a> {
             &self.home.gemini,
             &self.home.app_data,
             &self.folders(),
+            self.discovery().plugins(),
             self.release,
             &stop,
         );
@@ -250,32 +256,6 @@ impl<'a> Setup<'a> {
 
     pub fn discovery(&self) -> Discovery {
         self.places().discover()
-    }
-
-    /// The names of the custom agents, sorted. Their definitions are not read.
-    pub fn agents(&self) -> Result<Vec<String>, Refusal> {
-        let discovery = self.discovery();
-        self.refuse_plugins(&discovery)?;
-        let mut names = Vec::new();
-        for agent in discovery.items(Kind::Agents) {
-            let file_name = agent.path.file_name().unwrap_or_default().to_string_lossy();
-            names.push(file_name.trim_end_matches(".md").to_owned());
-        }
-        names.sort();
-        names.dedup();
-        Ok(names)
-    }
-
-    /// Of a plugin the fake loads only the hooks.
-    pub fn refuse_plugins(&self, discovery: &Discovery) -> Result<(), Refusal> {
-        for plugin in discovery.plugins() {
-            let parts = ["agents", "rules", "mcp_config.json", "mcp.json"]
-                .map(|part| plugin.folder.join(part));
-            if let Some(part) = parts.iter().find(|part| part.exists()) {
-                return Err(Refusal::not_emulated(format!("loading {}", part.display())));
-            }
-        }
-        Ok(())
     }
 }
 

@@ -5,7 +5,7 @@ use crate::abort::Abort;
 use crate::conversation::{CallKind, Output};
 
 /// The tools that the fake lacks and whose steps have no `output` in agy.
-const WITHOUT_OUTPUT: [&str; 3] = ["generate_image", "invoke_subagent", "search_web"];
+const WITHOUT_OUTPUT: [&str; 2] = ["generate_image", "search_web"];
 
 const STAND_IN: Tool = Tool {
     signatures: &[],

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value};
 
 use super::command::RunningCommand;
+use super::delegation::Delegation;
 use super::servers::McpServers;
 use super::signature::Signature;
 use crate::abort::Abort;
@@ -54,6 +55,8 @@ pub enum Effect {
     Task(RunningCommand),
     /// The command goes on, and nobody waits for it.
     Daemon(RunningCommand),
+    /// The engine does the rest.
+    Delegated(Delegation),
     /// The turn has its structured output.
     Finished(Value),
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value, json};
 
-use super::builtin;
+use super::builtin::{self, invoke_subagent};
 use crate::conversation::{CallStep, FunctionCall};
 use crate::home::{self, Home};
 use crate::schema::NOTE_FIELDS;
@@ -14,6 +14,8 @@ use crate::{go, stamp};
 pub enum SubagentStage<'a> {
     Asked,
     Started {
+        /// Of their conversations. A call with a canned result has none, and gets made-up ones.
+        ids: &'a [String],
         home: &'a Home,
         workspaces: &'a [PathBuf],
     },
@@ -42,15 +44,12 @@ pub fn shown_arguments(call: &FunctionCall) -> Value {
 
 /// The `subagent_info.subagents` of a call. `None` for any tool but `invoke_subagent`.
 pub fn shown_subagents(call: &CallStep, stage: &SubagentStage) -> Option<Vec<Value>> {
-    if call.name != "invoke_subagent" {
+    if call.name != invoke_subagent::NAME {
         return None;
     }
+    let all_asked = invoke_subagent::asked_for(call.shown_arguments.as_object()?);
     let mut subagents = Vec::new();
-    for asked in call.shown_arguments["Subagents"]
-        .as_array()
-        .into_iter()
-        .flatten()
-    {
+    for (position, asked) in all_asked.into_iter().enumerate() {
         let mut subagent = Map::new();
         for (shown, field) in [
             ("type_name", "TypeName"),
@@ -63,8 +62,16 @@ pub fn shown_subagents(call: &CallStep, stage: &SubagentStage) -> Option<Vec<Val
         }
         match stage {
             SubagentStage::Asked => {}
-            SubagentStage::Started { home, workspaces } => {
-                add_places(&mut subagent, home, workspaces)
+            SubagentStage::Started {
+                ids,
+                home,
+                workspaces,
+            } => {
+                let id = ids.get(position).cloned().unwrap_or_else(stamp::uuid);
+                let roots: Vec<_> = workspaces.iter().map(|root| home::file_uri(root)).collect();
+                subagent.insert("conversation_id".into(), id.as_str().into());
+                subagent.insert("log_uri".into(), subagent_log_uri(home, &id).into());
+                subagent.insert("workspace_uris".into(), json!(roots));
             }
             SubagentStage::NotStarted => continue,
         }
@@ -73,14 +80,7 @@ pub fn shown_subagents(call: &CallStep, stage: &SubagentStage) -> Option<Vec<Val
     Some(subagents)
 }
 
-/// Says where the subagent's conversation would be. None is made.
-fn add_places(subagent: &mut Map<String, Value>, home: &Home, workspaces: &[PathBuf]) {
-    let id = stamp::uuid();
-    let log = home.app_data.join(format!(
-        "brain/{id}/.system_generated/logs/transcript.jsonl"
-    ));
-    let roots: Vec<_> = workspaces.iter().map(|root| home::file_uri(root)).collect();
-    subagent.insert("conversation_id".into(), id.into());
-    subagent.insert("log_uri".into(), home::file_uri(&log).into());
-    subagent.insert("workspace_uris".into(), json!(roots));
+pub fn subagent_log_uri(home: &Home, id: &str) -> String {
+    let log = format!("brain/{id}/.system_generated/logs/transcript.jsonl");
+    home::file_uri(&home.app_data.join(log))
 }

@@ -20,8 +20,7 @@ pub enum Offered {
     With(Behaviour),
     Without(Behaviour),
     WithMcpServers,
-    /// Without the behaviour only an agent that lists the tool has it. The fake reads no such
-    /// list, so it then takes the call, but does not declare the tool.
+    /// Without the behaviour it is declared only to an agent that lists it. The default agent's call still runs.
     ByDefaultWith(Behaviour),
 }
 

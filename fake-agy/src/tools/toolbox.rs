@@ -23,6 +23,8 @@ pub struct Toolbox {
     pub folder: PathBuf,
     /// The caller's `--json-schema`, which brings the tool `finish`.
     pub schema: Option<Schema>,
+    /// The tools that a custom agent lists. `None` for the default agent.
+    pub selection: Option<Vec<String>>,
 }
 
 /// A call that fits its tool.
@@ -72,16 +74,20 @@ impl Toolbox {
         let offer = self.offer(servers, policy);
         let mut declarations = Vec::new();
         for group in builtin::GROUPS {
-            let mut signatures: Vec<_> = group.iter().flat_map(|tool| tool.signatures).collect();
+            let tools = group.iter().filter(|tool| self.has(tool));
+            let mut signatures: Vec<_> = tools.flat_map(|tool| tool.signatures).collect();
             signatures.sort_by_key(|signature| signature.name);
             for signature in signatures {
-                if signature.is_declared(offer) {
+                let is_listed = self.selection.is_some() && signature.is_callable(offer);
+                if is_listed || signature.is_declared(offer) {
                     declarations.push(signature.declaration(offer));
                 }
             }
         }
         for eager in servers.hub.eager_tools() {
-            declarations.push(described(&eager.name, &eager.description, &eager.schema));
+            if self.has_eager(&eager.name) {
+                declarations.push(described(&eager.name, &eager.description, &eager.schema));
+            }
         }
         declarations.extend(self.schema.as_ref().map(finish::declaration));
         declarations
@@ -96,13 +102,13 @@ impl Toolbox {
         if let Some(output) = self.handed_in(call) {
             return Ok(ValidCall::ruled(&finish::TOOL, finish::arguments(output?)));
         }
-        if let Some(eager) = eager_call(call, servers) {
+        if let Some(eager) = eager_call(call, servers).filter(|_| self.has_eager(&call.name)) {
             return Ok(eager);
         }
         let offer = self.offer(servers, policy);
         let signatures = builtin::named(&call.name);
         for (tool, signature) in &signatures {
-            if signature.is_callable(offer) {
+            if signature.is_callable(offer) && self.has(tool) {
                 if self.only_decodes_arguments() {
                     signature.decode(&call.arguments)?;
                 } else {
@@ -111,7 +117,8 @@ impl Toolbox {
                 return Ok(ValidCall::ruled(tool, call.arguments.clone()));
             }
         }
-        let is_lacking = signatures.is_empty() && call.name != finish::NAME;
+        let is_lacking =
+            signatures.is_empty() && call.name != finish::NAME && self.selects(&call.name);
         if is_lacking && listed::listed_names(self.release).contains(&call.name.as_str()) {
             return Err(CallError::NotEmulated(call.name.clone()));
         }
@@ -140,6 +147,21 @@ impl Toolbox {
     fn only_decodes_arguments(&self) -> bool {
         !self.release.has(Behaviour::SecondToolGeneration)
             && self.release.has(Behaviour::InvalidCallsReturn)
+    }
+
+    fn selects(&self, name: &str) -> bool {
+        let selection = self.selection.as_ref();
+        selection.is_none_or(|names| names.iter().any(|listed| listed == name))
+    }
+
+    /// An agent may list a tool under the name of any generation.
+    fn has(&self, tool: &Tool) -> bool {
+        let mut signatures = tool.signatures.iter();
+        signatures.any(|signature| self.selects(signature.name))
+    }
+
+    fn has_eager(&self, name: &str) -> bool {
+        self.selects(name) || self.selects(call_mcp_tool::NAME)
     }
 
     fn offer(&self, servers: McpServers, policy: &Policy) -> Offer {

@@ -17,6 +17,10 @@ fn run_below(bench: &Bench, args: &[&str]) -> Ran {
     )
 }
 
+fn agent_file(name: &str) -> String {
+    format!("---\nname: {name}\ndescription: Reviews.\n---\nReview.\n")
+}
+
 #[rstest]
 fn an_agent_is_found_from_a_subfolder(
     #[values("work/.agents/agents/rev.md", "work/src/_agent/agents/rev/agent.md")] file: &str,
@@ -26,7 +30,7 @@ fn an_agent_is_found_from_a_subfolder(
         run_below(&bench, &["-p", "ping", "--agent", "rev"]).exit,
         Some(1)
     );
-    bench.write(file, "");
+    bench.write(file, agent_file("rev"));
     assert_eq!(
         run_below(&bench, &["-p", "ping", "--agent", "rev"]).stdout,
         "pong\n"
@@ -45,7 +49,8 @@ fn lists_add_and_exclude_agents_and_their_loops_end() {
         "more/c",
         "more/d",
     ] {
-        bench.write(&format!("work/{agent}.md"), "");
+        let name = agent.rsplit('/').next().unwrap();
+        bench.write(&format!("work/{agent}.md"), agent_file(name));
     }
     bench.write(
         "work/.agents/agents.json",
@@ -56,4 +61,38 @@ fn lists_add_and_exclude_agents_and_their_loops_end() {
         r#"{"entries":[{"path":"more","include_only":["c"]}],"inherits":[{"path":".agents/agents.json"}]}"#,
     );
     assert_eq!(run_below(&bench, &["agents"]).stdout, "a\nc\nown\n");
+}
+
+#[test]
+fn a_key_that_nobody_has_measured_is_refused_only_when_its_agent_runs() {
+    let bench = Bench::new();
+    bench.write(
+        "work/.agents/agents/a.md",
+        "---\nname: a\ndescription: A\nskills: [x]\nrules: []\n---\n",
+    );
+    assert_eq!(bench.run(&["agents"]).stdout, "a\n");
+    assert_eq!(bench.run(&["-p", "ping"]).stdout, "pong\n");
+    assert_eq!(
+        bench.run(&["-p", "ping", "--agent", "a"]).stderr,
+        "fake-agy: the key `skills` of the agent a is not emulated\n"
+    );
+}
+
+#[cfg(unix)]
+#[rstest]
+fn links_that_loop_hide_no_skill(#[values("1.2.9", "latest")] version: &str) {
+    let bench = Bench::new().with("FAKE_AGY_VERSION", version);
+    bench.write(
+        "work/team/s/SKILL.md",
+        "---\nname: s\ndescription: S\n---\n",
+    );
+    bench.write(
+        "work/.agents/skills.json",
+        r#"{"entries":[{"path":"team"}]}"#,
+    );
+    for (target, link) in [(".", "work/team/again"), ("skills", "work/.agents/skills")] {
+        std::os::unix::fs::symlink(target, bench.path(link)).unwrap();
+    }
+    let listed = bench.run(&["-p", "/skills", "--add-dir", "."]).stdout;
+    assert!(listed.ends_with("\ns\tS\n"), "{listed}");
 }

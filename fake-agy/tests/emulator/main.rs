@@ -9,6 +9,7 @@ mod isolation;
 mod journal;
 #[cfg(target_os = "linux")]
 mod machine;
+mod plugins;
 #[cfg(unix)]
 mod process_faults;
 mod realistic;
@@ -17,4 +18,5 @@ mod scripts;
 mod situations;
 mod store;
 mod stream_input;
+mod subagents;
 mod tools;

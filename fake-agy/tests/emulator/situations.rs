@@ -53,8 +53,13 @@ fn each_happens_and_delivers_its_answer(
             } else {
                 ran.result()["response"].clone()
             };
+            // agy joins all that the model says in a turn.
+            let before = match situation.name {
+                "subagent" => "I have started a subagent, and will wait for its report.\n",
+                _ => "",
+            };
             assert!(
-                text == answer + "\n" && ran.exit == Some(0),
+                text == format!("{before}{answer}\n") && ran.exit == Some(0),
                 "{}",
                 situation.name
             );

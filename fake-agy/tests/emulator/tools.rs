@@ -1,6 +1,5 @@
 //! Single calls of the newer tools, and of tools that the fake lacks.
 
-use agy_common::launch::NOT_EMULATED;
 use rstest::rstest;
 
 use crate::bench::Bench;
@@ -77,16 +76,4 @@ fn a_call_is_checked_and_carried_out(
     let ran = bench.run(&["-p", "hi", "--mode", "accept-edits"]);
     assert!(ran.stdout.contains(told), "{ran:?}");
     assert_eq!(bench.read("work/a.txt"), content);
-}
-
-#[test]
-fn a_subagent_is_refused_by_name() {
-    let ran = Bench::script("model = [{ call = 'invoke_subagent' }]").run(&["-p", "hi"]);
-    assert_eq!(
-        (ran.exit, &*ran.stderr),
-        (
-            Some(NOT_EMULATED.into()),
-            "fake-agy: the tool invoke_subagent is not emulated\n"
-        )
-    );
 }

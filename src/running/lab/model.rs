@@ -129,9 +129,15 @@ impl ScriptState {
         let count = if Player::is_main(request) {
             self.traffic.first_request_bytes.get_or_insert(body.len());
             let earlier = std::mem::take(&mut self.traffic.usage);
-            self.traffic.usage = usage_of(call, request, body, earlier);
+            self.traffic.usage = usage_of(call, request, earlier);
             (self.on_request)();
             &mut self.traffic.usage.requests
+        } else if Player::is_subagent(request) {
+            let usage = &mut self.traffic.usage;
+            if usage.subagent_requests < REQUEST_CAP {
+                usage.subagent_bodies.push(request.to_string());
+            }
+            &mut usage.subagent_requests
         } else {
             &mut self.side_requests
         };
@@ -148,7 +154,7 @@ impl ScriptState {
 }
 
 /// What the model got in one request, after what it got `earlier`.
-fn usage_of(call: &str, request: &Value, body: &[u8], earlier: ModelUse) -> ModelUse {
+fn usage_of(call: &str, request: &Value, earlier: ModelUse) -> ModelUse {
     let mut earlier_requests = earlier.earlier_requests;
     if earlier.requests <= REQUEST_CAP {
         earlier_requests.extend(earlier.request);
@@ -158,14 +164,14 @@ fn usage_of(call: &str, request: &Value, body: &[u8], earlier: ModelUse) -> Mode
     ModelUse {
         requests: earlier.requests,
         earlier_requests,
+        subagent_requests: earlier.subagent_requests,
+        subagent_bodies: earlier.subagent_bodies,
         name: call.split(':').next().unwrap_or_default().into(),
         tools: tools.join(" "),
         prompts: Some(Player::prompts(request).map(String::from).collect()),
         results: tool_results(request),
-        request: Some(format!(
-            "/v1beta/models/{call}\n{}",
-            String::from_utf8_lossy(body)
-        )),
+        // Written anew, since Go sends `<` as `\u003c`, and a check should not have to know.
+        request: Some(format!("/v1beta/models/{call}\n{request}")),
     }
 }
 

@@ -198,6 +198,9 @@ fn observe(
         if !invocation.keeps_earlier_requests {
             model.earlier_requests.clear();
         }
+        if !invocation.keeps_subagent_bodies {
+            model.subagent_bodies.clear();
+        }
         // On a copy, so that the ids of a request do not shift those of later output.
         let mut names = sandboxed.names.clone();
         model.texts_mut().for_each(|text| *text = names.text(text));

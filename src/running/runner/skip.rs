@@ -157,7 +157,10 @@ fn needs_unix(invocation: &Invocation) -> bool {
 /// Why a real model may not, or cannot, play this scenario.
 fn account_objection(scenario: &Scenario, options: &RunOptions) -> Option<SkipReason> {
     let needs_script = |action: &Action| {
-        matches!(action, Action::Call { .. }) || (action.fails() && *action != Action::Hang)
+        matches!(
+            action,
+            Action::Call { .. } | Action::Tool { .. } | Action::Subagent(_)
+        ) || (action.fails() && *action != Action::Hang)
     };
     if scenario.invocations().any(Invocation::waives_permissions) {
         Some(SkipReason::new(

@@ -61,6 +61,12 @@ pub struct ModelUse {
     /// Those of the requests before the last, oldest first. They too are kept only where a check reads them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub earlier_requests: Vec<String>,
+    /// How many requests subagents made. The other fields leave those out.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub subagent_requests: usize,
+    /// Their bodies, kept only where a check reads them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub subagent_bodies: Vec<String>,
 }
 
 impl Observation {
@@ -79,6 +85,7 @@ impl ModelUse {
             .chain(&mut self.results)
             .chain(&mut self.request)
             .chain(&mut self.earlier_requests)
+            .chain(&mut self.subagent_bodies)
     }
 
     /// The path and body of every request, unless some were not kept.
@@ -100,4 +107,8 @@ pub fn cut_mark(bytes: &[u8]) -> String {
         bytes.len(),
         hex::encode(&Sha256::digest(bytes)[..8])
     )
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }

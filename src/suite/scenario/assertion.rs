@@ -32,6 +32,9 @@ pub enum Field {
     RequestAt(usize),
     /// All requests, one after the other.
     AnyRequest,
+    SubagentRequests,
+    /// All requests of subagents, one after the other.
+    SubagentRequest,
     /// The value at a path of the JSON output.
     Json(String),
     /// The keys, in order, of the object at such a path.
@@ -54,7 +57,11 @@ impl Field {
     /// Whether it shows what agy did, as opposed to what agy printed about it.
     pub fn is_effect(&self) -> bool {
         match self {
-            Self::File(_) | Self::Request | Self::RequestAt(_) | Self::AnyRequest => true,
+            Self::File(_)
+            | Self::Request
+            | Self::RequestAt(_)
+            | Self::AnyRequest
+            | Self::SubagentRequest => true,
             Self::Json(path) => path.starts_with("result.command.data."),
             _ => false,
         }
@@ -64,7 +71,12 @@ impl Field {
     pub fn is_of_requests(&self) -> bool {
         matches!(
             self,
-            Self::Requests | Self::Request | Self::RequestAt(_) | Self::AnyRequest
+            Self::Requests
+                | Self::Request
+                | Self::RequestAt(_)
+                | Self::AnyRequest
+                | Self::SubagentRequests
+                | Self::SubagentRequest
         )
     }
 }
@@ -127,6 +139,8 @@ impl fmt::Display for Field {
             Self::Request => "request",
             Self::RequestAt(index) => return write!(formatter, "request {index}"),
             Self::AnyRequest => "the text of all requests",
+            Self::SubagentRequests => "subagent_requests",
+            Self::SubagentRequest => "the text of all subagents' requests",
             Self::Json(path) => path,
             Self::Keys(path) => return write!(formatter, "keys of {path}"),
             Self::File(path) => return write!(formatter, "file {path}"),

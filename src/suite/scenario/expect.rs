@@ -76,6 +76,10 @@ pub struct WrittenExpectation {
     request_at: BTreeMap<String, Text>,
     /// All requests as one text: `contains` holds if some has it, and `lacks` if none does.
     any_request: Option<Text>,
+    /// How many requests subagents made. The checks above leave those out.
+    subagent_requests: Option<usize>,
+    /// Their bodies, as one text.
+    subagent_request: Option<Text>,
     /// A child kept stdout or stderr open after agy ended.
     pipe_held: Option<bool>,
 }
@@ -144,6 +148,16 @@ impl WrittenExpectation {
             all.text(&key, Field::RequestAt(index), Some(text))?;
         }
         all.text("any_request", Field::AnyRequest, self.any_request.as_ref())?;
+        all.equals(
+            "subagent_requests",
+            Field::SubagentRequests,
+            self.subagent_requests,
+        );
+        all.text(
+            "subagent_request",
+            Field::SubagentRequest,
+            self.subagent_request.as_ref(),
+        )?;
         all.equals("pipe_held", Field::PipeHeld, self.pipe_held);
         Ok(all.0)
     }

@@ -44,6 +44,9 @@ pub struct Invocation {
     /// A check reads the requests before it too.
     #[serde(skip)]
     pub keeps_earlier_requests: bool,
+    /// A check reads the requests of subagents.
+    #[serde(skip)]
+    pub keeps_subagent_bodies: bool,
 }
 
 impl Invocation {
@@ -75,6 +78,7 @@ impl Invocation {
                 (Field::File(path), _) => {
                     self.read_afterwards.insert(path.clone());
                 }
+                (Field::SubagentRequest, _) => self.keeps_subagent_bodies = true,
                 (Field::Request, _) => self.keeps_request = true,
                 (Field::RequestAt(_) | Field::AnyRequest, _) => {
                     self.keeps_request = true;
@@ -91,8 +95,13 @@ impl Invocation {
         CommandLine::from_args(&self.args)
     }
 
+    /// Those of its subagents too.
     pub fn actions(&self) -> impl Iterator<Item = &Action> {
-        self.model.iter().flat_map(Reply::actions)
+        self.replies().flat_map(Reply::actions)
+    }
+
+    pub(super) fn replies(&self) -> impl Iterator<Item = &Reply> {
+        self.model.iter().flat_map(Reply::with_subagents)
     }
 
     pub(super) fn waits(&self) -> bool {
@@ -167,6 +176,7 @@ impl Invocation {
 pub fn written_paths(replies: &[Reply]) -> impl Iterator<Item = String> {
     replies
         .iter()
+        .flat_map(Reply::with_subagents)
         .flat_map(Reply::actions)
         .filter_map(|action| match action {
             Action::Write { path, .. } => sandbox_path(path).ok(),

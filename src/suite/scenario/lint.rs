@@ -77,7 +77,7 @@ pub fn require_harmless(invocation: &Invocation) -> Result<(), KeyProblem> {
     {
         return Err(Problem::SignalWithoutCondition.at("signal"));
     }
-    if invocation.model.iter().any(Reply::has_canned_result) {
+    if invocation.replies().any(Reply::has_canned_result) {
         return Err(Problem::CannedResult.at("model"));
     }
     for action in invocation.actions() {

@@ -34,7 +34,7 @@ use database::{Database, EMPTY_CONVERSATION};
 const PROJECT_ID: &str = "default-cli-project";
 
 /// What the store says about the process that writes to it.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Clone)]
 pub(super) struct Labels {
     pub workspace_uris: Vec<String>,
     /// Without its level.

@@ -38,6 +38,8 @@ pub struct StepUpdate<'a> {
     pub usage: Option<Usage>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool_info: Option<ToolInfo<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subagent_info: Option<Value>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -62,12 +64,16 @@ impl<'a> StepUpdate<'a> {
             duration_seconds: step.duration,
             usage: None,
             tool_info: None,
+            subagent_info: None,
         };
         match &step.content {
             Content::Reply(reply) if !step.is_active => update.usage = Some(reply.usage),
             Content::Call(call) if call.kind == CallKind::Tool => {
                 update.tool_name = Some(&call.name);
-                update.tool_info = Some(ToolInfo::of(call));
+                match &call.subagents {
+                    Some(subagents) => update.subagent_info = Some(json!({"subagents": subagents})),
+                    None => update.tool_info = Some(ToolInfo::of(call)),
+                }
             }
             _ => {}
         }
@@ -83,6 +89,7 @@ fn step_type(content: &Content) -> &'static str {
         Content::Notice(_) => "system_message",
         Content::Error { .. } => "error_message",
         Content::Call(call) => match call.kind {
+            CallKind::Tool if call.subagents.is_some() => "subagent",
             CallKind::Tool => "tool",
             CallKind::Finish => "finish",
             CallKind::Question => "unknown",

@@ -44,6 +44,10 @@ impl Front for PrintFront<'_> {
         false
     }
 
+    fn can_approve(&self) -> bool {
+        false
+    }
+
     fn show_waiting(&mut self, task_count: usize, longest: Option<Duration>) {
         if self.args.stream_input {
             return;

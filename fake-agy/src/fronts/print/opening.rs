@@ -1,6 +1,6 @@
 //! Opens a session once start-up has passed: its MCP servers, its conversation, its agent, and `init`.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::events::{Event, Init};
 use super::front::PrintFront;
@@ -94,11 +94,6 @@ impl<'a> PrintSession<'a> {
     }
 
     fn print_init(&self, prompt: Option<&Prompt>) {
-        let expanded = if prompt.is_some_and(|prompt| self.compacts(prompt)) {
-            Some("compact")
-        } else {
-            self.expands_plan().then_some("plan")
-        };
         let init = Init {
             model: &self.setup.args.model,
             cwd: &self.setup.cwd.to_string_lossy(),
@@ -110,13 +105,24 @@ impl<'a> PrintSession<'a> {
                 .schema
                 .as_ref()
                 .map(|schema| &schema.written),
-            expanded_commands: expanded.map(|name| json!([{"name": name, "type": "system"}])),
+            expanded_commands: prompt.and_then(|prompt| self.expanded_commands(prompt)),
             agent: &self.setup.args.agent,
         };
         self.front.printer.event(&Event::Init {
             conversation_id: &self.front.conversation_id,
             init,
         });
+    }
+
+    fn expanded_commands(&self, prompt: &Prompt) -> Option<Value> {
+        if self.compacts(prompt) {
+            return Some(json!([{"name": "compact", "type": "system"}]));
+        }
+        let expansion = self
+            .agent
+            .customisation()
+            .expand(&self.with_mode_command(prompt));
+        (!expansion.commands.is_empty()).then(|| json!(expansion.commands))
     }
 }
 

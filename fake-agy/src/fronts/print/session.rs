@@ -162,9 +162,8 @@ impl<'a> PrintSession<'a> {
                 .agent
                 .compact(&prompt.whole, limit, services, &mut self.front));
         }
-        let command = if self.expands_plan() { "/plan " } else { "" };
         Ok(self.agent.run_turn(
-            &format!("{command}{}", prompt.whole),
+            &self.with_mode_command(prompt),
             setup.args.timeout,
             services,
             &mut self.front,
@@ -186,11 +185,13 @@ impl<'a> PrintSession<'a> {
         Vec::new()
     }
 
-    pub(super) fn expands_plan(&self) -> bool {
-        self.agent.policy().mode == Mode::Plan
+    /// Plan mode is no more than a command before the prompt.
+    pub(super) fn with_mode_command(&self, prompt: &Prompt) -> String {
+        let plans = self.agent.policy().mode == Mode::Plan
             && !self.setup.args.stream_input
-            && self.setup.release.has(Behaviour::SlashExpansion)
-            && self.setup.takes_slash_commands()
+            && self.setup.expands_commands();
+        let command = if plans { "/plan " } else { "" };
+        format!("{command}{}", prompt.whole)
     }
 
     fn reporter<'b>(&'b self, earlier_error: &'b str, killed: &'b [KilledTask]) -> Reporter<'b> {
@@ -207,9 +208,7 @@ impl<'a> PrintSession<'a> {
     }
 
     pub(super) fn compacts(&self, prompt: &Prompt) -> bool {
-        prompt.is_compact_command()
-            && self.setup.release.has(Behaviour::SlashExpansion)
-            && self.setup.takes_slash_commands()
+        prompt.is_compact_command() && self.setup.expands_commands()
     }
 
     pub(super) fn print_result(&mut self, outcome: TurnOutcome, report: TurnReport) -> Progress {

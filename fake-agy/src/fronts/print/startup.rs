@@ -148,7 +148,9 @@ fn admit(
     if setup.release.route == Route::Account {
         log.signed_in();
     }
-    check_agent(setup)?;
+    setup
+        .check_agent()
+        .map_err(|error| NoSession::refused(error.to_string()))?;
     let args = setup.args;
     let chosen = setup
         .catalogue()
@@ -159,26 +161,6 @@ fn admit(
         check_prompt(setup, &chosen, prompt.text())?;
     }
     Ok(chosen)
-}
-
-fn check_agent(setup: &Setup) -> Result<(), NoSession> {
-    let name = &setup.args.agent;
-    if name.is_empty() || !setup.release.has(Behaviour::UnknownAgentFails) {
-        return Ok(());
-    }
-    let known = setup.agents()?;
-    if known.contains(name) {
-        return Ok(());
-    }
-    let choice = if known.is_empty() {
-        "no custom agents are available".into()
-    } else {
-        format!("available: {}", known.join(", "))
-    };
-    Err(NoSession::refused(format!(
-        "unknown agent {} ({choice})",
-        quote(name)
-    )))
 }
 
 /// Lets through only a prompt that is for the model.
@@ -210,7 +192,7 @@ fn refuse_what_is_missing(setup: &Setup) -> Result<(), Refusal> {
         None if setup.args.interactive => Err(Refusal::not_emulated(
             "the interactive screen (--prompt-interactive)",
         )),
-        None => setup.refuse_plugins(&setup.discovery()),
+        None => Ok(()),
     }
 }
 

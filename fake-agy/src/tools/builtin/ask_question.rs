@@ -28,7 +28,11 @@ pub const TOOL: Tool = Tool {
 };
 
 fn run(call: &ToolRun) -> Result<Effect, ToolError> {
-    if call.release.has(Behaviour::QuestionsStall) {
+    let stalls = match call.conversation.parent_id {
+        Some(_) => Behaviour::SubagentQuestionsStall,
+        None => Behaviour::QuestionsStall,
+    };
+    if call.release.has(stalls) {
         return Err(call.waiter.stall().into());
     }
     let answer = if call.release.has(Behaviour::QuestionsAreSkipped) {

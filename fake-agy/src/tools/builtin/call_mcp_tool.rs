@@ -15,13 +15,14 @@ use crate::tools::definition::{Effect, Tool, ToolError, ToolRun};
 use crate::tools::signature::FieldType::{Object, Text};
 use crate::tools::signature::{Offered, Signature, required};
 
+pub const NAME: &str = "call_mcp_tool";
 const SERVER: &str = "ServerName";
 const SERVER_TOOL: &str = "ToolName";
 const ARGUMENTS: &str = "Arguments";
 
 pub const TOOL: Tool = Tool {
     signatures: &[Signature {
-        name: "call_mcp_tool",
+        name: NAME,
         offered: Offered::WithMcpServers,
         fields: &[
             required(SERVER, Text).shown(),
@@ -64,6 +65,8 @@ fn run(call: &ToolRun) -> Result<Effect, ToolError> {
             .cloned()
             .unwrap_or_default(),
         conversation_id: &call.conversation.id,
+        root_conversation_id: (call.conversation.parent_id.as_ref())
+            .unwrap_or(&call.conversation.id),
         step: call.step_index,
     };
     let waiter = call.waiter;

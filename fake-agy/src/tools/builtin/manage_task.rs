@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::abort::Abort;
-use crate::conversation::{CallKind, Output};
+use crate::conversation::{CallKind, Output, message};
 use crate::go::quote;
 use crate::tools::canned;
 use crate::tools::command::{CommandState, RunningCommand};
@@ -75,7 +75,7 @@ fn list(call: &ToolRun) -> String {
     for task in call.background.iter().filter(|task| task.is_running()) {
         let entry = json!({
             "taskId": task.id,
-            "toolName": "run_command",
+            "toolName": if task.timer_prompt.is_some() { "schedule" } else { "run_command" },
             "toolSummary": task.summary,
             "description": task.line,
             "startTime": task.created,
@@ -133,11 +133,8 @@ fn kill(call: &ToolRun, task: &RunningCommand) -> Result<Output, ToolError> {
         );
     }
     let cancelled = format!("Task {} cancelled.", quote(&task.id));
-    let for_model = format!(
-        "{cancelled}\n\nThe following is a <SYSTEM_MESSAGE> not actually sent by the user. It is provided by the \
-         system as important information to pay attention to.\n\n<SYSTEM_MESSAGE>\n{}\n</SYSTEM_MESSAGE>",
-        task.end_message("LOW", "was canceled", &result)
-    );
+    let last_message = task.end_message("LOW", "was canceled", &result);
+    let for_model = message::after_result(&cancelled, &last_message);
     Ok(Output {
         for_front: cancelled,
         for_model,

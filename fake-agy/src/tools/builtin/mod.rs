@@ -15,10 +15,15 @@ macro_rules! tools {
 tools! {
     [
         ask_question,
+        define_subagent,
         edit_file,
+        invoke_subagent,
+        manage_subagents,
         manage_task,
         read_file,
         run_command,
+        schedule,
+        send_message,
         write_file,
     ]
     [

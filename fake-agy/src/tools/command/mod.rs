@@ -1,9 +1,10 @@
 //! A shell command that has been started, and may outlast its call in the background.
 //!
-//! `environment.rs` has the variables that it gets, and `output.rs` the forms of what it printed.
+//! `environment.rs` has the variables that it gets, `output.rs` the forms of what it printed, and `timer.rs` timers.
 
 mod environment;
 pub mod output;
+mod timer;
 
 use std::cell::Cell;
 use std::fs::File;
@@ -16,7 +17,7 @@ use agy_common::process::ProcessTree;
 use super::definition::{ToolError, ToolRun};
 use crate::abort::Abort;
 use crate::clock::Mailbox;
-use crate::conversation::Output;
+use crate::conversation::{Output, message};
 use crate::release::Release;
 use crate::sys::{Keyboard, Terminal};
 use crate::{home, stamp};
@@ -40,6 +41,8 @@ pub struct RunningCommand {
     pub created: String,
     /// `None` on a system where commands get no input.
     pub keyboard: Option<Keyboard>,
+    /// For a timer, what the model is told when it fires.
+    pub timer_prompt: Option<String>,
     state: Cell<CommandState>,
     exit: Mailbox<i32>,
     tree: Cell<Option<ProcessTree>>,
@@ -54,11 +57,7 @@ impl RunningCommand {
         holds_stdout: bool,
     ) -> Result<Self, ToolError> {
         let step_index = call.step_index;
-        let log = call
-            .conversation
-            .folder
-            .join("tasks")
-            .join(format!("task-{step_index}.log"));
+        let log = log_path(call);
         let log_file = create_log(&log).map_err(machine_error)?;
         let terminal = Terminal::open().map_err(machine_error)?;
         let mut command = Terminal::command(line);
@@ -78,13 +77,14 @@ impl RunningCommand {
             }
         };
         Ok(Self {
-            id: format!("{}/task-{step_index}", call.conversation.id),
+            id: task_id(call),
             step_index,
             line: line.into(),
             summary: call.text(&["toolSummary"]).into(),
             log,
             created: stamp::rfc3339(),
             keyboard,
+            timer_prompt: None,
             state: Cell::new(CommandState::Running),
             exit,
             tree: Cell::new(Some(tree)),
@@ -114,10 +114,10 @@ impl RunningCommand {
 
     /// Does nothing to a command that has ended, whose process id may be another's by now.
     pub fn kill(&self) {
-        if self.is_running()
-            && let Some(tree) = self.tree.take()
-        {
-            tree.kill();
+        if self.is_running() {
+            if let Some(tree) = self.tree.take() {
+                tree.kill();
+            }
             self.state.set(CommandState::Killed);
         }
     }
@@ -157,14 +157,22 @@ impl RunningCommand {
 
     /// What the model is told when a command in the background has ended. `how` is a verb.
     pub fn end_message(&self, priority: &str, how: &str, result: &str) -> String {
-        format!(
-            "[Message] timestamp={} sender={id} priority=MESSAGE_PRIORITY_{priority} content=Task id \"{id}\" {how} \
-             with result:\n{result}\n\nLog: {}",
-            stamp::rfc3339(),
-            self.log_uri(),
-            id = self.id
-        )
+        let id = &self.id;
+        let content = format!(
+            "Task id \"{id}\" {how} with result:\n{result}\n\nLog: {}",
+            self.log_uri()
+        );
+        message::from_sender(id, priority, &content)
     }
+}
+
+fn task_id(call: &ToolRun) -> String {
+    format!("{}/task-{}", call.conversation.id, call.step_index)
+}
+
+fn log_path(call: &ToolRun) -> PathBuf {
+    let name = format!("task-{}.log", call.step_index);
+    call.conversation.folder.join("tasks").join(name)
 }
 
 fn create_log(path: &Path) -> io::Result<File> {

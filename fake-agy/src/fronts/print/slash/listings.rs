@@ -4,12 +4,13 @@ use serde_json::json;
 
 use super::{Listing, commands_of};
 use crate::args;
+use crate::customisation::skills;
 use crate::model::ListedModel;
 use crate::refusal::Refusal;
 use crate::setup::Setup;
 
 pub fn agents(setup: &Setup, _: &ListedModel) -> Result<Listing, Refusal> {
-    let names = setup.agents()?;
+    let names = setup.agent_names();
     Ok(Listing {
         rows: names.iter().map(|name| format!("{name}\n")).collect(),
         data: json!({"agents": names}),
@@ -103,13 +104,16 @@ pub fn plugin(_: &Setup, _: &ListedModel) -> Result<Listing, Refusal> {
     Err(Refusal::not_emulated("the slash command /plugin"))
 }
 
-pub fn skills(_: &Setup, _: &ListedModel) -> Result<Listing, Refusal> {
-    Ok(empty("skills"))
-}
-
-fn empty(key: &str) -> Listing {
-    Listing {
-        rows: String::new(),
-        data: json!({key: []}),
+pub fn skills(setup: &Setup, _: &ListedModel) -> Result<Listing, Refusal> {
+    let mut rows = String::new();
+    let mut entries = Vec::new();
+    for skill in skills::load(&setup.discovery(), &setup.home, setup.release) {
+        rows += &format!("{}\t{}\n", skill.name, skill.description);
+        entries.push(json!({
+            "name": skill.name, "description": skill.description, "path": skill.path.to_string_lossy(),
+            "builtin": skill.is_built_in, "model_invocable": skill.is_model_invocable,
+        }));
     }
+    let data = json!({"skills": entries});
+    Ok(Listing { rows, data })
 }
