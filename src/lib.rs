@@ -1,7 +1,7 @@
 //! The behaviour conformance suite for Google's Antigravity CLI (`agy`) in headless mode.
 //!
 //! ```text
-//! scenario ─► sandbox ─► subject (real agy or fake) ◄─► lab (scripted model, MCP server)
+//! scenario ─► sandbox ─► subject (real agy or fake) ◄─► lab (scripted model, MCP server, hook stub)
 //!                           │
 //!                      observation ─► record ─► checks, drift ─► reports
 //! ```

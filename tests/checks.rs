@@ -9,6 +9,10 @@ const TOOL_TURN: &str = r#"
 args = ["-p", "go", "--output-format", "stream-json", "--dangerously-skip-permissions"]
 model = [{ write = "a.txt", content = "hi" }, { say = "Written" }]"#;
 
+const HOOKED_TURN: &str = r#"
+args = ["-p", "go", "--output-format", "json"]
+hooks.log.Stop = [{ command = "lab-hook end" }]"#;
+
 const FAILED_TURN: &str = r#"
 args = ["-p", "go", "--output-format", "json"]
 model = [{ error = { code = 400, status = "INVALID_ARGUMENT", message = "No." } }]"#;
@@ -91,6 +95,17 @@ model = [{ error = { code = 400, status = "INVALID_ARGUMENT", message = "No." } 
     TOOL_TURN,
     r#"any_request.lacks = "nowhere""#,
     r#"any_request.lacks = "functionResponse""#
+)]
+#[case(HOOKED_TURN, r#"hooks_run = ["end"]"#, "hooks_run = []")]
+#[case(
+    HOOKED_TURN,
+    "hook.end.0.input.executionNum = 0",
+    "hook.end.1.input.executionNum = 0"
+)]
+#[case(
+    HOOKED_TURN,
+    r#"absent = ["hook.end.0.input.stepIdx"]"#,
+    r#"absent = ["hook.other.0.input.stepIdx"]"#
 )]
 #[case(TOOL_TURN, "pipe_held = false", "pipe_held = true")]
 #[case(FAILED_TURN, r#"error.contains = "No.""#, r#"error.contains = "Yes.""#)]

@@ -73,6 +73,10 @@ enum Command {
     },
     #[command(hide = true)]
     LabMcp(crate::running::lab::mcp::ServerOptions),
+    #[command(hide = true)]
+    LabHook {
+        name: String,
+    },
     #[command(hide = true, name = crate::support::process::janitor::SUBCOMMAND)]
     Janitor,
 }
@@ -117,6 +121,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::LabMcp(options) => {
             crate::running::lab::mcp::serve_stdio(options).map(|()| ALL_IS_WELL)
         }
+        Command::LabHook { name } => crate::running::lab::hook::serve(&name).map(ExitCode::from),
         Command::Janitor => {
             crate::support::process::janitor::serve();
             Ok(ALL_IS_WELL)

@@ -253,6 +253,7 @@ fn value_of(field: &Field, output: &Output) -> Option<Value> {
         Field::Stderr => json!(seen.stderr),
         Field::Events => json!(output.event_names()),
         Field::PipeHeld => json!(seen.pipe_held),
+        Field::HooksRun => seen.hooks.iter().map(|call| call.name.as_str()).collect(),
         Field::Requests => json!(seen.model.as_ref()?.requests),
         Field::Request => json!(seen.model.as_ref()?.request.as_ref()?),
         Field::RequestAt(index) => json!(seen.model.as_ref()?.all_requests()?.get(*index)?),
@@ -311,10 +312,10 @@ fn missing_owner(field: &Field, output: &Output) -> Option<String> {
         return None;
     };
     let keys: Vec<_> = path.split('.').collect();
-    let owner_length = if matches!(keys[0], "results" | "steps") {
-        2
-    } else {
-        1
+    let owner_length = match keys[0] {
+        "hook" => 3,
+        "results" | "steps" => 2,
+        _ => 1,
     };
     let owner = keys.get(..owner_length)?.join(".");
     (keys.len() > owner_length && output.at(&owner).is_none()).then_some(owner)

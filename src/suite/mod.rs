@@ -6,6 +6,7 @@
 pub mod check;
 pub mod evidence;
 pub mod fixtures;
+pub mod hook_stub;
 pub mod observation;
 pub mod outcome;
 pub mod releases;

@@ -38,6 +38,8 @@ pub fn situations() -> &'static [Situation] {
         "subagent"             Answered           "The model says that it waits for a subagent, and answers after its report";
         "denied"               Denied             "The model's command needs an approval that nobody can give";
         "denied-mcp"           Denied             "The model's MCP call needs an approval that nobody can give";
+        "hook-blocks"          HookBlocked        "A hook blocks the model's command, and the run succeeds without denied_actions";
+        "hook-ends"            HookEnded          "A hook ends the turn before the answer, and the run succeeds";
         "timeout-empty"        TimedOut           "The deadline passes before any text";
         "timeout-partial"      TimedOut           "The deadline passes in the middle of the answer";
         "model-error"          ModelError         "The API answers HTTP 500";

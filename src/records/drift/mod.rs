@@ -8,6 +8,7 @@
 //! | `payload` | What we scripted: the prompt, the answer, a tool's output, written files | Breaking |
 //! | `framing` | Whether stdout parses; which events come, and how many | Breaking, but for additions |
 //! | `fields` | The fields of each event | By field |
+//! | `hooks` | Which hooks run, and what they get | Breaking, but for additions |
 //! | `wording` | agy's own prose, and its help | Notable, but for a flag that is gone |
 //! | `checks` | Checks that held and now fail | By check |
 //!
@@ -18,6 +19,7 @@ mod checks;
 mod coverage;
 mod fields;
 mod framing;
+mod hooks;
 mod payload;
 mod phrases;
 mod rerun;
@@ -77,6 +79,8 @@ pub enum Topic {
     Subcommand(String),
     /// Something that the model got, such as its `prompt`.
     Model(&'static str),
+    /// The `runs` or the `input` of hooks.
+    Hook(&'static str),
 }
 
 impl std::fmt::Display for Topic {
@@ -99,6 +103,7 @@ impl std::fmt::Display for Topic {
             Self::Flag(name) => write!(formatter, "flag:{name}"),
             Self::Subcommand(name) => write!(formatter, "subcommand:{name}"),
             Self::Model(aspect) => write!(formatter, "model:{aspect}"),
+            Self::Hook(aspect) => write!(formatter, "hook:{aspect}"),
         }
     }
 }
@@ -236,6 +241,7 @@ fn invocation_changes(old: &RunRecord, new: &RunRecord, is_scripted: bool) -> Ve
         found.extend(payload::file_changes(&pair));
         found.extend(framing::changes(&pair));
         found.extend(fields::changes(&pair));
+        found.extend(hooks::changes(&pair));
         found.extend(wording::changes(&pair));
         if pair.has_same_outcome() {
             found.extend(payload::changes(&pair));

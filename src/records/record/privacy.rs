@@ -17,7 +17,7 @@ use crate::support::secrets::Redactor;
 /// What stands for a whole value that is left out.
 const HIDDEN: &str = "{hidden}";
 /// The keys of agy's configuration whose values are names, rules or paths.
-const HARMLESS_KEYS: [&str; 16] = [
+const HARMLESS_KEYS: [&str; 17] = [
     "agentMode",
     "allow",
     "artifactReviewPolicy",
@@ -27,6 +27,7 @@ const HARMLESS_KEYS: [&str; 16] = [
     "deny",
     "disabledTools",
     "enabledTools",
+    "matcher",
     "model",
     "modelProvider",
     "required",
@@ -86,6 +87,10 @@ impl Privacy {
             run.findings
                 .checks()
                 .for_each(|check| redactor.allow(&check.expected));
+            run.observed
+                .hooks
+                .iter()
+                .for_each(|call| redactor.allow(&call.name));
         }
         Self {
             redactor,

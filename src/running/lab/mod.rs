@@ -3,6 +3,7 @@
 //! One [`Lab`] serves a whole run: the scripted model, an MCP server, a page to fetch, and a proxy that
 //! refuses everything. Each invocation gives it replies through [`Lab::play`].
 
+pub mod hook;
 pub mod mcp;
 mod model;
 mod proxy;

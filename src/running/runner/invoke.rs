@@ -11,10 +11,11 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::Runner;
-use crate::running::lab::Traffic;
+use crate::running::lab::{Traffic, hook};
 use crate::running::sandbox::account::AccountFolder;
 use crate::running::sandbox::{Network, Sandbox, expand_input};
 use crate::running::subject::Subject;
+use crate::suite::hook_stub;
 use crate::suite::observation::Normaliser;
 use crate::suite::scenario::Invocation;
 use crate::suite::scope::Route;
@@ -108,6 +109,9 @@ impl SandboxedSubject<'_> {
                 .map(|(name, value)| (name, names.expand(value))),
         );
         command.envs(self.subject.env.iter().cloned());
+        command
+            .env(hook::PROGRAM_VARIABLE, &self.runner.own_exe)
+            .env(hook::FOLDER_VARIABLE, names.expand(hook_stub::FOLDER));
         if let Some(folder) = &invocation.cwd {
             command.current_dir(names.expand(folder));
         }

@@ -13,9 +13,11 @@ use super::machine_fault::MachineFault;
 use super::skip::SkipReason;
 use super::{Runner, off_script};
 use crate::records::record::{Grade, Privacy, RunRecord, ScenarioEntry, SubjectKind};
+use crate::running::lab::hook;
 use crate::running::subject::Subject;
 use crate::suite::check::{self, CheckResults};
 use crate::suite::fixtures::is_stubbed;
+use crate::suite::hook_stub::{self, HookCall};
 use crate::suite::observation::{ModelUse, Observation, Output};
 use crate::suite::scenario::{Invocation, Run, Scenario};
 use crate::support::process::Finished;
@@ -205,7 +207,16 @@ fn observe(
         let mut names = sandboxed.names.clone();
         model.texts_mut().for_each(|text| *text = names.text(text));
     }
+    let mut hooks = hook::take_calls(sandboxed.names.expand(hook_stub::FOLDER).as_ref());
+    if !hooks.is_empty() {
+        let mut names = sandboxed.names.clone();
+        hooks
+            .iter_mut()
+            .flat_map(HookCall::texts_mut)
+            .for_each(|text| *text = names.text(text));
+    }
     Observation {
+        hooks,
         ending: finished.ending,
         stdout,
         stderr,

@@ -10,7 +10,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 
 use super::Sandbox;
+use crate::running::lab::hook::PROGRAM_VARIABLE;
 use crate::suite::fixtures::{STUB_PREFIX, STUBBED_PROGRAMS};
+use crate::suite::hook_stub;
 use crate::support::folders::CACHE_VARIABLE;
 use crate::support::process::{Plan, Running, Scratch};
 
@@ -24,17 +26,41 @@ pub fn write_stubs(scratch: &Scratch) -> Result<()> {
     for name in STUBBED_PROGRAMS {
         write_stub(&folder.join(file_name(name)))?;
     }
+    write_hook_launcher(&folder.join(file_name(hook_stub::COMMAND)))?;
     prove_that_they_run(&folder)
 }
 
 /// A stub takes its name from its file's, so that a link to it is another stub.
 fn write_stub(path: &Path) -> std::io::Result<()> {
+    if cfg!(windows) {
+        write_program(path, &format!("@echo {STUB_PREFIX}%~n0 %*"))
+    } else {
+        write_program(
+            path,
+            &format!("printf '%s\\n' \"{STUB_PREFIX}${{0##*/}} $*\""),
+        )
+    }
+}
+
+/// Starts the hook stub by a name that needs no quotes, which older releases break on Windows.
+fn write_hook_launcher(path: &Path) -> std::io::Result<()> {
+    let subcommand = hook_stub::COMMAND;
+    if cfg!(windows) {
+        write_program(path, &format!("@\"%{PROGRAM_VARIABLE}%\" {subcommand} %*"))
+    } else {
+        write_program(
+            path,
+            &format!("exec \"${PROGRAM_VARIABLE}\" {subcommand} \"$@\""),
+        )
+    }
+}
+
+fn write_program(path: &Path, line: &str) -> std::io::Result<()> {
     #[cfg(windows)]
-    return fs_err::write(path, format!("@echo {STUB_PREFIX}%~n0 %*\r\n"));
+    return fs_err::write(path, format!("{line}\r\n"));
     #[cfg(unix)]
     {
-        let script = format!("#!/bin/sh\nprintf '%s\\n' \"{STUB_PREFIX}${{0##*/}} $*\"\n");
-        fs_err::write(path, script)?;
+        fs_err::write(path, format!("#!/bin/sh\n{line}\n"))?;
         fs_err::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755))
     }
 }

@@ -16,6 +16,8 @@ pub use help::{Help, HelpEntry};
 pub use normalise::Normaliser;
 pub use output::Output;
 
+use crate::suite::hook_stub::HookCall;
+
 /// The part of an invocation that records keep and `diff` compares. Its text is normalised.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Observation {
@@ -37,6 +39,9 @@ pub struct Observation {
     /// What the scripted model was asked; unknown on the account route.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub model: Option<ModelUse>,
+    /// The runs of the hook stub, in their order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hooks: Vec<HookCall>,
 }
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
@@ -73,7 +78,9 @@ impl Observation {
     /// Every text that came from the subject, but for stdout and stderr.
     pub fn side_texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
         let contents = self.contents.iter_mut().flat_map(BTreeMap::values_mut);
-        contents.chain(self.model.iter_mut().flat_map(ModelUse::texts_mut))
+        contents
+            .chain(self.model.iter_mut().flat_map(ModelUse::texts_mut))
+            .chain(self.hooks.iter_mut().flat_map(HookCall::texts_mut))
     }
 }
 

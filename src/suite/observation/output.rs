@@ -4,6 +4,7 @@
 use serde_json::{Value, json};
 
 use super::Observation;
+use crate::suite::hook_stub;
 use crate::suite::outcome::{self, Classification, CommandLine, Format};
 
 pub struct Output<'a> {
@@ -15,6 +16,7 @@ pub struct Output<'a> {
     pub plain_lines: Vec<&'a str>,
     pub agy_error: Option<Value>,
     pub format: Format,
+    hook_calls: Value,
 }
 
 impl<'a> Output<'a> {
@@ -51,6 +53,7 @@ impl<'a> Output<'a> {
             plain_lines,
             agy_error,
             format,
+            hook_calls: hook_stub::by_name(&observation.hooks),
         };
         output.mark_refused_steps();
         output
@@ -146,6 +149,7 @@ impl<'a> Output<'a> {
                 .rev()
                 .find_map(|step| step.get("tool_info")),
             "agy_error" => self.agy_error.as_ref(),
+            "hook" => Some(&self.hook_calls),
             _ => None,
         };
         keys.try_fold(root?, |value, key| {
@@ -155,8 +159,15 @@ impl<'a> Output<'a> {
         })
     }
 
-    pub const ROOTS: [&'static str; 6] =
-        ["init", "result", "results", "steps", "tool", "agy_error"];
+    pub const ROOTS: [&'static str; 7] = [
+        "init",
+        "result",
+        "results",
+        "steps",
+        "tool",
+        "agy_error",
+        "hook",
+    ];
 }
 
 /// A refusal ends its turn, so only a tool that the model never answered can have been refused.

@@ -24,7 +24,7 @@ use agy_common::process::Ending;
 pub enum Outcome {
     /// A whole answer, or the listing that was asked for.
     Answered,
-    /// A tool needed approval, which ended the turn.
+    /// A tool needed approval, which ended the turn; or a hook blocked the turn's last tool call.
     Denied,
     /// `--print-timeout` expired.
     TimedOut,

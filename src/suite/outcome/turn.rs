@@ -7,6 +7,14 @@ use serde_json::Value;
 use super::notice::outcome_in;
 use super::{CommandLine, Failure, Format, Outcome};
 
+/// How the error of a call starts that a `PreToolUse` hook has blocked, by its answer or by failing.
+const HOOK_BLOCKS: [&str; 4] = [
+    "tool call denied by pre-tool hook",
+    "unsupported hook decision",
+    "failed to unmarshal result from hook",
+    "JSON hook \"",
+];
+
 /// What the steps of the current turn have shown.
 #[derive(Default)]
 pub(super) struct TurnSteps {
@@ -15,6 +23,8 @@ pub(super) struct TurnSteps {
     has_checkpoint: bool,
     /// The latest step is an answer that is complete.
     ends_in_answer: bool,
+    /// A hook blocked the latest tool, so the model found no other way.
+    is_blocked_by_hook: bool,
 }
 
 pub(super) enum TurnEnd {
@@ -30,6 +40,10 @@ impl TurnSteps {
         self.has_error_step |= step["step_type"] == "error_message";
         self.has_checkpoint |= step["step_type"] == "checkpoint" && step["state"] == "DONE";
         self.ends_in_answer = step["step_type"] == "agent_response" && step["state"] == "DONE";
+        if let Some(tool) = step.get("tool_info") {
+            let error = tool["error"]["message"].as_str().unwrap_or_default();
+            self.is_blocked_by_hook = HOOK_BLOCKS.iter().any(|start| error.starts_with(start));
+        }
     }
 
     /// `may_compact` says that `/compact` was asked for, which succeeds with no answer.
@@ -48,6 +62,9 @@ impl TurnSteps {
         }
         if let Some(action) = result["denied_actions"][0]["action"].as_str() {
             return TurnEnd::Failed(Failure::denied(action));
+        }
+        if self.is_blocked_by_hook && !self.has_error_step {
+            return failed(Outcome::Denied, "a hook blocked the turn's last tool call");
         }
         let lack = lack_of_answer(result, call);
         let has_compacted = may_compact && (self.has_checkpoint || call.format == Format::Json);

@@ -25,6 +25,7 @@ pub enum Field {
     Stderr,
     Events,
     PipeHeld,
+    HooksRun,
     Requests,
     /// The last request to the model.
     Request,
@@ -61,8 +62,11 @@ impl Field {
             | Self::Request
             | Self::RequestAt(_)
             | Self::AnyRequest
-            | Self::SubagentRequest => true,
-            Self::Json(path) => path.starts_with("result.command.data."),
+            | Self::SubagentRequest
+            | Self::HooksRun => true,
+            Self::Json(path) => {
+                path.starts_with("result.command.data.") || path.starts_with("hook.")
+            }
             _ => false,
         }
     }
@@ -135,6 +139,7 @@ impl fmt::Display for Field {
             Self::Stderr => "stderr",
             Self::Events => "events",
             Self::PipeHeld => "pipe_held",
+            Self::HooksRun => "hooks_run",
             Self::Requests => "requests",
             Self::Request => "request",
             Self::RequestAt(index) => return write!(formatter, "request {index}"),

@@ -58,6 +58,10 @@ pub struct WrittenExpectation {
     tool: Fields,
     /// Fields of the AGY_ERROR line.
     agy_error: Fields,
+    /// What the hook stub got, by its name and call: `hook.guard.0.input.stepIdx`.
+    hook: Fields,
+    /// The names under which the hook stub ran, in order.
+    hooks_run: Option<Vec<String>>,
     /// Paths that exist, such as "result.usage".
     present: Vec<String>,
     /// Paths that do not exist.
@@ -133,6 +137,7 @@ impl WrittenExpectation {
         all.text("stdout", Field::Stdout, self.stdout.as_ref())?;
         all.text("stderr", Field::Stderr, self.stderr.as_ref())?;
         all.equals("events", Field::Events, self.events.clone());
+        all.equals("hooks_run", Field::HooksRun, self.hooks_run.clone());
         self.add_checks_by_path(&mut all)?;
         all.equals("requests", Field::Requests, self.requests);
         all.text("request", Field::Request, self.request.as_ref())?;
@@ -170,6 +175,7 @@ impl WrittenExpectation {
             &self.steps,
             &self.tool,
             &self.agy_error,
+            &self.hook,
         ];
         for (root, fields) in Output::ROOTS.into_iter().zip(roots) {
             all.fields(root, fields)?;
@@ -213,15 +219,16 @@ impl WrittenExpectation {
 fn output_path(path: &str, key: &str) -> Result<String, KeyProblem> {
     let mut keys = path.split('.');
     let root = keys.next().unwrap_or_default();
+    // The calls of a hook stand under its name.
     let has_index = keys
-        .next()
+        .nth(usize::from(root == "hook"))
         .is_some_and(|index| index.parse::<usize>().is_ok());
     if !Output::ROOTS.contains(&root) {
         Err(Problem::UnknownRoot(path.into()).at(key))
-    } else if matches!(root, "results" | "steps") && !has_index {
+    } else if matches!(root, "results" | "steps" | "hook") && !has_index {
         Err(Problem::PathWithoutIndex {
             path: path.into(),
-            root: root.into(),
+            root: if root == "hook" { "hook.NAME" } else { root }.into(),
         }
         .at(key))
     } else {

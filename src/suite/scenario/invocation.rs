@@ -53,6 +53,8 @@ impl Invocation {
     pub const SETTINGS_FILE: &str = "{gemini}/antigravity-cli/settings.json";
     pub const GLOBAL_MCP_FILE: &str = "{gemini}/config/mcp_config.json";
     pub const WORKSPACE_MCP_FILE: &str = "{workspace}/.agents/mcp_config.json";
+    pub const GLOBAL_HOOKS_FILE: &str = "{gemini}/config/hooks.json";
+    pub const WORKSPACE_HOOKS_FILE: &str = "{workspace}/.agents/hooks.json";
 
     /// What is not at its default, so that a key added in a later release changes no digest.
     pub(super) fn given(&self) -> Value {

@@ -19,6 +19,7 @@ use super::problem::{KeyProblem, Problem};
 use super::written::{WrittenFile, WrittenRun};
 use super::{Assertion, Basis, Expectation, Invocation, Run, Scenario, Suite};
 use crate::suite::evidence::{Evidence, Sources};
+use crate::suite::hook_stub;
 use crate::suite::scope::Scope;
 use crate::suite::toml_file::TomlFile;
 use crate::support::process::StdinMode;
@@ -335,7 +336,7 @@ impl WrittenRun {
         Ok(Some(bytes.repeat(times)))
     }
 
-    /// Those under `files`, and the MCP configurations.
+    /// Those under `files`, and those that other keys stand for.
     fn all_files(&self) -> Result<BTreeMap<String, String>, KeyProblem> {
         let mut files = BTreeMap::new();
         for (path, content) in &self.files {
@@ -352,6 +353,30 @@ impl WrittenRun {
             if let Some(servers) = servers {
                 files.insert(path.into(), json!({"mcpServers": servers}).to_string());
             }
+        }
+        let hook_files = [
+            (Invocation::GLOBAL_HOOKS_FILE, &self.hooks),
+            (Invocation::WORKSPACE_HOOKS_FILE, &self.workspace_hooks),
+        ];
+        for (path, hooks) in hook_files {
+            files.extend(
+                hooks
+                    .as_ref()
+                    .map(|hooks| (path.into(), json!(hooks).to_string())),
+            );
+        }
+        if let Some(answers) = &self.hook_answers {
+            let command_of = |name| format!("{} {name}\"", hook_stub::COMMAND);
+            let is_named = |name: &&String| {
+                files
+                    .values()
+                    .any(|text| text.contains(&command_of(name.to_string())))
+            };
+            if let Some(name) = answers.keys().find(|name| !is_named(name)) {
+                return Err(Problem::UnusedHookAnswer(name.clone()).at("hook_answers"));
+            }
+            let path = format!("{}/{}", hook_stub::FOLDER, hook_stub::ANSWERS_FILE);
+            files.insert(path, json!(answers).to_string());
         }
         Ok(files)
     }

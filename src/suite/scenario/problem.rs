@@ -32,6 +32,8 @@ pub enum Problem {
     OutsideSandbox(String),
     #[error("`{0}` cannot be a stub; give a program's name, or a path that starts with ./")]
     BadStub(String),
+    #[error("no file of this invocation has the command `lab-hook {0}`; give a hook that command")]
+    UnusedHookAnswer(String),
     #[error("`result` and `failure` are for the fake's scripts; a real agy runs the tool")]
     CannedResult,
     #[error("/logout can sign the user out of every agy on the machine; leave it out")]

@@ -12,6 +12,7 @@ use toml::Spanned;
 
 use super::Need;
 use super::expect::WrittenExpectation;
+use crate::suite::hook_stub::Answers;
 use crate::suite::scope::{Range, Route, System};
 use crate::support::process::{StdinMode, Trigger};
 
@@ -90,6 +91,12 @@ pub struct WrittenRun {
     pub mcp: Option<Map<String, Value>>,
     /// The servers of the workspace's .agents/mcp_config.json.
     pub workspace_mcp: Option<Map<String, Value>>,
+    /// The content of the global hooks.json. The command `lab-hook NAME` is the hook stub.
+    pub hooks: Option<Map<String, Value>>,
+    /// The content of the workspace's .agents/hooks.json.
+    pub workspace_hooks: Option<Map<String, Value>>,
+    /// What the hook stub answers, by its name, call by call. The last answer repeats.
+    pub hook_answers: Option<Answers>,
     /// More programs that only print their command line: names for PATH, or "./paths" in the workspace.
     pub stubs: Vec<String>,
     /// The folder to start in.

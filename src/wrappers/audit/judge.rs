@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::claim::{Claim, Delivery};
 use super::facts::Facts;
 use super::prompt::JournalTurn;
-use crate::suite::outcome::CommandLine;
+use crate::suite::outcome::{CommandLine, Format};
 use crate::support::secrets::Redactor;
 use crate::support::text::one_line;
 
@@ -128,6 +128,14 @@ impl Trial<'_> {
                 .map_or("with these flags agy answers".into(), |note| {
                     self.quote(note)
                 });
+            return Judgement::new(AuditVerdict::NotReachable, reason);
+        }
+        if last.outcome == CallOutcome::HookBlocked
+            && self.claim.is_success
+            && CommandLine::from_args(&last.call.args).format != Format::StreamJson
+        {
+            let reason =
+                "only the steps of --output-format stream-json show that a hook has blocked a tool";
             return Judgement::new(AuditVerdict::NotReachable, reason);
         }
         if last.outcome == CallOutcome::Answered
