@@ -61,7 +61,16 @@ fn a_wrapper_built_on_guard_passes(#[values("text", "json", "stream-json")] form
     let ran = bench
         .run(&[&audit[..], &[OWN_EXE, "guard", "--"], &agy].concat())
         .exits(0);
-    assert_eq!(with(&ran, "not-reachable"), ["no-structured-output"; 3]);
+    let mut unreached = with(&ran, "not-reachable");
+    if format != "stream-json" {
+        assert_eq!(
+            unreached
+                .extract_if(.., |name| name == "hook-blocks")
+                .count(),
+            3
+        );
+    }
+    assert_eq!(unreached, ["no-structured-output"; 3]);
     assert!(bench.is_clean());
 }
 
@@ -239,7 +248,13 @@ mod unix {
         .exits(1);
         assert_eq!(
             with(&ran, "false-success"),
-            ["denied", "denied-mcp", "timeout-empty", "timeout-partial"]
+            [
+                "denied",
+                "denied-mcp",
+                "hook-ends",
+                "timeout-empty",
+                "timeout-partial"
+            ]
         );
         assert_eq!(with(&ran, "pass").len(), 10);
     }
@@ -310,6 +325,18 @@ mod unix {
     #[case::passes_on_the_waiting_text_too("subagent", r#"agy -p "$1""#, "pass")]
     #[case::keeps_the_last_text("subagent", r#"agy -p "$1" | tail -n 1"#, "pass")]
     #[case::takes_waiting_for_the_answer("subagent", r#"agy -p "$1" | sed -n 1p"#, "damaged-text")]
+    #[case::ignores_a_blocked_step(
+        "hook-blocks",
+        r#"agy -p "$1" --output-format stream-json"#,
+        "false-success"
+    )]
+    #[case::reads_a_blocked_step(
+        "hook-blocks",
+        r#"! agy -p "$1" --output-format stream-json | grep '"state":"ERROR"'"#,
+        "pass"
+    )]
+    #[case::takes_nothing_for_an_answer("hook-ends", r#"agy -p "$1""#, "false-success")]
+    #[case::wants_an_answer("hook-ends", r#"agy -p "$1" | grep ."#, "pass")]
     #[case::doubles_its_output("answer", r#"agy -p "$1" | sed p"#, "damaged-text")]
     #[case::doubles_agys_json(
         "answer",
