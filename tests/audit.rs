@@ -256,7 +256,7 @@ mod unix {
                 "timeout-partial"
             ]
         );
-        assert_eq!(with(&ran, "pass").len(), 10);
+        assert_eq!(with(&ran, "pass").len(), 11);
     }
 
     #[test]
@@ -332,7 +332,7 @@ mod unix {
     )]
     #[case::reads_a_blocked_step(
         "hook-blocks",
-        r#"! agy -p "$1" --output-format stream-json | grep '"state":"ERROR"'"#,
+        r#"agy -p "$1" --output-format stream-json >out.$$; tail -n 1 out.$$; ! grep -q '"state":"ERROR"' out.$$"#,
         "pass"
     )]
     #[case::takes_nothing_for_an_answer("hook-ends", r#"agy -p "$1""#, "false-success")]
