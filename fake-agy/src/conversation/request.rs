@@ -73,6 +73,10 @@ impl ModelRequest {
     }
 
     pub fn offer_tools(&mut self, declarations: Vec<Value>) {
+        if declarations.is_empty() {
+            self.body["tools"] = json!([]);
+            return;
+        }
         self.body["tools"] = json!([{}]);
         self.body["tools"][0]["functionDeclarations"] = declarations.into();
     }
