@@ -12,7 +12,7 @@ use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
-use agy_common::machine;
+use agy_common::{launch, machine};
 
 use crate::abort::Abort;
 
@@ -33,6 +33,10 @@ impl Clock {
             real_time,
             skipped_micros: AtomicU64::new(0),
         }
+    }
+
+    pub fn from_environment() -> Self {
+        Self::new(std::env::var_os(launch::REAL_TIME_VARIABLE).is_some_and(|value| value == "1"))
     }
 
     /// Seconds since 1970, as if no wait had been compressed.
@@ -76,6 +80,16 @@ impl Cancellation {
             is_cancelled: Arc::default(),
             waiting_thread: thread::current(),
         }
+    }
+
+    /// From now on SIGINT and SIGTERM cancel this, in place of ending the process.
+    pub fn on_signals() -> io::Result<Self> {
+        let signals = Self::for_this_thread();
+        let handle = signals.clone();
+        crate::sys::on_interrupt(move || handle.cancel()).map_err(|error| {
+            io::Error::other(format!("cannot start a thread for signals: {error}"))
+        })?;
+        Ok(signals)
     }
 
     pub fn cancel(&self) {

@@ -8,7 +8,7 @@
 //! | Modules | Job |
 //! |---|---|
 //! | `cli` | From the arguments to the exit code |
-//! | `fronts` | How a caller meets the engine: print mode |
+//! | `fronts` | How a caller meets the engine: print mode, or ACP |
 //! | `faults`, `setup` | What a script, the flags and the settings make of a run |
 //! | `engine` | Agents and their turns |
 //! | `tools`, `hooks`, `model`, `conversation` | What a turn is made of |

@@ -13,6 +13,7 @@ use super::{Call, CallOutcome};
 
 /// A shorter line has no room to spare, which keeps a usual journal tidy.
 const LONG_LINE: usize = 8 << 10;
+const OUTCOMES_KEY: &str = r#","earlier_outcomes":"#;
 
 #[derive(Debug)]
 pub(super) struct Line {
@@ -74,7 +75,7 @@ impl Line {
             head: Part::default(),
             stdin: Part::new(r#","stdin":null"#),
             prompts: Part::new(r#","prompts":[]"#),
-            earlier_outcomes: Part::new(r#","earlier_outcomes":[]"#),
+            earlier_outcomes: Part::new(&format!("{OUTCOMES_KEY}[]")),
         };
         line.set_head(call)?;
         let mut text = line.lay_out();
@@ -89,6 +90,15 @@ impl Line {
 
     pub fn push_earlier_outcome(&mut self, outcome: CallOutcome) {
         self.earlier_outcomes.push_item(&outcome);
+    }
+
+    pub fn set_earlier_outcome(&mut self, position: usize, outcome: CallOutcome) {
+        let list = &self.earlier_outcomes.text[OUTCOMES_KEY.len()..];
+        let mut outcomes: Vec<CallOutcome> =
+            serde_json::from_slice(list).expect("we wrote the list");
+        outcomes[position] = outcome;
+        self.earlier_outcomes
+            .replace([OUTCOMES_KEY.as_bytes(), &json(&outcomes)].concat());
     }
 
     pub fn push_stdin(&mut self, text: &str) {

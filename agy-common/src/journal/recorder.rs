@@ -21,7 +21,7 @@ pub struct Recorder {
     journal: Option<Journal>,
     /// The outcome by which the situation is known to have happened.
     expected: Option<CallOutcome>,
-    has_heard_prompt: bool,
+    turn_count: usize,
     stdin: Arc<Mutex<StdinCopy>>,
 }
 
@@ -126,12 +126,32 @@ impl Recorder {
         let Some(journal) = &mut self.journal else {
             return;
         };
-        if self.has_heard_prompt {
+        if self.turn_count > 0 {
             journal.line.push_earlier_outcome(self.call.outcome);
         }
-        self.has_heard_prompt = true;
+        self.turn_count += 1;
         journal.line.push_prompt(prompt);
         self.save();
+    }
+
+    /// Notes a turn that may run beside others, and returns its position for [`reach_in`](Self::reach_in).
+    pub fn begin_turn(&mut self, prompt: &str) -> usize {
+        let position = self.turn_count;
+        self.hear(prompt);
+        self.reach(CallOutcome::Unfinished);
+        position
+    }
+
+    /// Sets the outcome of a turn that need not be the latest.
+    pub fn reach_in(&mut self, turn: usize, outcome: CallOutcome) {
+        match &mut self.journal {
+            Some(journal) if turn + 1 < self.turn_count => {
+                journal.line.set_earlier_outcome(turn, outcome);
+                self.call.happened |= self.expected == Some(outcome);
+                self.save();
+            }
+            _ => self.reach(outcome),
+        }
     }
 
     pub fn finish(&mut self, exit: i32) {

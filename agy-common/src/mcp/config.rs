@@ -113,7 +113,7 @@ struct ToolOptions {
 }
 
 impl Server {
-    fn read(written: &Value) -> Result<Self, EntryError> {
+    pub fn read(written: &Value) -> Result<Self, EntryError> {
         let mut keys = written.as_object().ok_or(EntryError::NotAnObject)?.clone();
         keys.retain(|_, value| !value.is_null());
         // Tried key by key, because serde's own message would quote the value.

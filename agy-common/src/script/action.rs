@@ -78,13 +78,9 @@ impl Action {
         )
     }
 
-    /// Whether its stream gets as far as a finish reason and the token counts.
-    pub(super) fn reaches_its_end(&self) -> bool {
-        match self {
-            Self::Say { then, .. } => !matches!(then, Some(Then::Hang | Then::Break)),
-            Self::Fail(_) | Self::Hang | Self::Disconnect => false,
-            _ => true,
-        }
+    /// Whether any of the model's reply arrives.
+    pub(super) fn has_content(&self) -> bool {
+        !matches!(self, Self::Fail(_) | Self::Hang | Self::Disconnect)
     }
 
     pub fn calls_a_tool(&self) -> bool {

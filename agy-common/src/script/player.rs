@@ -200,6 +200,7 @@ impl Player {
         let echoed;
         let mut content = Content {
             usage: reply.usage(),
+            thought: reply.thought(),
             ..Content::default()
         };
         match &reply.parts()[0].action {

@@ -100,8 +100,12 @@ impl Reply {
         }
     }
 
-    pub(super) fn usage(&self) -> TokenCounts {
-        self.written.usage.unwrap_or(TokenCounts::USUAL)
+    pub(super) fn usage(&self) -> Option<TokenCounts> {
+        self.written.usage
+    }
+
+    pub(super) fn thought(&self) -> Option<&str> {
+        self.written.think.as_deref()
     }
 
     pub(super) fn delay(&self) -> Duration {

@@ -32,25 +32,16 @@ pub enum StreamEnd {
 }
 
 /// What goes into a stream.
+#[derive(Default)]
 pub(super) struct Content<'a> {
+    pub thought: Option<&'a str>,
     /// Each is an event. The last shares its event with the calls.
     pub texts: Vec<&'a str>,
     pub has_given_deltas: bool,
     pub calls: Vec<Value>,
     pub then: Option<Then>,
-    pub usage: TokenCounts,
-}
-
-impl Default for Content<'_> {
-    fn default() -> Self {
-        Self {
-            texts: Vec::new(),
-            has_given_deltas: false,
-            calls: Vec::new(),
-            then: None,
-            usage: TokenCounts::USUAL,
-        }
-    }
+    /// Without it a reply that ends has the usual counts, and another has none.
+    pub usage: Option<TokenCounts>,
 }
 
 impl Response {
@@ -87,8 +78,8 @@ impl Response {
         parts.append(&mut content.calls);
         let mut last = event(parts);
         last["candidates"][0]["finishReason"] = finish_reason.into();
-        last["usageMetadata"] = content.usage.metadata();
-        let mut events = deltas(&content.texts);
+        last["usageMetadata"] = content.usage.unwrap_or(TokenCounts::USUAL).metadata();
+        let mut events = deltas(&content);
         events.push(last);
         Self::Stream {
             events,
@@ -98,8 +89,12 @@ impl Response {
     }
 
     fn unfinished(content: &Content, end: StreamEnd) -> Self {
+        let mut events = deltas(content);
+        if let (Some(last), Some(usage)) = (events.last_mut(), content.usage) {
+            last["usageMetadata"] = usage.metadata();
+        }
         Self::Stream {
-            events: deltas(&content.texts),
+            events,
             end,
             has_given_deltas: content.has_given_deltas,
         }
@@ -114,9 +109,15 @@ pub fn finish(request: &Value, object: Map<String, Value>) -> Response {
     })
 }
 
-fn deltas(texts: &[&str]) -> Vec<Value> {
-    let filled = texts.iter().filter(|text| !text.is_empty());
-    filled.map(|text| Response::delta(text)).collect()
+fn deltas(content: &Content) -> Vec<Value> {
+    let thought = content
+        .thought
+        .map(|text| event(vec![json!({"text": text, "thought": true})]));
+    let filled = content.texts.iter().filter(|text| !text.is_empty());
+    thought
+        .into_iter()
+        .chain(filled.map(|text| Response::delta(text)))
+        .collect()
 }
 
 fn event(parts: Vec<Value>) -> Value {

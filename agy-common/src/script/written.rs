@@ -97,6 +97,9 @@ pub(super) struct WrittenReply {
     /// With a call, in a script: its tool does not run, and this is the error.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure: Option<String>,
+    /// What the model thinks first. Only `agy acp` shows it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub think: Option<String>,
     /// The tokens that the reply counts.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<TokenCounts>,
@@ -170,14 +173,16 @@ impl WrittenReply {
             Some(calls) => self.take_text_and_calls(calls)?,
             None => vec![self.take_part()?],
         };
+        let has_content = parts.iter().all(|part| part.action.has_content());
+        let no_content = "a reply that never begins or is an error";
         if let Some(usage) = self.usage.take() {
             usage.check().map_err(InvalidReply::Usage)?;
-            if !parts.iter().all(|part| part.action.reaches_its_end()) {
-                return Err(InvalidReply::Clash(
-                    "usage",
-                    "a reply that never ends or is an error",
-                ));
+            if !has_content {
+                return Err(InvalidReply::Clash("usage", no_content));
             }
+        }
+        if self.think.take().is_some() && !has_content {
+            return Err(InvalidReply::Clash("think", no_content));
         }
         self.refuse_leftovers()?;
         Ok(parts)

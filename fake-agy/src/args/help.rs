@@ -4,7 +4,14 @@ use super::table;
 use crate::go::duration;
 use crate::release::Release;
 
-fn columns(rows: impl Iterator<Item = (String, &'static str)>) -> String {
+/// These words are agy's own, since clients look for them to learn whether a release speaks ACP.
+pub const ACP_SUMMARY: &str = "Start the Agent Client Protocol (ACP) stdio server";
+
+pub fn dashed(name: &str) -> String {
+    format!("{}{name}", if name.len() == 1 { "-" } else { "--" })
+}
+
+pub fn columns(rows: impl Iterator<Item = (String, &'static str)>) -> String {
     let rows: Vec<_> = rows.collect();
     let width = rows
         .iter()
@@ -18,7 +25,6 @@ fn columns(rows: impl Iterator<Item = (String, &'static str)>) -> String {
 }
 
 pub fn root(program: &str, release: Release) -> String {
-    let dashed = |name: &str| format!("{}{name}", if name.len() == 1 { "-" } else { "--" });
     let flags = columns(table::listed_flags(release).map(|(name, words)| (dashed(name), words)))
         .replace("{efforts}", &table::efforts(release).join("|"))
         .replace("{modes}", &table::modes(release).join(", "))

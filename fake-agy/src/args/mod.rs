@@ -22,7 +22,7 @@ pub enum Format {
 }
 
 /// The root flags. An empty string is a flag that was not given, as in Go.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Debug, Default, Clone, PartialEq)]
 pub struct Args {
     pub prompt: Option<String>,
     pub interactive: bool,

@@ -45,11 +45,7 @@ const FLAGS: &[(&str, Kind, Option<Behaviour>, &str)] = &[
 ];
 
 const SUBCOMMANDS: &[(&str, Option<Behaviour>, &str)] = &[
-    (
-        "acp",
-        Some(RemoteAgentAndAcp),
-        "Speak the Agent Client Protocol on stdio",
-    ),
+    ("acp", Some(RemoteAgentAndAcp), super::help::ACP_SUMMARY),
     ("agent", None, "Print the agents"),
     ("agents", None, "Print the agents"),
     ("changelog", None, "Print what each release changed"),

@@ -34,6 +34,9 @@ fn dispatch(argv: &[String], journal: &mut Recorder) -> Result<u8, Refusal> {
     match args::parse(argv, &emulation.program, emulation.release)? {
         Parsed::Help => note(&help::root(&emulation.program, emulation.release)),
         Parsed::Version => print(format!("{}\n", emulation.release).as_bytes()),
+        Parsed::Subcommand { name, rest, .. } if name == "acp" => {
+            return fronts::acp::run(&emulation, &rest, journal);
+        }
         Parsed::Subcommand { args, name, rest } => {
             subcommand::run(&emulation, &args, &name, &rest, journal)?
         }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use crate::args::{Args, Format, help};
 use crate::customisation::plugin_command;
+use crate::fronts::acp;
 use crate::fronts::print::{Printer, command_result};
 use crate::go::flags::{self, Kind};
 use crate::go::quote;
@@ -78,6 +79,9 @@ fn help_on(emulation: &Emulation, args: &Args, topic: Option<&String>) -> Result
         None => note(&help::root(&emulation.program, emulation.release)),
         Some("mcp") if emulation.release.has(Behaviour::McpSubcommand) => {
             mcp(emulation, args, &["--help".into()])?;
+        }
+        Some("acp") if emulation.release.has(Behaviour::RemoteAgentAndAcp) => {
+            note(&acp::help(&emulation.program));
         }
         Some(name) => print_usage(emulation, name)?,
     }

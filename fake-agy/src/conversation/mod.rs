@@ -28,7 +28,7 @@ pub use step::{
     CallKind, CallResult, CallStep, Content, FunctionCall, FunctionResponse, ModelReply, Output,
     Step,
 };
-pub use store::exists;
+pub use store::{Summary, exists, is_id, title_of};
 pub use totals::Totals;
 pub use transcript::with_times;
 pub use usage::Usage;
@@ -61,6 +61,8 @@ pub struct Conversation {
     pub folder: PathBuf,
     /// It lacks the turns of other processes until [`load_history`](Self::load_history).
     pub request: ModelRequest,
+    /// What a front has told its caller. Without it the first prompt gives the title.
+    pub title: Option<String>,
     is_request_whole: bool,
     latest_step: Option<Step>,
     latest_prompt: Option<LatestPrompt>,
@@ -84,6 +86,7 @@ impl Conversation {
             parent_id: None,
             totals: Totals::default(),
             request: ModelRequest::new(),
+            title: None,
             is_request_whole: true,
             latest_step: None,
             latest_prompt: None,
@@ -153,6 +156,16 @@ impl Conversation {
         Ok(())
     }
 
+    /// The whole log, oldest first.
+    pub fn steps(&self) -> io::Result<Vec<Step>> {
+        self.store.steps()
+    }
+
+    /// `None` before the end of its first turn.
+    pub fn summary(&self) -> io::Result<Option<Summary>> {
+        self.summaries.find(&self.id)
+    }
+
     /// Takes the index of a step that begins. A step that is cut short keeps it, and is never recorded.
     pub fn take_index(&mut self) -> usize {
         self.totals.steps += 1;
@@ -170,7 +183,8 @@ impl Conversation {
         self.transcript.add(&step)?;
         self.request.add(&step);
         if let Content::Prompt(wrapped) = &step.content {
-            self.latest_prompt = Some(LatestPrompt::new(step.index, user_text(wrapped)));
+            let title = self.title.as_deref().unwrap_or(user_text(wrapped));
+            self.latest_prompt = Some(LatestPrompt::new(step.index, title));
         }
         Ok(self.latest_step.insert(step))
     }
@@ -194,7 +208,12 @@ impl Conversation {
     }
 }
 
+/// The conversations that have had a prompt, the latest first.
+pub fn summaries(home: &Home) -> io::Result<Vec<Summary>> {
+    Summaries::open(home)?.all()
+}
+
 /// What the user wrote, without the wrapping in which the model gets it.
-fn user_text(wrapped: &str) -> &str {
+pub fn user_text(wrapped: &str) -> &str {
     agy_common::script::unwrap_prompt(wrapped).unwrap_or(wrapped)
 }

@@ -29,7 +29,7 @@ pub struct Skill {
     pub is_model_invocable: bool,
     /// Whether the model's request lists it.
     pub(super) is_offered: bool,
-    pub(super) is_command: bool,
+    pub is_command: bool,
     pub(super) body: String,
 }
 

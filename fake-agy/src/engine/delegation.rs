@@ -173,7 +173,7 @@ impl Turn<'_> {
                 Ok(None) => {
                     quiet_wait = None;
                     let count = working + self.agent.background.task_count();
-                    self.feed.front.show_waiting(count, None);
+                    self.feed.front.show_waiting_for_subagents(count, None);
                 }
                 Err(Abort::Deadline) => return Err(Stop::TasksOutlasted),
                 Err(abort) => return Err(abort.into()),

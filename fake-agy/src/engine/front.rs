@@ -22,6 +22,11 @@ pub trait Front {
     /// The model is done, and this many background tasks are not.
     fn show_waiting(&mut self, task_count: usize, longest: Option<Duration>);
 
+    /// The same for subagents.
+    fn show_waiting_for_subagents(&mut self, count: usize, longest: Option<Duration>) {
+        self.show_waiting(count, longest);
+    }
+
     /// Whether [`approves`](Self::approves) ever says yes.
     fn can_approve(&self) -> bool {
         true
@@ -34,6 +39,9 @@ pub trait Front {
 
     /// A piece of the model's thinking, which is no part of any step.
     fn show_thought(&mut self, _text: &str) {}
+
+    /// An attempt to get a reply has failed, and another follows.
+    fn show_retry(&mut self, _notice: &str) {}
 
     /// The user's answer to each question of a call. `None` if nobody was asked.
     fn answers(&mut self, _call: &FunctionCall) -> Option<Vec<String>> {

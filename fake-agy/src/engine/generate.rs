@@ -124,6 +124,7 @@ impl Turn<'_> {
                 Some(0.0),
             )?;
             if let Some(text) = error.after_recovery(attempt, self.release) {
+                self.feed.front.show_retry(&text);
                 self.outcome.recovered_error = Some(text);
             }
             self.waiter.pause(wait)?;

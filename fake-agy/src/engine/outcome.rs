@@ -2,6 +2,7 @@
 
 use std::io;
 
+use agy_common::journal::CallOutcome;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -57,5 +58,16 @@ impl From<Abort> for Stop {
 impl From<io::Error> for Stop {
     fn from(error: io::Error) -> Self {
         Self::Aborted(error.into())
+    }
+}
+
+impl TurnOutcome {
+    /// What the journal calls a turn that a hook kept from its work.
+    pub fn by_hook(&self) -> Option<CallOutcome> {
+        if self.is_ended_by_hook {
+            Some(CallOutcome::HookEnded)
+        } else {
+            self.is_blocked_by_hook.then_some(CallOutcome::HookBlocked)
+        }
     }
 }

@@ -2,17 +2,25 @@
 
 use std::io;
 
+use super::agent::Agent;
 use super::turn::Turn;
-use crate::conversation::{CallKind, Content, FunctionCall, Output};
-use crate::model::wrap_prompt;
+use crate::conversation::{CallKind, Conversation, FunctionCall, Output};
 use crate::tools::{Effect, ValidCall, numbered_answers};
+
+impl Agent {
+    /// For what a caller changes between turns, such as the model.
+    pub fn conversation_mut(&mut self) -> &mut Conversation {
+        &mut self.conversation
+    }
+}
 
 impl Turn<'_> {
     /// Adds the prompts that have come since the latest request.
     pub(super) fn take_steering_prompts(&mut self) -> io::Result<()> {
         while let Some(prompt) = self.feed.front.next_steering_prompt() {
             self.agent.conversation.totals.turns += 1;
-            self.add_step(Content::Prompt(wrap_prompt(&prompt)), None)?;
+            let content = self.agent.take_in(&prompt);
+            self.add_step(content, None)?;
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 //!
 //! A server that does not connect is dropped in silence, as agy drops it. [`Hub::dropped`] keeps the reasons.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
@@ -85,6 +86,8 @@ pub struct Hub {
     connections: Mutex<Vec<Connection>>,
     closing: AtomicBool,
     configured: bool,
+    /// The names of the servers that the caller gave.
+    given: HashSet<String>,
     eager: Vec<Eager>,
     dropped: Vec<String>,
     machine_refusal: OnceLock<String>,
@@ -94,11 +97,14 @@ pub struct Hub {
 
 impl Hub {
     /// Starts every enabled server, and waits until each has connected or is dropped.
+    ///
+    /// A server that is `given` replaces a configured one of its name, and all its tools are declared to the model.
     pub fn start(
         gemini_dir: &Path,
         app_data: &Path,
         workspaces: &[PathBuf],
         plugins: &[Plugin],
+        given: Vec<(String, Server)>,
         release: Release,
         stop: ShouldStop,
     ) -> Self {
@@ -106,7 +112,16 @@ impl Hub {
         hub.app_data = app_data.into();
         hub.release = release;
         let launch_folder = workspaces.first().map_or(app_data, PathBuf::as_path);
-        let mut servers = Vec::new();
+        let mut servers: Vec<EnabledServer> = Vec::new();
+        for (name, server) in given {
+            if hub.given.insert(name.clone()) {
+                servers.push(EnabledServer {
+                    name,
+                    server,
+                    workspace: launch_folder,
+                });
+            }
+        }
         hub.read(
             &config::global_file(gemini_dir),
             launch_folder,
@@ -208,7 +223,7 @@ impl Hub {
         let eager = client
             .tools
             .iter()
-            .filter(|tool| server.is_eager(&tool.name) || asks(tool));
+            .filter(|tool| self.given.contains(name) || server.is_eager(&tool.name) || asks(tool));
         self.eager.extend(eager.map(|tool| Eager {
             name: tool.full_name(name),
             server: name.clone(),

@@ -175,6 +175,13 @@ impl Catalogue {
             .collect()
     }
 
+    /// The model that the settings name, if it is listed.
+    pub fn saved_or_default(&self, saved: Option<&str>) -> &ListedModel {
+        saved
+            .and_then(|label| self.named(label))
+            .unwrap_or(self.default_model())
+    }
+
     /// The model that the two flags choose, over the one `saved` in the settings.
     pub fn select(
         &self,
@@ -182,9 +189,7 @@ impl Catalogue {
         effort: &str,
         saved: Option<&str>,
     ) -> Result<&ListedModel, InvalidSelection> {
-        let current = saved
-            .and_then(|label| self.named(label))
-            .unwrap_or(self.default_model());
+        let current = self.saved_or_default(saved);
         if !self.release.has(ModelFlags) {
             return Ok(current);
         }

@@ -112,6 +112,9 @@ impl Exchange {
 
 /// Leaves the event its last delta, and returns an event for each of the others.
 fn take_early_deltas(event: &mut Value, pace: &Pace) -> Vec<Value> {
+    if event["candidates"][0]["content"]["parts"][0]["thought"] == true {
+        return Vec::new();
+    }
     let Some(Value::String(text)) = event.pointer_mut("/candidates/0/content/parts/0/text") else {
         return Vec::new();
     };
@@ -122,5 +125,13 @@ fn take_early_deltas(event: &mut Value, pace: &Pace) -> Vec<Value> {
         start = cut;
     }
     text.drain(..start);
+    // A reply that never ends tells its usage only on the way.
+    if event["candidates"][0].get("finishReason").is_none()
+        && let Some(usage) = event.get("usageMetadata")
+    {
+        for delta in &mut early {
+            delta["usageMetadata"] = usage.clone();
+        }
+    }
     early
 }

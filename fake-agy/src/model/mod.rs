@@ -24,7 +24,7 @@ pub use error::ModelError;
 pub use exchange::Exchange;
 pub use http::Endpoint;
 pub use pace::Pace;
-pub use prompt::{wrap_prompt, wrap_prompt_with};
+pub use prompt::{is_compact_command, wrap_prompt, wrap_prompt_with};
 
 use agy_common::hooks::Event;
 use agy_common::script::{Canned, Player, RefusedStep, Reply};

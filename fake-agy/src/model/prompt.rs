@@ -27,6 +27,10 @@ pub fn wrap_prompt_with(prompt: &str, metadata: &str) -> String {
     message
 }
 
+pub fn is_compact_command(prompt: &str) -> bool {
+    prompt.split(char::is_whitespace).next() == Some("/compact")
+}
+
 /// agy drops Unicode's category C (control, format, private use, unassigned), except for white space.
 fn is_kept(character: char) -> bool {
     if character.is_whitespace() || character.is_alphanumeric() {

@@ -190,6 +190,29 @@ table! {
             .placed_at("1.5.13"),
     ];
 
+    // ACP
+    AcpOffersOnlyGemini        Account "changelog: other models went only to some editors" [OLDEST, at("1.5.1")];
+    AcpClosingStrandsPrompt    Both    "changelog: a prompt hung when its session was closed, loaded or resumed" [OLDEST, at("1.5.1")];
+    AcpCancelOutlivesPrompt    Both    "changelog: a cancel could stop the next prompt" [OLDEST, at("1.5.1")];
+    AcpPromptUsage             Both    "seen in 1.5.5, not in 1.5.0" [
+        between("1.5.1", "1.5.5", "under `agy acp` the reply to a prompt has `usage`"),
+    ];
+    AcpAutoMode                Account "changelog" [at("1.5.4")];
+    AcpKeepsMode               Both    "changelog: when an open session is loaded or resumed" [at("1.5.4")];
+    AcpUsageUpdates            Both    "changelog" [at("1.5.8")];
+    AcpEchoesPrompt            Both    "seen in 1.5.5 and 1.5.7, not in 1.5.13" [
+        OLDEST,
+        between("1.5.8", "1.5.13", "`agy acp` no longer repeats a prompt as a `user_message_chunk`"),
+    ];
+    AcpErrorsNameTheirCause    Both    "changelog" [at("1.5.9")];
+    AcpDiffsGainNewline        Both    "changelog" [OLDEST, at("1.5.9")];
+    AcpServerNamesTakeSpaces   Both    "changelog" [at("1.5.9")];
+    AcpFallsBackToAccount      Both    "changelog: when the settings name an API key that is not there" [at("1.5.9")];
+    AcpTasksOutlivePrompt      Both    "changelog: a task's end is told at once, and a cancel stops the task" [at("1.5.10")];
+    AcpCommandsInSessionFolder Both    "changelog; measured otherwise in 1.5.0" [at("1.5.13")];
+    AcpSendsAttachments        Both    "changelog" [at("1.5.13")];
+    AcpShowsRetries            Both    "changelog" [OLDEST, at("1.5.13")];
+
     // Retries
     WaitsAsAsked            Both     "changelog: a retry waits for the server's delay" [at("1.1.11")];
     Retries502              Both     "changelog" [at("1.1.22")];

@@ -3,10 +3,12 @@
 mod agent;
 mod emulation;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::{env, io};
 
+use agy_common::mcp::ShouldStop;
+use agy_common::mcp::config::Server;
 use agy_common::{files, launch};
 
 pub use agent::AgentChoices;
@@ -30,6 +32,7 @@ const NO_KEY: &str = "modelProvider is set to \"gemini\" in settings.json, but t
     is not set. Set GEMINI_API_KEY to your Gemini API key, or remove \"modelProvider\" from settings.json to use the \
     default backend.";
 
+#[derive(Clone)]
 pub struct Setup<'a> {
     pub emulation: &'a Emulation,
     pub args: &'a Args,
@@ -58,7 +61,8 @@ impl<'a> Setup<'a> {
         Ok(setup)
     }
 
-    fn from_files(emulation: &'a Emulation, args: &'a Args) -> Result<Self, Refusal> {
+    /// On the account route, which the caller may change.
+    pub fn from_files(emulation: &'a Emulation, args: &'a Args) -> Result<Self, Refusal> {
         let release = emulation.release;
         let home = Home::from_flags(&args.gemini_dir, &args.app_data_dir)?;
         let project = Some(&*args.project).filter(|project| !project.is_empty());
@@ -89,7 +93,7 @@ impl<'a> Setup<'a> {
         if !self.settings.uses_gemini_api() || !self.release.has(Behaviour::ApiKeyRoute) {
             return Ok(());
         }
-        if env::var_os(KEY_VARIABLE).is_none_or(|key| key.is_empty()) {
+        if !has_api_key() {
             return Err(Refusal::new(1, NO_KEY));
         }
         self.release.route = Route::Scripted;
@@ -202,29 +206,49 @@ impl<'a> Setup<'a> {
 
     /// The model when no step of a script speaks: the script's own replies, a server on loopback, or the built-in one.
     pub fn usual_model(&self, chosen: &ListedModel) -> Box<dyn Model> {
+        match self.scripted_model() {
+            Some(scripted) => Box::new(scripted),
+            None => self.unscripted_model(chosen),
+        }
+    }
+
+    pub fn scripted_model(&self) -> Option<ScriptedModel> {
         let replies = &self.emulation.sequence.script.model;
-        if !replies.is_empty() {
-            return Box::new(ScriptedModel::new(replies.clone(), self.cwd.clone()));
+        (!replies.is_empty()).then(|| ScriptedModel::new(replies.clone(), self.cwd.clone()))
+    }
+
+    pub fn unscripted_model(&self, chosen: &ListedModel) -> Box<dyn Model> {
+        match self.endpoint(chosen.api_name()) {
+            Some(endpoint) => Box::new(endpoint),
+            None => Box::new(BuiltInModel),
         }
-        if self.release.route == Route::Scripted {
-            let base = env::var("GOOGLE_GEMINI_BASE_URL").unwrap_or_default();
-            let key = env::var(KEY_VARIABLE).unwrap_or_default();
-            if let Some(endpoint) = Endpoint::new(&base, &key, chosen.api_name()) {
-                return Box::new(endpoint);
-            }
-        }
-        Box::new(BuiltInModel)
+    }
+
+    /// A model of the server on loopback, if the route has one.
+    pub fn endpoint(&self, model: &str) -> Option<Endpoint> {
+        let base = env::var("GOOGLE_GEMINI_BASE_URL").unwrap_or_default();
+        let key = env::var(KEY_VARIABLE).unwrap_or_default();
+        Endpoint::new(&base, &key, model).filter(|_| self.release.route == Route::Scripted)
     }
 
     pub fn start_servers(&self, waiter: &Waiter) -> Result<Hub, Refusal> {
-        let stop = || waiter.check().is_err();
+        self.start_servers_with(Vec::new(), &|| waiter.check().is_err())
+    }
+
+    /// Also starts the servers that the caller gives, by name.
+    pub fn start_servers_with(
+        &self,
+        given: Vec<(String, Server)>,
+        stop: ShouldStop,
+    ) -> Result<Hub, Refusal> {
         let hub = Hub::start(
             &self.home.gemini,
             &self.home.app_data,
             &self.folders(),
             self.discovery().plugins(),
+            given,
             self.release,
-            &stop,
+            stop,
         );
         match hub.machine_refusal() {
             Some(refusal) => Err(Refusal::set_up(refusal)),
@@ -236,6 +260,14 @@ impl<'a> Setup<'a> {
     pub fn log(&self) -> Log {
         let open = || Log::open(&self.home, &self.args.log_file);
         self.log.get_or_init(open).clone()
+    }
+
+    /// Makes `file` the log, unless `--log-file` names one. To be called before [`log`](Self::log).
+    pub fn log_by_default_to(&self, file: &Path) {
+        if self.args.log_file.is_empty() {
+            self.log
+                .get_or_init(|| Log::open(&self.home, &file.to_string_lossy()));
+        }
     }
 
     /// Older releases look in the launch folder only if `--add-dir` names it.
@@ -257,6 +289,10 @@ impl<'a> Setup<'a> {
     pub fn discovery(&self) -> Discovery {
         self.places().discover()
     }
+}
+
+pub fn has_api_key() -> bool {
+    env::var_os(KEY_VARIABLE).is_some_and(|key| !key.is_empty())
 }
 
 /// The working directory as Go finds it: by the name in `PWD`, if that leads there.

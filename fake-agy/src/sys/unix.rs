@@ -5,6 +5,7 @@ use std::os::fd::AsFd;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{Signal, raise};
 use nix::unistd::{Uid, User};
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -44,6 +45,14 @@ pub fn stdin_is_device() -> bool {
 pub fn die(signal: i32) {
     if signal_hook::low_level::emulate_default_handler(signal).is_err() {
         let _ = raise(Signal::SIGKILL);
+    }
+}
+
+/// Lets this process open as many files as the system allows it.
+pub fn raise_file_limit() {
+    if let Ok((_, most)) = getrlimit(Resource::RLIMIT_NOFILE) {
+        // macOS refuses "unlimited", and the usual limit then stays.
+        let _ = setrlimit(Resource::RLIMIT_NOFILE, most, most);
     }
 }
 

@@ -35,3 +35,6 @@ pub fn link(target: &Path, name: &Path) -> io::Result<()> {
 pub fn make_private(_path: &Path) -> io::Result<()> {
     Ok(())
 }
+
+/// Windows has no such limit.
+pub fn raise_file_limit() {}

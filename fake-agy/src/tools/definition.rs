@@ -99,11 +99,7 @@ impl ToolRun<'_> {
 
     /// Like [`text`](Self::text), as an absolute path without `..`.
     pub fn path(&self, names: &[&str]) -> PathBuf {
-        let written = Path::new(self.text(names));
-        path_clean::clean(match (written.strip_prefix("~"), home::user_home()) {
-            (Ok(rest), Some(home)) => home.join(rest),
-            _ => self.folder.join(written),
-        })
+        locate(self.folder, self.text(names))
     }
 
     /// The items of an array. None if it was left out.
@@ -127,4 +123,14 @@ impl ToolRun<'_> {
     pub fn count(&self, name: &str) -> Option<usize> {
         Some(self.arguments.get(name)?.as_f64()? as usize)
     }
+}
+
+/// A path as the model wrote it, made absolute.
+pub fn locate(folder: &Path, written: &str) -> PathBuf {
+    path_clean::clean(
+        match (Path::new(written).strip_prefix("~"), home::user_home()) {
+            (Ok(rest), Some(home)) => home.join(rest),
+            _ => folder.join(written),
+        },
+    )
 }

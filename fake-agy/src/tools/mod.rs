@@ -19,7 +19,7 @@ mod toolbox;
 
 pub use builtin::ask_question::numbered_answers;
 pub use command::{CommandState, RunningCommand};
-pub use definition::{Effect, ToolError, ToolRun};
+pub use definition::{Effect, ToolError, ToolRun, locate};
 pub use delegation::{Delegation, READING_TOOLS, SubagentOrder};
 pub use listed::listed_names;
 pub use servers::McpServers;

@@ -127,8 +127,8 @@ fn a_prompt_never_runs_a_command() {
 #[case(
     "FAKE_AGY_VERSION",
     "latest",
-    "acp",
-    "the subcommand acp is not emulated"
+    "mic-serve",
+    "the subcommand mic-serve is not emulated"
 )]
 #[case(
     "FAKE_AGY_VERSION",

@@ -1,6 +1,8 @@
 //! The fake, driven from outside. What each release prints is pinned by the scenarios; these tests
 //! cover what a scenario cannot say: scripts, situations, the journal and the fake's own limits.
 
+mod acp;
+mod acp_client;
 mod bench;
 mod customisation;
 #[cfg(unix)]

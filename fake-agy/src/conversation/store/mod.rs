@@ -8,6 +8,7 @@
 //! A step goes into all of its tables in one transaction. Only the process whose turn it is writes.
 
 mod database;
+mod listing;
 mod payload;
 mod proto;
 mod summaries;
@@ -23,6 +24,8 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
+pub use listing::Summary;
+pub use summaries::title_of;
 pub(super) use summaries::{LatestPrompt, Summaries};
 
 use super::step::{Content, FunctionCall, Step};
@@ -291,7 +294,12 @@ fn add_generation(connection: &Connection, generation: &proto::Generation) -> ru
 }
 
 pub fn exists(home: &Home, id: &str) -> bool {
-    uuid::Uuid::try_parse(id).is_ok() && path(home, id).is_file()
+    is_id(id) && path(home, id).is_file()
+}
+
+/// Whether a caller's text has the form of a conversation's id, and so can be part of a file's name.
+pub fn is_id(text: &str) -> bool {
+    text.parse::<uuid::fmt::Hyphenated>().is_ok()
 }
 
 pub(super) fn path(home: &Home, id: &str) -> PathBuf {

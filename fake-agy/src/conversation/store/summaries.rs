@@ -33,18 +33,22 @@ pub struct LatestPrompt {
 
 impl LatestPrompt {
     pub fn new(index: usize, text: &str) -> Self {
-        let first_line = text.trim().lines().next().unwrap_or_default();
         Self {
             index,
             time: Timestamp::now(),
-            title: first_line.chars().take(TITLE_LENGTH).collect(),
+            title: title_of(text),
         }
     }
 }
 
+pub fn title_of(text: &str) -> String {
+    let first_line = text.trim().lines().next().unwrap_or_default();
+    first_line.chars().take(TITLE_LENGTH).collect()
+}
+
 #[derive(Debug)]
 pub struct Summaries {
-    database: Database,
+    pub(super) database: Database,
     /// The last part of the folder's path.
     app_data_name: String,
 }

@@ -1,6 +1,5 @@
 //! Print mode as the engine sees it: it prints steps, approves nothing, and is cancelled by signals.
 
-use std::io;
 use std::time::Duration;
 
 use super::printer::Printer;
@@ -11,7 +10,6 @@ use crate::engine::Front;
 use crate::go::duration;
 use crate::output::note;
 use crate::permission::Request;
-use crate::sys;
 
 pub struct PrintFront<'a> {
     pub args: &'a Args,
@@ -19,15 +17,6 @@ pub struct PrintFront<'a> {
     pub conversation_id: String,
     /// A signal ends the session with the turn, so every turn gets this one.
     pub signals: Cancellation,
-}
-
-/// From now on SIGINT and SIGTERM cancel, in place of ending the process.
-pub fn catch_signals() -> io::Result<Cancellation> {
-    let signals = Cancellation::for_this_thread();
-    let handle = signals.clone();
-    sys::on_interrupt(move || handle.cancel())
-        .map_err(|error| io::Error::other(format!("cannot start a thread for signals: {error}")))?;
-    Ok(signals)
 }
 
 impl Front for PrintFront<'_> {

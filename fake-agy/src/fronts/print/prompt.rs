@@ -31,6 +31,6 @@ impl Prompt {
     }
 
     pub fn is_compact_command(&self) -> bool {
-        self.text().split(char::is_whitespace).next() == Some("/compact")
+        crate::model::is_compact_command(self.text())
     }
 }

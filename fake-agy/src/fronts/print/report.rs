@@ -140,15 +140,11 @@ impl Reporter<'_> {
 
     fn finished(&self, turn: &TurnOutcome) -> TurnReport {
         let is_unstructured = self.wants_structure && turn.structured_output.is_none();
-        let mut report = TurnReport::success(if turn.is_ended_by_hook {
-            CallOutcome::HookEnded
-        } else if turn.is_blocked_by_hook {
-            CallOutcome::HookBlocked
-        } else if is_unstructured {
+        let mut report = TurnReport::success(turn.by_hook().unwrap_or(if is_unstructured {
             CallOutcome::NoStructuredOutput
         } else {
             CallOutcome::Answered
-        });
+        }));
         // Unlike a tool's own error, a hook's leaves the exit code 0.
         let of_hook = turn
             .hook_error

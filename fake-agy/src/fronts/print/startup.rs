@@ -1,14 +1,11 @@
 //! From the flags of a run to its first prompt: every check that agy makes on the way, in its order.
 
-use std::env;
 use std::io::{self, IsTerminal, Read};
 use std::time::{Duration, Instant};
 
 use agy_common::journal::CallOutcome;
-use agy_common::launch;
 
 use super::events::Envelope;
-use super::front::catch_signals;
 use super::opening::Started;
 use super::printer::Printer;
 use super::prompt::Prompt;
@@ -71,8 +68,7 @@ pub fn run(emulation: &Emulation, args: &Args, journal: &mut Recorder) -> Result
     };
     let log = setup.log();
     log_start(&log, args, prompt.as_ref());
-    let clock =
-        Clock::new(env::var_os(launch::REAL_TIME_VARIABLE).is_some_and(|value| value == "1"));
+    let clock = Clock::from_environment();
     let mode = setup.mode();
     let chosen = match admit(&setup, prompt.as_ref(), &clock, &log, journal) {
         Ok(chosen) => chosen,
@@ -92,7 +88,7 @@ pub fn run(emulation: &Emulation, args: &Args, journal: &mut Recorder) -> Result
 
     let pace = Pace::new(shim::realistic_seed());
     std::thread::sleep(pace.start_up());
-    let signals = catch_signals()?;
+    let signals = Cancellation::on_signals()?;
     let step = match &prompt {
         Some(prompt) => emulation.sequence.step_for(prompt.text())?,
         None => emulation.sequence.step_before_init()?,
