@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 
 use super::action::Action;
-use super::request::{conversation_id, first_message, parameters, required};
+use super::request::{conversation_id, first_message, latest_subagent, parameters, required};
 
 /// The two fields that agy adds to a caller's schema, with what a model writes in them.
 pub const FINISH_NOTES: [(&str, &str); 2] = [
@@ -63,9 +63,7 @@ pub(super) fn call_part(action: &Action, request: &Value, workspace: &Path) -> O
             json!({"questions": [{"question": question, "options": ["Yes", "No"]}]}),
         )]),
         Action::Call { name, arguments } => function_call(name, arguments.clone()),
-        Action::Tool { name, arguments } => {
-            call(&[(name, with_conversation_id(arguments, request))])
-        }
+        Action::Tool { name, arguments } => call(&[(name, with_ids(arguments, request))]),
         Action::Subagent(subagent) => {
             let mut fields = json!({
                 "TypeName": subagent.type_name, "Role": subagent.role, "Prompt": subagent.prompt,
@@ -91,13 +89,23 @@ pub(super) fn call_part(action: &Action, request: &Value, workspace: &Path) -> O
     Some(part)
 }
 
-/// The id of a background task starts with that of its conversation, which no script knows beforehand.
-fn with_conversation_id(arguments: &Map<String, Value>, request: &Value) -> Value {
-    let id = conversation_id(request).unwrap_or_default();
+/// Fills in the ids that no script knows beforehand. A background task's starts with that of its conversation.
+fn with_ids(arguments: &Map<String, Value>, request: &Value) -> Value {
+    let fill = |value: &mut Value| {
+        if let Value::String(text) = value {
+            *text = text
+                .replace(
+                    "{conversation}",
+                    conversation_id(request).unwrap_or_default(),
+                )
+                .replace("{subagent}", latest_subagent(request).unwrap_or_default());
+        }
+    };
     let mut arguments = arguments.clone();
     for value in arguments.values_mut() {
-        if let Value::String(text) = value {
-            *text = text.replace("{conversation}", id);
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(fill),
+            other => fill(other),
         }
     }
     arguments.into()

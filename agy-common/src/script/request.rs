@@ -55,6 +55,17 @@ pub(super) fn latest_message(request: &Value) -> Option<&str> {
     })
 }
 
+/// The conversation of the subagent that was started last.
+pub(super) fn latest_subagent(request: &Value) -> Option<&str> {
+    parts(request).rev().find_map(|part| {
+        let response = &part["functionResponse"];
+        let output = response["response"]["output"].as_str();
+        let output = output.filter(|_| response["name"] == "invoke_subagent")?;
+        let (_, rest) = output.rsplit_once("\"conversationId\":")?;
+        rest.split('"').nth(1)
+    })
+}
+
 fn items(value: &Value) -> impl DoubleEndedIterator<Item = &Value> {
     value.as_array().into_iter().flatten()
 }

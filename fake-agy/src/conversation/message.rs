@@ -15,11 +15,16 @@ pub fn wrapped(message: &str) -> String {
     format!("<SYSTEM_MESSAGE>\n{message}\n</SYSTEM_MESSAGE>")
 }
 
-/// At the end of a tool's result.
-pub fn after_result(result: &str, message: &str) -> String {
+/// The same for a message [from a sender](from_sender), which the model must not take for the user's.
+pub fn delivered(message: &str) -> String {
     format!(
-        "{result}\n\nThe following is a <SYSTEM_MESSAGE> not actually sent by the user. It is provided by the \
-         system as important information to pay attention to.\n\n{}",
+        "The following is a <SYSTEM_MESSAGE> not actually sent by the user. It is provided by the system as \
+         important information to pay attention to.\n\n{}",
         wrapped(message)
     )
+}
+
+/// At the end of a tool's result.
+pub fn after_result(result: &str, message: &str) -> String {
+    format!("{result}\n\n{}", delivered(message))
 }

@@ -79,7 +79,9 @@ impl Turn<'_> {
             pending.subagent_ids.push(subagent.id.clone());
             self.agent.subagents.push(subagent);
         }
-        Ok(text + "Each sends you a message when it is done. Do not poll them.")
+        Ok(text
+            + "The subagents will send you a message when they have completed their task or require guidance. There is \
+               no need to poll for their responses.")
     }
 
     fn send(&mut self, recipient: &str, message: &str) -> Result<String, ToolError> {
@@ -100,13 +102,18 @@ impl Turn<'_> {
     fn list(&self) -> String {
         let mut entries = Vec::new();
         for subagent in &self.agent.subagents {
-            entries.push(json!({
+            let mut entry = json!({
                 "role": subagent.role,
                 "type": subagent.type_name,
                 "conversationId": subagent.id,
                 "transcript": self.agent.log_uri_of(subagent),
                 "state": if subagent.is_working() { "running" } else { "idle" },
-            }));
+            });
+            if let Some(error) = &subagent.error {
+                entry["state"] = "errored".into();
+                entry["stateDetail"] = error.as_str().into();
+            }
+            entries.push(entry);
         }
         format!(
             "You have {} active subagent(s):\n{}",
@@ -119,17 +126,23 @@ impl Turn<'_> {
         let subagents = &mut self.agent.subagents;
         let is_known = |id: &&String| subagents.iter().any(|subagent| subagent.id == **id);
         if let Some(unknown) = ids.into_iter().flatten().find(|id| !is_known(id)) {
-            return Err(failure(format!("subagent {} not found", quote(unknown))));
+            return Err(failure(format!(
+                "manage_subagents kill: conversation {} is not a known active subagent",
+                quote(unknown)
+            )));
         }
-        let mut count = 0;
+        let mut roles = Vec::new();
         for mut killed in subagents.extract_if(.., |it| ids.is_none_or(|ids| ids.contains(&it.id)))
         {
             killed.interrupt(self.services);
-            count += 1;
+            roles.push(killed.role);
         }
-        Ok(match count {
+        Ok(match roles.len() {
             0 => "No active subagents to kill.".into(),
-            _ => format!("Successfully killed {count} subagent(s) and their descendants."),
+            count => format!(
+                "Successfully killed {count} subagent(s) and their descendants.\nKilled roles: {}",
+                roles.join(", ")
+            ),
         })
     }
 
@@ -142,8 +155,24 @@ impl Turn<'_> {
                     let feature = "asking the user to approve a subagent's call";
                     return Err(Abort::NotEmulated(feature.into()).into());
                 }
-                _ => subagent.wake(self.launcher)?,
+                Some(Stop::ModelFailed(error)) => {
+                    let error = error.text(self.release);
+                    let Subagent {
+                        id,
+                        role,
+                        type_name,
+                        ..
+                    } = subagent;
+                    let notice = format!(
+                        "The subagent {role} ({type_name}) with id \"{id}\" encountered an error and has either \
+                         stopped or failed to start execution: {error}"
+                    );
+                    self.agent.inbox.post_about(id, &notice);
+                    subagent.error = Some(error);
+                }
+                _ => {}
             }
+            subagent.wake(self.launcher)?;
         }
         Ok(())
     }
@@ -155,7 +184,7 @@ impl Turn<'_> {
             self.collect_subagents()?;
             if let Some(message) = self.agent.inbox.take() {
                 self.let_sender_finish(&message.sender)?;
-                self.notify(&message.text)?;
+                self.deliver(&message.text)?;
                 return Ok(true);
             }
             let working = self.agent.working_subagents().count();
@@ -247,9 +276,10 @@ impl Agent {
             }
             None => {
                 let name = quote(name);
-                return Err(failure(format!(
-                    "subagent {name} not found or not allowed to be invoked"
-                )));
+                return Err(ToolError::in_step(
+                    "INVOKE_SUBAGENT",
+                    format!("subagent {name} not found or not allowed to be invoked"),
+                ));
             }
         };
         if let Some(definition) = &mut definition {

@@ -37,9 +37,18 @@ impl Inbox {
     }
 
     pub fn post(&self, sender: &str, content: &str) {
+        self.add(sender, message::from_sender(sender, "HIGH", content));
+    }
+
+    /// What agy says in its own name about the agent `subject`.
+    pub fn post_about(&self, subject: &str, content: &str) {
+        self.add(subject, message::from_sender("system", "HIGH", content));
+    }
+
+    fn add(&self, sender: &str, text: String) {
         self.contents().messages.push_back(Message {
             sender: sender.into(),
-            text: message::from_sender(sender, "HIGH", content),
+            text,
             posted: Instant::now(),
         });
         self.wake_reader();

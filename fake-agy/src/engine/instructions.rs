@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::agent::Agent;
-use crate::conversation::Content;
+use crate::conversation::{Content, message};
 use crate::customisation::Surroundings;
 use crate::model::wrap_prompt_with;
 use crate::permission::{Action, Request};
@@ -17,7 +17,7 @@ impl Agent {
         self.instruct();
         // No user speaks to a subagent.
         if self.parent.is_some() {
-            return Content::system_message(prompt);
+            return Content::Notice(message::delivered(prompt));
         }
         let expansion = self.customisation.expand(prompt);
         Content::Prompt(wrap_prompt_with(prompt, &expansion.metadata))

@@ -4,7 +4,7 @@ use std::io;
 
 use super::front::Front;
 use super::turn::Turn;
-use crate::conversation::{Content, Step};
+use crate::conversation::{Content, Step, message};
 
 /// The duration of a step that is over at once: the least that agy reports.
 const INSTANT: f64 = 1e-6;
@@ -121,6 +121,11 @@ impl Turn<'_> {
     /// Tells the model something in agy's name.
     pub(super) fn notify(&mut self, message: &str) -> io::Result<()> {
         self.add_instant_step(Content::system_message(message))
+    }
+
+    /// Gives the model a message from another agent, a task or a timer.
+    pub(super) fn deliver(&mut self, text: &str) -> io::Result<()> {
+        self.add_instant_step(Content::Notice(message::delivered(text)))
     }
 
     /// The conversation's duration runs to its latest step that took time.

@@ -47,6 +47,8 @@ pub(super) struct Subagent {
     pub inbox: Inbox,
     /// When it was started, by the shared clock.
     pub since: f64,
+    /// The failure of the model that ended its latest turn.
+    pub error: Option<String>,
     /// `None` while it works.
     agent: Option<Box<Agent>>,
     work: Option<Work>,
@@ -70,6 +72,7 @@ impl Subagent {
             role,
             inbox: agent.inbox.clone(),
             since,
+            error: None,
             agent: Some(Box::new(agent)),
             work: None,
         }
@@ -84,6 +87,7 @@ impl Subagent {
         let Some(mut agent) = self.agent.take_if(|_| self.inbox.has_message()) else {
             return Ok(());
         };
+        self.error = None;
         let (send_cancellation, cancellation) = mpsc::channel();
         let (send_ending, ending) = mpsc::channel();
         launch(Box::new(move |services| {
@@ -141,10 +145,10 @@ impl Agent {
         let stop = self.run_turn(&message, None, services, front).stop;
         let parent = self.parent.as_mut()?;
         let has_report = std::mem::take(&mut parent.has_report);
-        if !has_report && !matches!(stop, Some(Stop::Aborted(_))) {
+        if !has_report && !matches!(stop, Some(Stop::Aborted(_) | Stop::ModelFailed(_))) {
             let id = &self.conversation.id;
             let answer = self.conversation.request.latest_answer();
-            parent.inbox.post(
+            parent.inbox.post_about(
                 id,
                 &format!(
                     "Subagent {id} has gone idle. This was the subagent's most recent response: {answer}"

@@ -200,7 +200,7 @@ impl Turn<'_> {
         if let Some(prompt) = &command.timer_prompt {
             let message = message::from_sender(&command.id, "HIGH", prompt);
             self.close_task(position, Output::default())?;
-            return Ok(self.notify(&message)?);
+            return Ok(self.deliver(&message)?);
         }
         let mut output = command.output(code, self.release);
         if let Some(result) = review.result {
@@ -208,7 +208,7 @@ impl Turn<'_> {
         }
         let message = command.end_message("HIGH", "finished", &output.for_model);
         self.close_task(position, output)?;
-        Ok(self.notify(&message)?)
+        Ok(self.deliver(&message)?)
     }
 
     fn close_task(&mut self, position: usize, output: Output) -> io::Result<()> {

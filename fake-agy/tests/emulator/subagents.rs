@@ -79,7 +79,7 @@ fn a_killed_subagent_is_not_waited_for() {
     assert!(listed.contains("You have 1 active subagent(s):") && listed.contains("running"));
     assert_eq!(
         ran.result()["response"],
-        "Successfully killed 1 subagent(s) and their descendants.\n"
+        "Successfully killed 1 subagent(s) and their descendants.\nKilled roles: Helper\n"
     );
 }
 
@@ -174,4 +174,22 @@ fn a_killed_timer_is_not_waited_for() {
     );
     let ran = bench.run(&["-p", "hi"]);
     assert!(ran.stdout.contains("/task-2\" cancelled."), "{ran:?}");
+}
+
+#[test]
+fn a_message_wakes_an_idle_subagent() {
+    let bench = Bench::script(
+        r#"model = [
+          { subagent = "Go", replies = [{ report = "ready" }, { say = "Idle." }, { echo = "message" }] },
+          { say = "Waiting." },
+          { tool = "send_message", arguments = { Recipient = "{subagent}", Message = "second job" } },
+          { say = "Waiting." },
+          { echo = "message" },
+        ]"#,
+    );
+    let ran = bench.run(&["-p", "hi"]);
+    assert!(
+        ran.stdout.ends_with(" second job\n") && ran.exit == Some(0),
+        "{ran:?}"
+    );
 }

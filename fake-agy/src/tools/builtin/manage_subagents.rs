@@ -29,7 +29,7 @@ fn run(call: &ToolRun) -> Result<Effect, ToolError> {
         "list" => Delegation::List,
         "kill" if ids.is_empty() => {
             return Err(ToolError::MissingArgument(
-                "ConversationIds is required".into(),
+                "ConversationIds is required for kill action".into(),
             ));
         }
         "kill" => Delegation::Kill(Some(ids.into_iter().map(String::from).collect())),

@@ -36,9 +36,9 @@ fn run(call: &ToolRun) -> Result<Effect, ToolError> {
     let seconds = call.count("DurationSeconds").unwrap_or(0);
     let is_cron = !call.text(&["CronExpression"]).is_empty();
     if (seconds > 0) == is_cron {
-        return Err(ToolError::in_step(
-            "GENERIC",
-            "exactly one of DurationSeconds (a positive integer) or CronExpression is required",
+        return Err(ToolError::MissingArgument(
+            "exactly one of DurationSeconds (a positive integer) or CronExpression is required"
+                .into(),
         ));
     }
     let lacking = if is_cron {

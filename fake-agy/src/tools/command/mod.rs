@@ -158,6 +158,7 @@ impl RunningCommand {
     /// What the model is told when a command in the background has ended. `how` is a verb.
     pub fn end_message(&self, priority: &str, how: &str, result: &str) -> String {
         let id = &self.id;
+        let result = result.strip_suffix('\n').unwrap_or(result);
         let content = format!(
             "Task id \"{id}\" {how} with result:\n{result}\n\nLog: {}",
             self.log_uri()
