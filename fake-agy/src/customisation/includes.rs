@@ -6,13 +6,15 @@ use agy_common::files::resolve;
 
 use super::{LONGEST_TEXT, front_matter, within_limit};
 use crate::discovery;
+use crate::home::Home;
 
 /// Of one rule. Files that include each other many times over would otherwise take without end.
 const MOST_INCLUDES: usize = 500;
 
 /// The text of the rule in `file` as the model gets it, cut at the limit.
-pub fn expand(text: &str, file: &Path) -> String {
+pub fn expand(text: &str, file: &Path, home: &Home) -> String {
     let mut expander = Expander {
+        home,
         expanded: String::new(),
         open_files: Vec::new(),
         includes_left: MOST_INCLUDES,
@@ -21,14 +23,15 @@ pub fn expand(text: &str, file: &Path) -> String {
     within_limit(&expander.expanded).trim().into()
 }
 
-struct Expander {
+struct Expander<'a> {
+    home: &'a Home,
     expanded: String,
     /// The file that is being added, and those that include it.
     open_files: Vec<PathBuf>,
     includes_left: usize,
 }
 
-impl Expander {
+impl Expander<'_> {
     fn add(&mut self, text: &str, file: &Path) {
         let folder = file.parent().unwrap_or(file);
         self.open_files.push(file.into());
@@ -47,13 +50,15 @@ impl Expander {
         self.open_files.pop();
     }
 
-    /// Adds the file that `reference` starts with, and returns what follows. A loop is left as it is written.
+    /// Adds the file that `reference` starts with, and returns what follows. A loop is left as it is written,
+    /// and so is a file of a real agy.
     fn include<'a>(&mut self, reference: &'a str, folder: &Path) -> Option<&'a str> {
         let (_label, rest) = reference.strip_prefix('[')?.split_once(']')?;
         let (written, after) = rest.strip_prefix('(')?.split_once(')')?;
         self.includes_left = self.includes_left.checked_sub(1)?;
         let file = resolve(&folder.join(written));
-        if self.open_files.iter().any(|open| resolve(open) == file) {
+        let is_loop = self.open_files.iter().any(|open| resolve(open) == file);
+        if is_loop || self.home.protects(&file) {
             return None;
         }
         let text = discovery::read_text(&file, true)?;
@@ -93,7 +98,11 @@ mod tests {
         }
         let (name, text) = files[0];
         (
-            expand(text, &folder.path().join(name)),
+            expand(
+                text,
+                &folder.path().join(name),
+                &Home::locate(folder.path(), ""),
+            ),
             resolve(folder.path()),
         )
     }

@@ -65,10 +65,10 @@ impl Rules {
         let mut rules = Vec::new();
         for (folder, scope) in folders {
             let files = PLAIN_FILES.iter().map(|name| folder.join(name));
-            rules.extend(files.filter_map(|file| Rule::plain(file, scope)));
+            rules.extend(files.filter_map(|file| Rule::plain(file, scope, home)));
         }
         let items = discovery.items(Kind::Rules).into_iter();
-        rules.extend(items.filter_map(|item| Rule::of(item, release)));
+        rules.extend(items.filter_map(|item| Rule::of(item, home, release)));
         let mut seen = HashSet::new();
         rules.retain(|rule| !rule.text.is_empty() && seen.insert(resolve(&rule.path)));
         rules.sort_by_key(|rule| rule.scope != Scope::Global);
@@ -156,21 +156,21 @@ fn take_largest<'a>(rules: &mut Vec<&'a Rule>) -> Vec<&'a Rule> {
 
 impl Rule {
     /// A file that needs no front matter.
-    fn plain(path: PathBuf, scope: Scope) -> Option<Self> {
+    fn plain(path: PathBuf, scope: Scope, home: &Home) -> Option<Self> {
         let text = discovery::read_text(&path, true)?;
         Some(Self {
             scope,
             trigger: Trigger::AlwaysOn,
             description: String::new(),
             globs: String::new(),
-            text: includes::expand(&text, &path),
+            text: includes::expand(&text, &path, home),
             path,
         })
     }
 
-    fn of(Item { path, root }: Item, release: Release) -> Option<Self> {
+    fn of(Item { path, root }: Item, home: &Home, release: Release) -> Option<Self> {
         if root.plugin.is_some() && PLAIN_FILES.iter().any(|name| path.ends_with(name)) {
-            return Self::plain(path, root.scope);
+            return Self::plain(path, root.scope, home);
         }
         if path.extension()? != "md" {
             return None;
@@ -182,7 +182,7 @@ impl Rule {
             trigger: document.keys.trigger,
             description: document.keys.description.unwrap_or_default(),
             globs: document.keys.globs.unwrap_or_default(),
-            text: includes::expand(document.body, &path),
+            text: includes::expand(document.body, &path, home),
             path,
         })
     }

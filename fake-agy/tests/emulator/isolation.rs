@@ -48,6 +48,21 @@ fn a_real_agys_folder_is_neither_read_nor_written(#[case] gemini_dir: Option<&st
     );
 }
 
+#[test]
+fn plugins_go_to_the_stand_in_and_the_users_own_skills_stay_out() {
+    let bench = in_a_true_home(Bench::new());
+    bench.write("home/.agents/skills/own/SKILL.md", "---\nname: own\n---\n");
+    bench.write("work/p/plugin.json", "{}");
+    bench.write("work/p/skills/s/SKILL.md", "---\nname: s\n---\n");
+    bench.run(&["plugin", "install", "p"]);
+    let listed = bench.run(&["-p", "/skills"]).stdout;
+    assert!(
+        listed.contains("p:s\t") && !listed.contains("own\t"),
+        "{listed}"
+    );
+    assert_untouched(&bench);
+}
+
 #[rstest]
 #[case::by_tool("model = [{ write = '../home/.gemini/new.txt', content = '' }]")]
 #[case::by_step("[[step]]\nfiles = { '../home/.gemini/new.txt' = '' }")]
