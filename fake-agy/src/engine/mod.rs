@@ -12,7 +12,8 @@
 //! | `tool_hooks.rs` | Runs the hooks before and after such a call |
 //! | `calls.rs` | Begins and ends the step of each call, and answers the model |
 //! | `tasks.rs` | Waits for the commands that went on in the background |
-//! | `delegation.rs` | Starts subagents (`subagent.rs`), and waits for their messages (`inbox.rs`) |
+//! | `delegation.rs` | Starts, reaches and kills subagents (`subagent.rs`) |
+//! | `reports.rs` | Waits for their messages (`inbox.rs`) |
 //! | `instructions.rs` | Gives the model its system text, and expands the prompt's commands |
 //! | `steering.rs` | Takes what the caller adds during the turn |
 //! | `steps.rs` | Numbers, times, records and shows the steps of all these |
@@ -27,6 +28,7 @@ mod inbox;
 mod instructions;
 mod outcome;
 mod pipeline;
+mod reports;
 mod steering;
 mod steps;
 mod subagent;
