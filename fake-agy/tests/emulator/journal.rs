@@ -57,7 +57,7 @@ fn two_hundred_parallel_calls_lose_nothing() {
     let bench =
         Bench::script("[[step]]\ntimes = 50\nexit = 9\n[[step]]\nmodel = [{ echo = 'prompt' }]");
     let prompts: Vec<String> = (0..200)
-        .map(|number| format!("{number} {}", "가".repeat(number * 7)))
+        .map(|number| format!("{number} {}", "가".repeat(number * 7 + 1)))
         .collect();
     // Each call waits for its prompt, so that all of them are running at once.
     let mut children: Vec<_> = prompts
