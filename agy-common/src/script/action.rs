@@ -151,7 +151,16 @@ pub struct ApiError {
 
 /// What a call comes to, in place of running its tool.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Canned {
+pub struct Canned {
+    pub end: CannedEnd,
+    /// Whether it got its permission, where that is to win over the mode and the lack of a rule.
+    pub approved: Option<bool>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum CannedEnd {
     Output(String),
     Failure(String),
+    /// Its step stays open, and the model goes on.
+    Unfinished,
 }

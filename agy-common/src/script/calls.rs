@@ -15,7 +15,11 @@ pub const FINISH_NOTES: [(&str, &str); 2] = [
 
 /// The part of a response that makes this call. `None` for an action that is no call.
 pub(super) fn call_part(action: &Action, request: &Value, workspace: &Path) -> Option<Value> {
-    let located = |path: &str| workspace.join(path).to_string_lossy().into_owned();
+    // agy knows `~` for the home.
+    let located = |path: &str| match path.starts_with("~/") {
+        true => path.to_owned(),
+        false => workspace.join(path).to_string_lossy().into_owned(),
+    };
     let call = |spellings: &[(&str, Value)]| call_declared(request, spellings);
     let part = match action {
         Action::Run {

@@ -17,7 +17,7 @@ mod response;
 mod situations;
 mod written;
 
-pub use action::{Action, ApiError, Canned, Echo, Subagent, Then};
+pub use action::{Action, ApiError, Canned, CannedEnd, Echo, Subagent, Then};
 pub use calls::FINISH_NOTES;
 pub use error::{ScriptError, UnknownName};
 pub use file::{ExtraLines, ExtraModel, Fault, RefusedStep, Script, ScriptStep};

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::action::{Action, ApiError, Canned, Echo, Subagent, Then};
+use super::action::{Action, ApiError, Canned, CannedEnd, Echo, Subagent, Then};
 use super::quantities::{Seconds, TokenCounts};
 use super::reply::Reply;
 
@@ -100,6 +100,12 @@ pub(super) struct WrittenReply {
     /// What the model thinks first. Only `agy acp` shows it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub think: Option<String>,
+    /// With a call, in a script: its tool does not run, and its step never ends.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unfinished: Option<bool>,
+    /// With `result`, `failure` or `unfinished`: the call gets the approval that it needs, or needs one and does not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approved: Option<bool>,
     /// The tokens that the reply counts.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<TokenCounts>,
@@ -229,12 +235,21 @@ impl WrittenReply {
                 canned: None,
             });
         }
-        let canned = match (self.result.take(), self.failure.take()) {
+        let is_unfinished = self.unfinished.take() == Some(true);
+        let end = match (self.result.take(), self.failure.take()) {
             (Some(_), Some(_)) => return Err(InvalidReply::Clash("result", "`failure`")),
-            (Some(output), None) => Some(Canned::Output(output)),
-            (None, Some(error)) => Some(Canned::Failure(error)),
-            (None, None) => None,
+            (None, None) => is_unfinished.then_some(CannedEnd::Unfinished),
+            _ if is_unfinished => {
+                return Err(InvalidReply::Clash("unfinished", "`result` or `failure`"));
+            }
+            (Some(output), None) => Some(CannedEnd::Output(output)),
+            (None, Some(error)) => Some(CannedEnd::Failure(error)),
         };
+        let approved = self.approved.take();
+        if approved.is_some() && end.is_none() {
+            return Err(InvalidReply::Clash("approved", "a call that really runs"));
+        }
+        let canned = end.map(|end| Canned { end, approved });
         Ok(Part { action, canned })
     }
 

@@ -6,7 +6,7 @@
 use std::io;
 use std::ops::ControlFlow;
 
-use agy_common::script::{Canned, RefusedStep};
+use agy_common::script::{CannedEnd, RefusedStep};
 
 use super::calls::Pending;
 use super::outcome::{DeniedAction, Stop};
@@ -71,8 +71,15 @@ impl Turn<'_> {
         }
 
         if let Some(request) = self.permission_needed(&valid, &pending) {
-            let decision =
-                opinion.bend(self.decide(&valid, &request), &self.agent.policy, &request);
+            let approved = canned.as_ref().and_then(|canned| canned.approved);
+            let decision = match (self.decide(&valid, &request), approved) {
+                (Decision::Ask, Some(true)) => Decision::Allow,
+                (Decision::Allow, Some(false)) if !self.agent.policy.skip_permissions => {
+                    Decision::Ask
+                }
+                (decision, _) => decision,
+            };
+            let decision = opinion.bend(decision, &self.agent.policy, &request);
             if decision == Decision::Ask
                 && let Some(error) = opinion.denial_in_place_of_asking(&request)
             {
@@ -92,10 +99,16 @@ impl Turn<'_> {
 
         pending.has_run = true;
         let tool_run = self.tool_run(&valid, &pending);
-        let result = match canned {
+        let result = match canned.map(|canned| canned.end) {
             None => (valid.tool.run)(&tool_run),
-            Some(Canned::Output(text)) => Ok(Effect::Done((valid.tool.canned)(&tool_run, &text))),
-            Some(Canned::Failure(text)) => Err(ToolError::Failed(text)),
+            Some(CannedEnd::Output(text)) => {
+                Ok(Effect::Done((valid.tool.canned)(&tool_run, &text)))
+            }
+            Some(CannedEnd::Failure(text)) => Err(ToolError::Failed(text)),
+            Some(CannedEnd::Unfinished) => {
+                self.leave_open(&pending, "It is still running.".into())?;
+                return Ok(None);
+            }
         };
         let result = match result {
             Ok(Effect::Delegated(delegation)) => self.delegate(delegation, &mut pending),

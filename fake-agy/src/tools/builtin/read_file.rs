@@ -80,9 +80,19 @@ fn run(call: &ToolRun) -> Result<Effect, ToolError> {
     Ok(Effect::Done(output))
 }
 
+/// A recording knows no more of a file than its size, and gives that in place of its content.
 fn canned(call: &ToolRun, content: &str) -> Output {
+    let counts = content
+        .strip_suffix(" bytes")
+        .and_then(|rest| rest.split_once(" lines, "));
+    let is_size =
+        counts.is_some_and(|(lines, bytes)| lines.parse::<u64>().and(bytes.parse::<u64>()).is_ok());
     Output {
-        for_front: size(call, content.as_bytes()),
+        for_front: if is_size {
+            content.into()
+        } else {
+            size(call, content.as_bytes())
+        },
         for_model: content.into(),
     }
 }

@@ -87,10 +87,17 @@ fn run(call: &ToolRun) -> Result<Effect, ToolError> {
     }
 }
 
-/// A command that printed this, and succeeded.
-fn canned(call: &ToolRun, printed: &str) -> Output {
+/// A command that printed this. It succeeded, unless a first line gives its exit code.
+fn canned(call: &ToolRun, result: &str) -> Output {
+    let stated = result
+        .strip_prefix("Command exited with code ")
+        .and_then(|rest| {
+            let (code, printed) = rest.split_once(".\n")?;
+            Some((code.parse().ok()?, printed))
+        });
+    let (code, printed) = stated.unwrap_or((0, result));
     let ended = output::Ended {
-        code: 0,
+        code,
         printed: &output::with_line_ends(printed, call.release),
         created: &stamp::rfc3339(),
         log_uri: None,
