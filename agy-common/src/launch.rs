@@ -5,7 +5,8 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::io::{self, ErrorKind};
+use std::fs::File;
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -37,6 +38,8 @@ pub const NOT_EMULATED: u8 = 70;
 pub const LONGEST_START_UP: Duration = Duration::from_secs(1);
 
 const FILE_LIMIT: u64 = 1 << 20;
+/// How soon a shim notices that its files are gone.
+const SHIM_POLL: Duration = Duration::from_millis(200);
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -114,6 +117,19 @@ impl Launch {
         Ok(launch)
     }
 
+    /// The settings of this call, which is [counted](Self::call_counter): the environment, over the file in `folder`.
+    pub fn for_call(folder: &Path) -> io::Result<Self> {
+        let launch = Self::read(folder)?.with_environment()?;
+        if let Some(counter) = &launch.call_counter {
+            // A shim may outlive the command that was counting.
+            let _ = File::options()
+                .append(true)
+                .open(counter)
+                .and_then(|mut file| file.write_all(b"."));
+        }
+        Ok(launch)
+    }
+
     /// Lets the variables win.
     pub fn with_environment(mut self) -> io::Result<Self> {
         let situation = text_variable(SITUATION_VARIABLE);
@@ -131,6 +147,39 @@ impl Launch {
             .extend(path_variable(PROTECTED_HOME_VARIABLE));
         self.realistic = seed_variable()?.or(self.realistic);
         Ok(self)
+    }
+}
+
+/// The folder of this executable, where a shim keeps its [`FILE_NAME`], and the executable's file stem.
+pub fn shim_place() -> io::Result<(PathBuf, String)> {
+    // macOS reports the path that was called, links and all.
+    let executable = dunce::canonicalize(env::current_exe()?)?;
+    Ok((
+        executable.with_file_name(""),
+        executable
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into(),
+    ))
+}
+
+/// Ends this process when the shim in `folder` is removed. Nothing else reaches a hung shim that its
+/// caller has put in a session of its own.
+pub fn end_with_shim(folder: &Path) {
+    let file = folder.join(FILE_NAME);
+    if !file.exists() {
+        return;
+    }
+    let watcher = std::thread::Builder::new().spawn(move || {
+        while file.exists() {
+            std::thread::sleep(SHIM_POLL);
+        }
+        std::process::exit(NOT_EMULATED.into())
+    });
+    if let Err(error) = watcher {
+        let _ = writeln!(io::stderr(), "fake-agy: cannot start a thread: {error}");
+        std::process::exit(NOT_EMULATED.into())
     }
 }
 

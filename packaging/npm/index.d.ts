@@ -1,5 +1,8 @@
 export interface Options {
-  /** By default the release of `agy-conform exec --as`, or else the newest. */
+  /**
+   * A release of the fake, such as `1.3.3`, or a real agy: `release@1.5.20`, `agy` or a path.
+   * By default that of `agy-conform exec --as`, or else the newest fake.
+   */
   version?: string;
   /** One of `agy-conform situations`. */
   situation?: string;

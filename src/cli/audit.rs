@@ -13,10 +13,9 @@ use super::selection::{parse_deadline, progress};
 use super::{ALL_IS_WELL, Destination, FINDINGS, launch_args, note, own_exe};
 use crate::records::baseline::Baseline;
 use crate::reports::junit;
-use crate::suite::releases;
 use crate::wrappers::audit::report::{self as report, TextOptions};
 use crate::wrappers::audit::{Audit, DEFAULT_WAIT, Findings};
-use crate::wrappers::{check_outputs, files_of_command};
+use crate::wrappers::{check_outputs, files_of_command, subjects};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -35,8 +34,8 @@ const ENCODED_PLACEHOLDER: &str = "cAByAG8AbQBwAHQA";
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A release, a list, a range, `latest`, `distinct` or `all`
-    #[arg(long = "as", value_name = "VERSIONS", default_value = "latest")]
+    /// A list of the fake's releases (1.3.3, a range, latest, distinct, all) and real ones (release@…, agy, a path)
+    #[arg(long = "as", value_name = "SUBJECTS", default_value = "latest")]
     releases: String,
     /// Only these situations; with one, the wrapper's calls and output are shown too
     #[arg(long = "situation", value_name = "NAME", value_delimiter = ',', value_parser = launch_args::situation)]
@@ -53,7 +52,7 @@ pub struct Args {
     /// The seed for what agy varies by chance: where deltas are cut, how a refused step ends
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
-    /// The most runs of the wrapper at a time [default: 48]
+    /// The most runs of the wrapper at a time [default: 48, or 16 with a real agy]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZero<usize>>,
     /// Do not look for the answer in the wrapper's output
@@ -81,9 +80,6 @@ pub fn main(args: Args) -> Result<ExitCode> {
         !is_mangled,
         "PowerShell took {{prompt}} for code; write '@PROMPT@' or '{{prompt}}', with the quotes"
     );
-    let mut releases = releases::choose(&args.releases)?;
-    releases.sort();
-    releases.dedup();
     let baseline = Baseline::load(args.baseline.as_deref())?;
     let mut inputs = files_of_command(&args.command);
     inputs.extend(args.baseline.clone());
@@ -91,6 +87,10 @@ pub fn main(args: Args) -> Result<ExitCode> {
         &[args.destination.out.as_deref(), args.junit.as_deref()],
         &inputs,
     )?;
+
+    let mut releases = subjects::choose(&own_exe()?, &args.releases)?;
+    releases.sort_by_key(|subject| subject.key());
+    releases.dedup();
 
     let audit = Audit {
         command: &args.command,

@@ -9,14 +9,14 @@ use anyhow::{Result, bail};
 use super::launch_args::LaunchArgs;
 use super::{ALL_IS_WELL, FINDINGS, note, own_exe, save};
 use crate::reports::terminal::table;
-use crate::suite::releases;
 use crate::wrappers::exec::{Exec, ExecVerdict, Execution, HomeChoice};
-use crate::wrappers::{check_outputs, files_of_command};
+use crate::wrappers::{check_outputs, files_of_command, subjects};
 
 const EXAMPLES: &str = "\
 Examples:
   agy-conform exec --as 1.3.3 -- pytest
   agy-conform exec --as distinct -- npm test                once for each way in which agy has behaved
+  agy-conform exec --as 1.3.3,release@latest -- pytest       also on the real release of today
   agy-conform exec --as 1.2.14,latest --situation quota -- ./wrap hello
   agy-conform exec --as '>=1.5.0' --script retry.toml -- sh test.sh
 
@@ -31,12 +31,12 @@ const HEADINGS: [&str; 5] = [
     "agy calls",
 ];
 
-/// Run a command with the fake on PATH and a throw-away HOME, once per release
+/// Run a command with the fake or a scripted real agy on PATH, and a throw-away HOME, once per release
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A release, a list, a range, `latest`, `distinct` or `all`
-    #[arg(long = "as", value_name = "VERSIONS", default_value = "latest")]
+    /// A list of the fake's releases (1.3.3, a range, latest, distinct, all) and real ones (release@…, agy, a path)
+    #[arg(long = "as", value_name = "SUBJECTS", default_value = "latest")]
     releases: String,
     #[command(flatten)]
     launch: LaunchArgs,
@@ -58,10 +58,10 @@ pub struct Args {
 }
 
 pub fn main(args: Args) -> Result<ExitCode> {
-    let releases = releases::choose(&args.releases)?;
+    let releases = subjects::choose(&own_exe()?, &args.releases)?;
     let exec = Exec {
         command: &args.command,
-        releases: &releases,
+        subjects: &releases,
         launch: args.launch.to_launch()?,
         home: if args.keep_home {
             HomeChoice::Users
@@ -74,15 +74,18 @@ pub fn main(args: Args) -> Result<ExitCode> {
     inputs.extend(args.launch.files());
     check_outputs(&[args.out.as_deref()], &inputs)?;
 
-    let executions = exec.run(&own_exe()?, |version, number| {
+    let executions = exec.run(&own_exe()?, |subject, number| {
         if releases.len() > 1 {
             note(&format!(
-                "== agy {version} ({number} of {})",
+                "== agy {subject} ({number} of {})",
                 releases.len()
             ));
         }
     })?;
-    let mut rows = vec![HEADINGS.map(String::from).into()];
+    let mut rows: Vec<Vec<String>> = vec![HEADINGS.map(String::from).into()];
+    if !releases.iter().all(|subject| subject.is_fake()) {
+        rows[0][0] = "release (emulated, unless marked)".into();
+    }
     rows.extend(executions.iter().map(row));
     let table = table(&rows);
     note(&format!("\n{}", table.trim_end()));
@@ -104,7 +107,7 @@ pub fn main(args: Args) -> Result<ExitCode> {
         bail!(
             "the fake was never called on {}, so nothing was tested. If the command runs agy by a fixed path or \
              with a PATH of its own, it has run the installed one. If it needs no agy, pass --allow-no-calls",
-            execution.version
+            execution.subject
         );
     }
     Ok(ALL_IS_WELL)
@@ -116,7 +119,7 @@ fn row(execution: &Execution) -> Vec<String> {
         None => execution.call_count.to_string(),
     };
     vec![
-        execution.version.to_string(),
+        execution.subject.to_string(),
         execution.verdict().to_string(),
         execution.ending.to_string(),
         format!("{:.1}s", execution.time.as_secs_f64()),

@@ -9,6 +9,7 @@ mod launch_args;
 mod list;
 mod mcp_check;
 mod own_usage;
+mod record;
 mod report;
 mod run;
 mod selection;
@@ -55,6 +56,7 @@ enum Command {
     Shim(shim::Args),
     Exec(exec::Args),
     Audit(audit::Args),
+    Record(record::Args),
     Situations(situations::Args),
     Journal(journal::Args),
     Guard(guard::Args),
@@ -103,6 +105,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Shim(args) => shim::main(args),
         Command::Exec(args) => exec::main(args),
         Command::Audit(args) => audit::main(args),
+        Command::Record(args) => record::main(args),
         Command::Situations(args) => situations::main(args),
         Command::Journal(args) => journal::main(args),
         Command::Guard(args) => guard::main(args),

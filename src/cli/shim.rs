@@ -3,20 +3,19 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use agy_common::launch::Launch;
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::launch_args::LaunchArgs;
 use super::{ALL_IS_WELL, Destination, own_exe};
 use crate::running::shim;
-use crate::suite::releases;
-use crate::wrappers::user_shim::UserShim;
-use crate::wrappers::{RELEASE_VARIABLE, check_outputs};
+use crate::wrappers::check_outputs;
+use crate::wrappers::user_shim::{self, UserShim};
 
 const EXAMPLES: &str = "\
 Examples:
   agy-conform shim bin --as 1.3.3                        bin/agy now behaves as that release
   agy-conform shim bin --as 1.3.3 --situation denied
+  agy-conform shim bin --as release@latest               a real release, on a scripted model
   agy-conform shim bin --script retry.toml --journal calls.jsonl
 
 It prints the path of the new agy, which needs no environment variable.";
@@ -27,9 +26,9 @@ It prints the path of the new agy, which needs no environment variable.";
 pub struct Args {
     #[arg(value_name = "DIR")]
     folder: PathBuf,
-    /// The release to be
-    #[arg(long = "as", value_name = "VERSION", env = RELEASE_VARIABLE, default_value = "latest")]
-    release: String,
+    /// The fake's release to be, or a real agy to stand in front of [default: that of `exec --as`, or latest]
+    #[arg(long = "as", value_name = "SUBJECT")]
+    release: Option<String>,
     #[command(flatten)]
     launch: LaunchArgs,
     /// Write JSON: the path, the version, and the environment for a program that is to call it
@@ -43,16 +42,11 @@ pub struct Args {
 }
 
 pub fn main(args: Args) -> Result<ExitCode> {
-    let [version] = &releases::choose(&args.release)?[..] else {
-        bail!(
-            "a shim is one release, and `{}` is several; `exec --as` takes several",
-            args.release
-        )
-    };
-    let launch = Launch {
-        version: Some(version.to_string()),
-        ..args.launch.to_launch()?
-    };
+    let launch = user_shim::launch_for(
+        &own_exe()?,
+        args.release.as_deref(),
+        args.launch.to_launch()?,
+    )?;
     let [program, settings] = shim::files_in(&args.folder);
     check_outputs(
         &[
@@ -63,7 +57,7 @@ pub fn main(args: Args) -> Result<ExitCode> {
         &args.launch.files(),
     )?;
 
-    let shim = UserShim::write(&own_exe()?, &args.folder, launch)?;
+    let shim = UserShim::write(&own_exe()?, &args.folder, args.home.as_deref(), launch)?;
     let text = if args.json {
         format!("{:#}\n", shim.describe(args.home.as_deref())?)
     } else {

@@ -7,5 +7,7 @@ pub mod download;
 pub mod lab;
 pub mod runner;
 pub mod sandbox;
+#[cfg(target_os = "linux")]
+mod shared_copy;
 pub mod shim;
 pub mod subject;

@@ -33,13 +33,20 @@ pub struct CannotHoldPrograms {
 
 /// Whether this program's file has one of agy's names.
 pub fn is_current_program() -> bool {
-    let Ok(program) = std::env::current_exe() else {
-        return false;
-    };
+    std::env::current_exe().is_ok_and(|program| has_name_of_agy(&program))
+}
+
+pub fn has_name_of_agy(program: &Path) -> bool {
     let stem = program.file_stem().unwrap_or_default();
     NAMES_OF_AGY
         .iter()
         .any(|name| stem.eq_ignore_ascii_case(name))
+}
+
+/// Whether the `agy` in `folder` is a shim, or a link to one.
+pub fn is_in(folder: &Path) -> bool {
+    dunce::canonicalize(agy_in(folder))
+        .is_ok_and(|agy| agy.with_file_name(launch::FILE_NAME).exists())
 }
 
 /// Copies `own_exe` to `folder/agy`, or fails with [`CannotHoldPrograms`]. A link would resolve away from the name,
@@ -76,9 +83,25 @@ pub fn write(own_exe: &Path, folder: &Path, launch: &Launch) -> Result<PathBuf> 
         );
     }
     ensure!(!settings.is_symlink(), not_ours(&settings));
-    copy_as_agy(own_exe, folder)?;
+    fs_err::create_dir_all(folder)?;
+    if !link_to_shared_copy(own_exe, &agy) {
+        copy_as_agy(own_exe, folder)?;
+    }
     configure(folder, launch)?;
     Ok(agy)
+}
+
+#[cfg(target_os = "linux")]
+fn link_to_shared_copy(own_exe: &Path, agy: &Path) -> bool {
+    super::shared_copy::link(own_exe, agy, |copy| {
+        fs_err::copy(own_exe, copy)?;
+        Ok(try_running(copy)?)
+    })
+}
+
+#[cfg(not(target_os = "linux"))]
+fn link_to_shared_copy(_own_exe: &Path, _agy: &Path) -> bool {
+    false
 }
 
 /// Writes a throw-away shim that shares the bytes of `original`, a throw-away copy on the same file system.

@@ -11,17 +11,20 @@ use agy_common::launch::{self, Launch, path_variable};
 use anyhow::{Context, Result};
 
 use super::{install_path, login_shell, toolchains};
+use crate::support::folders;
 
 /// The release in play. `shim` takes it as its default, so the shims of a test suite follow `exec --as`.
 pub const RELEASE_VARIABLE: &str = "AGY_CONFORM_RELEASE";
 /// The journal of the shim on PATH. The fake does not read this, so other shims keep their own.
 pub const JOURNAL_VARIABLE: &str = "AGY_CONFORM_JOURNAL";
+/// Under `exec` on a real release, the folder of its shim. `shim` then stands in front of the same agy by default.
+pub const REAL_SHIM_VARIABLE: &str = "AGY_CONFORM_REAL_SHIM";
 /// The HOME that we made. A shim that is written under it does not take it for the user's.
 const THROW_AWAY_HOME_VARIABLE: &str = "AGY_CONFORM_HOME";
 
 /// The homes that may hold the user's own `.gemini`. The fake spares the account's home by itself, but in a container
 /// or under `sudo -E` HOME is often elsewhere.
-pub fn protected_homes() -> Result<Vec<PathBuf>> {
+fn protected_homes() -> Result<Vec<PathBuf>> {
     let throw_away_home = path_variable(THROW_AWAY_HOME_VARIABLE);
     let home = env::home_dir().filter(|home| Some(home) != throw_away_home.as_ref());
     let mut homes = Vec::new();
@@ -35,16 +38,33 @@ pub fn protected_homes() -> Result<Vec<PathBuf>> {
     Ok(homes)
 }
 
+/// Tells `launch` which homes to spare, and in which folders a real agy's HOME is a test's own. `home` is the one that
+/// is prepared for the test.
+pub fn place(launch: &mut Launch, home: Option<&Path>) -> Result<()> {
+    launch.protected_homes = protected_homes()?;
+    if let Some(real) = &mut launch.real {
+        let homes = home
+            .map(PathBuf::from)
+            .into_iter()
+            .chain(path_variable(THROW_AWAY_HOME_VARIABLE));
+        real.throw_away_folders = homes
+            .chain([env::temp_dir()])
+            .map(std::path::absolute)
+            .collect::<Result<_, _>>()?;
+    }
+    Ok(())
+}
+
 /// The home that the system has on record for this account, whatever HOME says.
 #[cfg(unix)]
-fn account_home() -> Option<PathBuf> {
+pub(super) fn account_home() -> Option<PathBuf> {
     use nix::unistd::{Uid, User};
     let account = User::from_uid(Uid::current()).ok()?;
     account.map(|account| account.dir)
 }
 
 #[cfg(windows)]
-fn account_home() -> Option<PathBuf> {
+pub(super) fn account_home() -> Option<PathBuf> {
     dirs::home_dir()
 }
 
@@ -52,6 +72,7 @@ fn account_home() -> Option<PathBuf> {
 pub struct Environment {
     shim_folder: PathBuf,
     protected_homes: Vec<PathBuf>,
+    has_real_agy: bool,
     /// Variables to set, and with `None` to remove.
     changes: BTreeMap<&'static str, Option<OsString>>,
 }
@@ -67,6 +88,7 @@ impl Environment {
         let mut this = Self {
             shim_folder: shim_folder.into(),
             protected_homes: launch.protected_homes.clone(),
+            has_real_agy: launch.real.is_some(),
             changes: BTreeMap::new(),
         };
         this.set("PATH", path);
@@ -76,6 +98,8 @@ impl Environment {
             .insert(RELEASE_VARIABLE, launch.version.clone().map(OsString::from));
         this.changes
             .insert(JOURNAL_VARIABLE, launch.journal.clone().map(OsString::from));
+        let real_shim = launch.real.as_ref().map(|_| shim_folder.into());
+        this.changes.insert(REAL_SHIM_VARIABLE, real_shim);
         this.remove([
             launch::VERSION_VARIABLE,
             launch::JOURNAL_VARIABLE,
@@ -106,6 +130,9 @@ impl Environment {
             if !home.join(".gemini").exists() {
                 fake_agy::leave_sign_in(home);
             }
+            if self.has_real_agy {
+                super::front::mark_throw_away(&home.join(".gemini"))?;
+            }
             if cfg!(unix) {
                 login_shell::write_profiles(home, &self.shim_folder)?;
                 self.remove(["ZDOTDIR"]);
@@ -121,6 +148,10 @@ impl Environment {
         }
         for (name, folder) in toolchains::variables() {
             self.set(name, folder);
+        }
+        // It would move with HOME, and each test would download its release again.
+        if let Some(cache) = folders::cache_path() {
+            self.set(folders::CACHE_VARIABLE, cache);
         }
         self.set("HOME", home);
         if cfg!(windows) {

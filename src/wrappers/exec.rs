@@ -1,4 +1,4 @@
-//! Runs someone's tests with the fake as their agy, once for each release.
+//! Runs someone's tests with a shim as their agy, once for each subject.
 
 use std::ffi::OsString;
 use std::fmt;
@@ -9,19 +9,19 @@ use std::time::{Duration, Instant};
 use agy_common::journal::{Call, CallOutcome};
 use agy_common::launch::Launch;
 use anyhow::{Context, Result};
-use semver::Version;
 
 use super::repeated_stdin::RepeatedStdin;
 pub use super::shim_pool::HomeChoice;
 use agy_common::process::Ending;
 
 use super::shim_pool::ShimPool;
+use super::subjects::{self, ShimSubject};
 use crate::support::process;
 use crate::support::text::one_line;
 
 pub struct Exec<'a> {
     pub command: &'a [OsString],
-    pub releases: &'a [Version],
+    pub subjects: &'a [ShimSubject],
     /// Without a version.
     pub launch: Launch,
     pub home: HomeChoice,
@@ -30,7 +30,7 @@ pub struct Exec<'a> {
 
 /// The command's run on one release.
 pub struct Execution {
-    pub version: Version,
+    pub subject: ShimSubject,
     pub ending: Ending,
     pub time: Duration,
     /// Of any fake, also of the shims that the command wrote itself.
@@ -53,13 +53,16 @@ impl Exec<'_> {
     pub fn run(
         &self,
         own_exe: &Path,
-        on_start: impl Fn(&Version, usize),
+        on_start: impl Fn(&ShimSubject, usize),
     ) -> Result<Vec<Execution>> {
-        let mut stdin = RepeatedStdin::new(self.releases.len());
+        for subject in self.subjects {
+            subjects::check_playable(&subject.launch(self.launch.clone()))?;
+        }
+        let mut stdin = RepeatedStdin::new(self.subjects.len());
         let mut executions = Vec::new();
-        for version in self.releases {
-            on_start(version, executions.len() + 1);
-            let execution = self.run_once(own_exe, version, stdin.for_next_run()?)?;
+        for subject in self.subjects {
+            on_start(subject, executions.len() + 1);
+            let execution = self.run_once(own_exe, subject, stdin.for_next_run()?)?;
             let has_failed = execution.verdict() == ExecVerdict::Fail;
             executions.push(execution);
             if self.fail_fast && has_failed {
@@ -69,23 +72,21 @@ impl Exec<'_> {
         Ok(executions)
     }
 
-    fn run_once(&self, own_exe: &Path, version: &Version, stdin: Stdio) -> Result<Execution> {
+    fn run_once(&self, own_exe: &Path, subject: &ShimSubject, stdin: Stdio) -> Result<Execution> {
         let pool = ShimPool::open(own_exe)?;
-        let launch = Launch {
-            version: Some(version.to_string()),
-            ..self.launch.clone()
-        };
-        let shim = pool.prepare(launch, self.home)?;
+        let shim = pool.prepare(subject.launch(self.launch.clone()), self.home)?;
         let mut command = shim.command(self.command)?;
         command.stdin(stdin);
         let earlier_calls = shim.calls()?.len();
         let started = Instant::now();
         let ending = process::run_in_foreground(command)
             .with_context(|| format!("cannot start {}", self.command[0].display()))?;
+        let time = started.elapsed();
+        subject.ensure_unchanged()?;
         Ok(Execution {
-            version: version.clone(),
+            subject: subject.clone(),
             ending,
-            time: started.elapsed(),
+            time,
             call_count: shim.call_count()?,
             calls: shim.calls()?.into_iter().skip(earlier_calls).collect(),
         })
@@ -125,7 +126,16 @@ impl Execution {
             ));
         }
         if !missed_situation {
-            None
+            // Such as that a real agy did not get the caller's HOME.
+            let answered = self
+                .calls
+                .iter()
+                .filter(|call| call.outcome == CallOutcome::Answered);
+            let mut notes = answered.filter_map(|call| call.note.as_deref());
+            notes
+                .next()
+                .filter(|_| !self.subject.is_fake())
+                .map(one_line)
         } else if self
             .calls
             .iter()

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use agy_common::files::{is_stream, refuse_to_replace};
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 /// Fails if one of `outputs` is another of them, or one of `inputs`.
 pub fn check_outputs(outputs: &[Option<&Path>], inputs: &[PathBuf]) -> Result<()> {
@@ -18,6 +18,23 @@ pub fn check_outputs(outputs: &[Option<&Path>], inputs: &[PathBuf]) -> Result<()
         }
     }
     Ok(())
+}
+
+/// Fails unless a file can be put at `output`. It leaves nothing there but the folder.
+pub fn check_writable(output: &Path) -> Result<()> {
+    if is_stream(output) {
+        return Ok(());
+    }
+    ensure!(
+        !output.is_dir(),
+        "{} is a folder; name a file",
+        output.display()
+    );
+    let folder = agy_common::files::resolve(output).with_file_name("");
+    std::fs::create_dir_all(&folder)
+        .and_then(|()| tempfile::tempfile_in(&folder))
+        .map(drop)
+        .with_context(|| format!("cannot write {}", output.display()))
 }
 
 /// Fails unless the fake can add lines to `journal` and lose nothing. A command may well name its own journal.

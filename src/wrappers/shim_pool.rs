@@ -11,7 +11,7 @@ use agy_common::launch::Launch;
 use anyhow::Result;
 use tempfile::TempDir;
 
-use super::environment::{Environment, protected_homes};
+use super::environment::{self, Environment};
 use crate::running::shim::{self, CannotHoldPrograms};
 use crate::support::folders::CACHE_VARIABLE;
 use crate::support::process::Scratch;
@@ -65,13 +65,14 @@ impl ShimPool {
         let call_counter = folder.path().join("calls");
         fs_err::write(&call_counter, "")?;
         launch.call_counter = Some(call_counter.clone());
-        launch.protected_homes = protected_homes()?;
+        let new_home = folder.path().join("home");
+        environment::place(&mut launch, Some(&new_home))?;
 
         let shim_folder = folder.path().join("bin");
         shim::link(&self.original, &shim_folder, &launch)?;
         let mut environment = Environment::new(&shim_folder, &launch)?;
         match home {
-            HomeChoice::ThrowAway => environment.move_home(&folder.path().join("home"))?,
+            HomeChoice::ThrowAway => environment.move_home(&new_home)?,
             HomeChoice::Users => environment.keep_home()?,
         }
         Ok(ShimEnv {

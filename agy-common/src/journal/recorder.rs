@@ -10,7 +10,6 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::line::Line;
 use super::{Call, CallOutcome};
-use crate::script::Situation;
 
 const STDIN_LIMIT: usize = 1 << 20;
 
@@ -105,9 +104,10 @@ impl Recorder {
         })
     }
 
-    pub fn expect(&mut self, situation: &Situation) {
-        self.call.situation = Some(situation.name.into());
-        self.expected = Some(situation.outcome);
+    /// Notes the situation that is played, and the outcome by which it is known to have happened.
+    pub fn expect(&mut self, situation: &str, outcome: CallOutcome) {
+        self.call.situation = Some(situation.into());
+        self.expected = Some(outcome);
     }
 
     pub fn stdin(&self) -> Stdin {

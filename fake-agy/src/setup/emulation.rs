@@ -23,7 +23,7 @@ impl Emulation {
     /// Also starts the journal, if one is asked for.
     pub fn discover(argv: &[String], journal: &mut Recorder) -> Result<Self, Refusal> {
         let (folder, stem) = crate::shim::place()?;
-        let launch = crate::shim::settings(&folder).map_err(Refusal::set_up)?;
+        let launch = Launch::for_call(&folder).map_err(Refusal::set_up)?;
         if launch.situation.is_some() || launch.script.is_some() {
             crate::shim::end_with_shim(&folder);
         }
@@ -35,7 +35,7 @@ impl Emulation {
         let sequence =
             Sequence::open(&launch, &folder, &release.to_string()).map_err(Refusal::set_up)?;
         if let Some(situation) = sequence.situation {
-            journal.expect(situation);
+            journal.expect(situation.name, situation.outcome);
         }
         Ok(Self {
             program: if stem == "fake-agy" {

@@ -12,10 +12,13 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any, Protocol, TypedDict, Union
 
-__all__ = ["Call", "FakeAgy", "FakeAgyError", "FakeAgyFactory", "Script", "binary", "shim"]
+__all__ = ["Call", "FakeAgy", "FakeAgyError", "FakeAgyFactory", "Script", "Subject", "binary", "shim"]
 
 Script = Union[str, "os.PathLike[str]", Mapping[str, Any]]
 """The path of a script, or its content."""
+
+Subject = Union[str, "os.PathLike[str]"]
+"""A release of the fake, such as `1.3.3`, or a real agy: `release@1.5.20`, `agy` or a path."""
 
 
 class FakeAgyError(Exception):
@@ -64,7 +67,7 @@ class FakeAgyFactory(Protocol):
 
     def __call__(
         self,
-        version: str | None = None,
+        version: Subject | None = None,
         situation: str | None = None,
         script: Script | None = None,
         realistic: int | None = None,
@@ -81,13 +84,14 @@ def binary() -> Path:
 def shim(
     folder: Path,
     home: Path,
-    version: str | None = None,
+    version: Subject | None = None,
     situation: str | None = None,
     script: Script | None = None,
     realistic: int | None = None,
 ) -> FakeAgy:
     """Writes a fake agy into `folder`. The default release is that of `agy-conform exec --as`, or the newest.
 
+    `version` may also name a real agy to stand behind the shim: `release@1.5.20`, `agy` or a path.
     `realistic` is a seed. With it the fake keeps a real agy's pace, and varies what agy varies by chance.
     """
     seed = None if realistic is None else str(realistic)

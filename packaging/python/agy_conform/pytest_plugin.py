@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from . import FakeAgy, FakeAgyFactory, Script, shim
+from . import FakeAgy, FakeAgyFactory, Script, Subject, shim
 
 
 @pytest.fixture
@@ -18,7 +18,7 @@ def fake_agy(tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest.Monke
     root = tmp_path_factory.mktemp("fake-agy")
 
     def make(
-        version: str | None = None,
+        version: Subject | None = None,
         situation: str | None = None,
         script: Script | None = None,
         realistic: int | None = None,

@@ -23,8 +23,9 @@ use anyhow::{Context, Result};
 
 use crate::suite::outcome::{Classification, CommandLine, Format, Outcome};
 use crate::support::process::ending_of;
-use lines::Lines;
+pub(crate) use lines::Lines;
 use monitor::{Monitor, Overdue};
+pub(crate) use prompts::{come_from_stdin as prompts_come_from_stdin, prompt_of_event};
 use relay::Relay;
 use system::AgyProcess;
 

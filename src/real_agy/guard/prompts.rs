@@ -79,16 +79,20 @@ impl PromptSoFar {
         if self.length > self.start.len() {
             return monitor.prompt("", self.length);
         }
-        let event: Value = serde_json::from_slice(&self.start).unwrap_or_default();
-        if event["event"] == "user" {
-            let content = &event["message"]["content"];
-            let blocks = content
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter_map(|block| block["text"].as_str());
-            let text: String = content.as_str().into_iter().chain(blocks).collect();
+        if let Some(text) = prompt_of_event(&self.start) {
             monitor.prompt(&text, text.len());
         }
     }
+}
+
+/// The prompt in a line of stream input, if that is a `user` event.
+pub fn prompt_of_event(line: &[u8]) -> Option<String> {
+    let event: Value = serde_json::from_slice(line).ok()?;
+    let content = &event["message"]["content"];
+    let blocks = content
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(|block| block["text"].as_str());
+    (event["event"] == "user").then(|| content.as_str().into_iter().chain(blocks).collect())
 }

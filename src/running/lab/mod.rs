@@ -67,6 +67,14 @@ impl Lab {
         format!("http://{}", self.proxy)
     }
 
+    /// For a lab that serves one process: `responder` gets every request, and may take its time.
+    pub fn answer_all(
+        &self,
+        responder: impl Fn(&serde_json::Value) -> agy_common::script::Played + Send + Sync + 'static,
+    ) {
+        self.models.answer_all(std::sync::Arc::new(responder));
+    }
+
     /// Plays `player` to whoever presents the returned script's key, and reports each request of a turn.
     pub fn play(
         &self,

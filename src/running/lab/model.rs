@@ -42,7 +42,11 @@ pub(super) struct Models(Arc<Mutex<ScriptsByKey>>);
 struct ScriptsByKey {
     by_key: HashMap<String, ScriptState>,
     issued: u64,
+    /// Answers in place of all scripts, whatever the key.
+    responder: Option<Responder>,
 }
+
+pub(super) type Responder = Arc<dyn Fn(&Value) -> Played + Send + Sync>;
 
 /// A script that is being served, until this is dropped.
 pub struct ServedScript {
@@ -91,6 +95,10 @@ impl Models {
         }
     }
 
+    pub(super) fn answer_all(&self, responder: Responder) {
+        self.scripts().responder = Some(responder);
+    }
+
     pub(super) fn router(&self) -> Router {
         let routes = Router::new().route("/v1beta/models/{call}", post(generate));
         routes
@@ -109,6 +117,10 @@ impl Models {
                 );
             }
         };
+        let responder = self.scripts().responder.clone();
+        if let Some(responder) = responder {
+            return tokio::task::block_in_place(|| responder(&request));
+        }
         match self.scripts().by_key.get_mut(key) {
             Some(state) => state.respond(call, &request, body),
             None => refusal(

@@ -4,6 +4,7 @@
 //! the subjects (`probe`), spreads the scenarios over threads (`schedule`), and plays each one (`play`)
 //! through the one way of starting a subject (`invoke`).
 
+mod default_deadline;
 mod diff_job;
 mod host;
 mod invoke;

@@ -26,18 +26,36 @@ const PROXIES: [&str; 6] = [
 ];
 const PROXY_EXCEPTIONS: [&str; 2] = ["NO_PROXY", "no_proxy"];
 
+/// All that a subject knows of the machine.
+pub struct Isolation<'a> {
+    pub home: &'a Path,
+    pub temp: &'a Path,
+    pub path: Vec<PathBuf>,
+}
+
 impl Sandbox<'_> {
+    pub fn command(&self, program: &Path, network: &Network) -> Result<Command> {
+        let isolation = Isolation {
+            home: &self.home,
+            temp: &self.temp,
+            path: [self.stub_folders(), system_path()].concat(),
+        };
+        let mut command = isolation.command(program, network)?;
+        command
+            .current_dir(&self.workspace)
+            .envs([self.scratch.mark()]);
+        Ok(command)
+    }
+}
+
+impl Isolation<'_> {
     pub fn command(&self, program: &Path, network: &Network) -> Result<Command> {
         let mut command = Command::new(program);
         command
-            .current_dir(&self.workspace)
             .env_clear()
-            .envs([self.scratch.mark()]);
-        let path = self.stub_folders().into_iter().chain(system_path());
-        command
-            .env("PATH", env::join_paths(path)?)
-            .env("HOME", &self.home)
-            .env("TMPDIR", &self.temp);
+            .env("PATH", env::join_paths(&self.path)?)
+            .env("HOME", self.home)
+            .env("TMPDIR", self.temp);
         // Only this spelling stops the updater, which would overwrite the subject.
         command.env("AGY_CLI_DISABLE_AUTO_UPDATE", "true");
         if cfg!(windows) {
@@ -46,12 +64,12 @@ impl Sandbox<'_> {
             command.env("APPDATA", self.home.join(r"AppData\Roaming"));
             share_powershell_cache(&mut command);
             command
-                .env("USERPROFILE", &self.home)
-                .env("TEMP", &self.temp)
-                .env("TMP", &self.temp);
+                .env("USERPROFILE", self.home)
+                .env("TEMP", self.temp)
+                .env("TMP", self.temp);
         }
         if matches!(network, Network::Refused { .. }) || cfg!(target_os = "linux") {
-            command.envs(hidden_keyring(&self.root));
+            command.envs(hidden_keyring(self.temp.parent().unwrap_or(self.temp)));
         }
         match network {
             Network::Refused { proxy } => {

@@ -12,8 +12,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-pub use environment::Network;
 pub(crate) use environment::hidden_keyring;
+pub use environment::{Isolation, Network};
 pub use stubs::write_stubs;
 
 use crate::suite::observation::Normaliser;

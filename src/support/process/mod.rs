@@ -1,9 +1,11 @@
 //! Running programs that may hang, flood, or leave children behind.
 //!
 //! Every child is the leader of a [`ChildTree`], which ends whole. [`Running`] captures one up to a deadline, and
-//! [`run_in_foreground`] gives it our own streams. If we are interrupted or killed, the janitor cleans up.
+//! [`run_in_foreground`] gives it our own streams. If we are interrupted or killed, the janitor cleans up. A
+//! [`delegate`] is the exception: it runs in our place, as if our caller had started it.
 
 mod cleanup;
+pub mod delegate;
 mod foreground;
 mod interrupt;
 pub mod janitor;
@@ -17,13 +19,14 @@ mod tree;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use cleanup::MARK;
 pub use foreground::run_in_foreground;
 pub use interrupt::uninterrupted;
 pub use scratch::Scratch;
 pub use supervise::{Finished, OUTPUT_LIMIT, Plan, Running, StdinMode, Trigger};
 #[cfg(unix)]
 pub use system::on_signals;
-pub use system::{children_cpu_time, ending_of, on_interrupt};
+pub use system::{children_cpu_time, ending_of, has_terminal, on_interrupt};
 pub use tree::ChildTree;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -20,9 +20,20 @@ pub struct Scratch {
 impl Scratch {
     /// `own_exe` is the `agy-conform` binary, which under `cargo test` is not the current one.
     pub fn create(own_exe: &Path, keep: bool) -> Result<Self> {
+        let parent = Self::usual_parent()?;
+        watch_for_interrupt()?;
+        Self::create_in(&parent, own_exe, keep)
+    }
+
+    /// For a command that passes signals and its limits on to another program. Only the janitor cleans up after a signal.
+    pub fn leaving_signals_alone(own_exe: &Path) -> Result<Self> {
+        Self::create_in(&Self::usual_parent()?, own_exe, false)
+    }
+
+    fn usual_parent() -> Result<PathBuf> {
         let parent = crate::support::folders::cache()?.join("sandboxes");
         fs_err::create_dir_all(&parent)?;
-        Self::create_in(&parent, own_exe, keep)
+        Ok(parent)
     }
 
     /// For the fake alone, whose files are tiny and cost more to make on a disk than it takes to run.
@@ -31,14 +42,12 @@ impl Scratch {
             .filter(|_| std::env::var_os(crate::support::folders::CACHE_VARIABLE).is_none());
         memory.map_or_else(
             || Self::create(own_exe, false),
-            |parent| Self::create_in(parent, own_exe, false),
+            |parent| watch_for_interrupt().and_then(|()| Self::create_in(parent, own_exe, false)),
         )
     }
 
     fn create_in(parent: &Path, own_exe: &Path, keep: bool) -> Result<Self> {
         janitor::start(own_exe)?;
-        interrupt::exit_on_signal().context("cannot watch for Ctrl+C")?;
-        system::allow_many_files();
         cleanup::clear_abandoned(parent);
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
@@ -75,6 +84,12 @@ impl Scratch {
     pub fn mark(&self) -> (&'static str, &Path) {
         (cleanup::MARK, &self.path)
     }
+}
+
+/// Also makes room for the many files of runs side by side.
+fn watch_for_interrupt() -> Result<()> {
+    system::allow_many_files();
+    interrupt::exit_on_signal().context("cannot watch for Ctrl+C")
 }
 
 impl Drop for Scratch {

@@ -121,7 +121,7 @@ pub fn on_signals(
 }
 
 #[expect(unsafe_code)]
-fn is_ignored(which: signal::Signal) -> bool {
+pub fn is_ignored(which: signal::Signal) -> bool {
     // SAFETY: a zeroed `sigaction` is valid, and with no new action the call only fills it in.
     unsafe {
         let mut action: nix::libc::sigaction = std::mem::zeroed();

@@ -29,8 +29,6 @@ use sha2::{Digest, Sha256};
 use command::Piece;
 use values::{Certainty, HiddenValues};
 
-const MASK: &str = "***";
-
 /// Variables that describe the session. Their values are everyday words and paths.
 const HARMLESS_VARIABLES: &str = "_ CI CLICOLOR COLORTERM COLUMNS COMSPEC DEBIAN_FRONTEND DISPLAY EDITOR GITHUB_ACTION \
     GITHUB_BASE_REF GITHUB_EVENT_NAME GITHUB_HEAD_REF GITHUB_JOB GITHUB_REF_NAME GITHUB_REF_TYPE GITHUB_WORKFLOW HOME \
@@ -57,6 +55,14 @@ pub struct Redactor {
 }
 
 impl Redactor {
+    /// What stands for something hidden.
+    pub const MASK: &str = "***";
+
+    /// Whether the value of a key or a variable with this name is a secret, whatever it looks like.
+    pub fn names_a_secret(name: &str) -> bool {
+        positions::names_a_secret(name)
+    }
+
     pub fn new() -> Self {
         Self::default()
     }
@@ -101,10 +107,16 @@ impl Redactor {
 
     /// Hides the values of our own variables, which a program that we start inherits and may print.
     pub fn hide_environment(&mut self) {
+        self.hide_environment_where(|_, _| true);
+    }
+
+    /// The same, for the names and values that `is_hidden` chooses.
+    pub fn hide_environment_where(&mut self, is_hidden: impl Fn(&str, &str) -> bool) {
         for (name, value) in std::env::vars_os() {
             let name = name.to_string_lossy();
-            if !is_harmless_variable(&name) {
-                self.hide_variable(&name, &value.to_string_lossy());
+            let value = value.to_string_lossy();
+            if !is_harmless_variable(&name) && is_hidden(&name, &value) {
+                self.hide_variable(&name, &value);
             }
         }
     }
@@ -168,7 +180,7 @@ impl Redactor {
         } else if self.has_digests {
             format!("{{hidden:{}}}", hex::encode(&Sha256::digest(hidden)[..2]))
         } else {
-            MASK.to_owned()
+            Self::MASK.to_owned()
         }
     }
 }

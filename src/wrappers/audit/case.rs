@@ -10,7 +10,6 @@ use agy_common::journal::Call;
 use agy_common::launch::Launch;
 use agy_common::script::Situation;
 use anyhow::{Context, Result};
-use semver::Version;
 
 use super::Audit;
 use super::claim::Claim;
@@ -23,13 +22,14 @@ use super::timeouts::{self, Timing};
 use crate::support::process::{Plan, StdinMode};
 use crate::support::secrets::Redactor;
 use crate::wrappers::shim_pool::{HomeChoice, ShimPool};
+use crate::wrappers::subjects::ShimSubject;
 
 /// How much of each of a wrapper's streams is kept to be shown.
 const KEPT_OUTPUT: usize = 4 << 10;
 
 #[derive(Clone, Copy)]
 pub struct Case<'a> {
-    pub version: &'a Version,
+    pub subject: &'a ShimSubject,
     pub situation: &'static Situation,
     /// `None` for the plain answer, which finds them out.
     pub habits: Option<Habits>,
@@ -45,7 +45,7 @@ pub struct Habits {
 /// All its texts are redacted.
 #[derive(Clone)]
 pub struct CaseResult {
-    pub version: Version,
+    pub subject: ShimSubject,
     pub situation: &'static Situation,
     pub verdict: AuditVerdict,
     pub reason: String,
@@ -150,7 +150,7 @@ impl<'a> CaseRunner<'a> {
             Duration::ZERO
         };
         let result = CaseResult {
-            version: case.version.clone(),
+            subject: case.subject.clone(),
             situation: case.situation,
             verdict: judgement.verdict,
             reason: judgement.reason,
@@ -210,17 +210,19 @@ impl<'a> CaseRunner<'a> {
     }
 
     fn launch(&self, case: Case, changes: ScriptChanges) -> Result<Launch> {
-        let mut launch = Launch {
-            version: Some(case.version.to_string()),
+        let mut launch = case.subject.launch(Launch {
             wait_up_to: Some(format!("{}ms", self.audit.wait_up_to.as_millis())),
             realistic: Some(self.audit.seed),
             ..Launch::default()
-        };
+        });
         if let Some(script) = script::changed(case.situation, changes)? {
-            let path = self
-                .pool
-                .folder()
-                .join(format!("{}-{}.toml", case.version, case.situation.name));
+            let place = self
+                .audit
+                .releases
+                .iter()
+                .position(|subject| subject == case.subject);
+            let name = format!("{}-{}.toml", place.unwrap_or_default(), case.situation.name);
+            let path = self.pool.folder().join(name);
             fs_err::write(&path, script)?;
             launch.script = Some(path);
         } else {

@@ -44,12 +44,12 @@ impl Findings {
         let shared_words = shared_words(audit);
         let mut cases = Vec::new();
         for case in results.cases {
-            let version = case.version.to_string();
+            let subject = case.subject.name();
             let mut words = vec![
                 program,
                 "audit",
                 "--as",
-                &version,
+                &subject,
                 "--situation",
                 case.situation.name,
             ];
@@ -74,7 +74,7 @@ impl Findings {
 
     pub fn by_release(&self) -> impl Iterator<Item = &[GradedCase]> {
         self.cases
-            .chunk_by(|first, second| first.case.version == second.case.version)
+            .chunk_by(|first, second| first.case.subject == second.case.subject)
     }
 
     /// Whether the wrapper passes. It is an error if the audit cannot tell.
@@ -87,7 +87,7 @@ impl Findings {
             let must_be_checked =
                 first.situation.name == plain_answer().name || !is_checked(&self.cases);
             if must_be_checked && !is_checked(release) {
-                bail!("nothing was checked on {}: {}", first.version, first.reason);
+                bail!("nothing was checked on {}: {}", first.subject, first.reason);
             }
         }
         let failing: Vec<_> = self
@@ -103,7 +103,7 @@ impl Findings {
             bail!(
                 "{} is undecided on {}: {}",
                 case.situation.name,
-                case.version,
+                case.subject,
                 case.reason
             );
         }
@@ -113,7 +113,12 @@ impl Findings {
 
 fn acceptance(baseline: &Baseline, case: &CaseResult) -> Option<String> {
     let judge = |finding: Option<&str>| {
-        baseline.judge(Section::Audit, case.situation.name, &case.version, finding)
+        baseline.judge(
+            Section::Audit,
+            case.situation.name,
+            &case.subject.version,
+            finding,
+        )
     };
     if !case.verdict.is_finding() {
         return judge(None).map(String::from);

@@ -290,7 +290,7 @@ fn in_words(outcome: CallOutcome) -> &'static str {
         CallOutcome::Interrupted => "agy was interrupted",
         CallOutcome::Hung => "agy hung",
         CallOutcome::Crashed => "agy crashed",
-        CallOutcome::NotEmulated => "the fake cannot play this call",
+        CallOutcome::NotEmulated => "this call cannot be staged",
     }
 }
 

@@ -30,7 +30,6 @@ use std::time::Duration;
 
 use agy_common::script::{Situation, situations};
 use anyhow::Result;
-use semver::Version;
 
 pub use case::CaseResult;
 pub use findings::{Findings, GradedCase};
@@ -38,6 +37,7 @@ pub use judge::AuditVerdict;
 pub use schedule::Concurrency;
 
 use super::files_of_command;
+use super::subjects::ShimSubject;
 use crate::support::secrets::Redactor;
 
 /// The default of [`Audit::wait_up_to`], as it is written on the command line.
@@ -46,7 +46,7 @@ pub const DEFAULT_WAIT: &str = "1m";
 pub struct Audit<'a> {
     pub command: &'a [OsString],
     /// Oldest first.
-    pub releases: &'a [Version],
+    pub releases: &'a [ShimSubject],
     /// None stands for all.
     pub situations: &'a [&'static Situation],
     /// The longest `--print-timeout` that is waited out in real time.
@@ -72,6 +72,9 @@ impl Audit<'_> {
     pub fn run(&self, own_exe: &Path, on_case: impl Fn() + Sync) -> Result<AuditResults> {
         let runner = case::CaseRunner::new(self, own_exe)?;
         let mut results = schedule::run(self, &runner, &on_case)?;
+        self.releases
+            .iter()
+            .try_for_each(ShimSubject::ensure_unchanged)?;
         results
             .cases
             .retain(|case| self.is_chosen(case.situation) || case.verdict != AuditVerdict::Pass);
@@ -79,7 +82,7 @@ impl Audit<'_> {
             let place = situations()
                 .iter()
                 .position(|situation| situation.name == case.situation.name);
-            (case.version.clone(), place)
+            (case.subject.key(), place)
         });
         Ok(results)
     }

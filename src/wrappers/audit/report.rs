@@ -8,11 +8,13 @@ use console::style;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use serde_json::{Value, json};
 
+use crate::records::record::SubjectKind;
 use crate::reports::summary::EMULATED_NOTICE;
 use crate::reports::terminal::table;
 use crate::support::text::{add_line, command_line, counted, inert, one_line, some_of};
 use crate::wrappers::audit::{AuditVerdict, CaseResult, Concurrency, Findings, GradedCase};
 
+const REAL_NOTICE: &str = "Real results are of an agy with an API key and a scripted model. The shim played its hangs and crashes.";
 /// The most columns of verdicts side by side.
 const MOST_COLUMNS: usize = 6;
 
@@ -51,7 +53,18 @@ pub fn text(findings: &Findings, options: TextOptions) -> String {
         tally(&findings.cases),
         findings.seed
     );
-    add_line!(text, "{EMULATED_NOTICE}");
+    let has = |kind| {
+        findings
+            .cases
+            .iter()
+            .any(|graded| graded.case.subject.kind() == kind)
+    };
+    if has(SubjectKind::Emulated) {
+        add_line!(text, "{EMULATED_NOTICE}");
+    }
+    if has(SubjectKind::Real) {
+        add_line!(text, "{REAL_NOTICE}");
+    }
     text
 }
 
@@ -59,7 +72,10 @@ pub fn text(findings: &Findings, options: TextOptions) -> String {
 fn grid(findings: &Findings) -> String {
     let releases: Vec<_> = findings.by_release().collect();
     let columns: Vec<ReleaseColumn> = releases
-        .chunk_by(|first, second| labels(first) == labels(second))
+        .chunk_by(|first, second| {
+            let are_fakes = first[0].case.subject.is_fake() && second[0].case.subject.is_fake();
+            are_fakes && labels(first) == labels(second)
+        })
         .collect();
     let longest = releases
         .iter()
@@ -93,7 +109,7 @@ fn grid(findings: &Findings) -> String {
 fn heading(column: ReleaseColumn) -> String {
     let versions: Vec<_> = column
         .iter()
-        .map(|release| release[0].case.version.to_string())
+        .map(|release| release[0].case.subject.to_string())
         .collect();
     match &versions[..] {
         [first, _, .., last] => format!("{first} to {last}"),
@@ -121,14 +137,18 @@ fn label(graded: &GradedCase) -> String {
 
 /// One finding, as it is on the newest release that has it.
 fn describe(text: &mut String, group: &[&GradedCase], options: TextOptions) {
-    let Some(shown) = group.iter().rev().max_by_key(|graded| &graded.case.version) else {
+    let Some(shown) = group
+        .iter()
+        .rev()
+        .max_by_key(|graded| graded.case.subject.key())
+    else {
         return;
     };
     let case = &shown.case;
     let mut versions: Vec<_> = group
         .iter()
         .rev()
-        .map(|graded| graded.case.version.to_string())
+        .map(|graded| graded.case.subject.to_string())
         .collect();
     versions.dedup();
     let versions: Vec<_> = versions.iter().map(String::as_str).collect();
@@ -147,7 +167,7 @@ fn describe(text: &mut String, group: &[&GradedCase], options: TextOptions) {
         text,
         "  {}.\n  On {}, {}.",
         case.situation.description,
-        case.version,
+        case.subject,
         case.reason
     );
     let mut details = if options.is_detailed {
@@ -257,7 +277,9 @@ pub fn json(findings: &Findings) -> String {
     } in &findings.cases
     {
         entries.push(json!({
-            "version": case.version,
+            "version": case.subject.version,
+            "subject": case.subject.name(),
+            "kind": case.subject.kind(),
             "situation": case.situation.name,
             "verdict": case.verdict,
             "reason": case.reason,
@@ -271,7 +293,12 @@ pub fn json(findings: &Findings) -> String {
 
 /// The cases of one release.
 pub fn junit(release: &[GradedCase]) -> TestSuite {
-    let name = format!("audit on agy {} (emulated)", release[0].case.version);
+    let subject = &release[0].case.subject;
+    let name = if subject.is_fake() {
+        format!("audit on agy {subject} (emulated)")
+    } else {
+        format!("audit on {subject}")
+    };
     let mut suite = TestSuite::new(&name);
     for graded in release {
         let mut test = TestCase::new(graded.case.situation.name, junit_status(graded));

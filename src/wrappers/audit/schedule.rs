@@ -17,6 +17,8 @@ use crate::support::workers;
 
 /// The most wrappers at a time. Most of them are waiting.
 const MOST_JOBS: usize = 48;
+/// Each takes hundreds of megabytes.
+const MOST_JOBS_WITH_REAL_AGY: usize = 16;
 /// The time for trying cases again, beyond one for each verdict. A really bad wrapper fails hundreds.
 const RETRY_BUDGET: Duration = Duration::from_secs(30);
 
@@ -39,7 +41,13 @@ pub fn run(
     runner: &CaseRunner,
     on_case: &(dyn Fn() + Sync),
 ) -> Result<AuditResults> {
-    let jobs = audit.jobs.map_or(MOST_JOBS, NonZero::get);
+    let has_only_fakes = audit.releases.iter().all(|subject| subject.is_fake());
+    let most_jobs = if has_only_fakes {
+        MOST_JOBS
+    } else {
+        MOST_JOBS_WITH_REAL_AGY
+    };
+    let jobs = audit.jobs.map_or(most_jobs, NonZero::get);
     let mut first = Round {
         runner,
         jobs,
@@ -88,8 +96,8 @@ struct Round<'a> {
 impl Round<'_> {
     /// Runs the cases that have no result yet. Returns whether the results can be trusted.
     fn run_all(&mut self, audit: &Audit) -> Result<bool> {
-        let plain = audit.releases.iter().map(|version| Case {
-            version,
+        let plain = audit.releases.iter().map(|subject| Case {
+            subject,
             situation: plain_answer(),
             habits: None,
         });
@@ -98,12 +106,12 @@ impl Round<'_> {
             return Ok(false);
         }
         let mut others = Vec::new();
-        for (Case { version, .. }, plain_result) in plain {
+        for (Case { subject, .. }, plain_result) in plain {
             for situation in audit.other_situations() {
                 if self
                     .results
                     .iter()
-                    .any(|done| done.version == *version && done.situation.name == situation.name)
+                    .any(|done| done.subject == *subject && done.situation.name == situation.name)
                 {
                     continue;
                 }
@@ -116,7 +124,7 @@ impl Round<'_> {
                     (self.on_case)();
                 } else {
                     others.push(Case {
-                        version,
+                        subject,
                         situation,
                         habits: Some(plain_result.habits),
                     });

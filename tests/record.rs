@@ -1,0 +1,503 @@
+//! `record`: from saved output, and in front of an agy that is left as it is.
+
+mod common;
+
+use common::Bench;
+use rstest::rstest;
+use serde_json::{Value, json};
+
+/// A review with several calls, one of which fails, and a write outside the workspace.
+const REVIEW: &str = r#"
+[[step]]
+
+[[step.model]]
+say = "I will look."
+calls = [
+    { run = "git status", result = "clean\n" },
+    { run = "make test", result = "Command exited with code 2.\n1 failed\n" },
+    { read = "src/a.rs", result = "one\ntwo\n" },
+]
+usage = { input_tokens = 900, output_tokens = 40, thinking_tokens = 7 }
+
+[[step.model]]
+mcp = "notes/search"
+arguments = { query = "review" }
+failure = "no such note"
+
+[[step.model]]
+say = ["One test ", "fails: ", "사과."]
+"#;
+const SKIP: &str = "--dangerously-skip-permissions";
+
+/// What the fake prints as `version`, with `script`.
+fn play(bench: &Bench, version: &str, script: &str, flags: &[&str]) -> common::Ran {
+    let start = [
+        "exec", "--as", version, "--script", script, "--", "agy", "-p", "Review",
+    ];
+    bench.run(&[&start, flags].concat())
+}
+
+fn stream_of(bench: &Bench, version: &str, script: &str, flags: &[&str]) -> String {
+    bench.write("source.toml", script);
+    let flags = [&["--output-format", "stream-json"], flags].concat();
+    play(bench, version, "source.toml", &flags).stdout
+}
+
+fn record_from(bench: &Bench, content: impl AsRef<[u8]>, flags: &[&str]) -> common::Ran {
+    bench.write("run.out", content);
+    bench.run(&[&["record", "--from", "run.out", "--out", "run.toml"], flags].concat())
+}
+
+/// A stream whose one reply has these deltas.
+fn stream_saying(deltas: &[&str]) -> String {
+    let step = |index: u8, state: &str, kind: &str| json!({"step_index": index, "state": state, "step_type": kind});
+    let mut updates = vec![step(0, "DONE", "user_input")];
+    for (index, delta) in deltas.iter().enumerate() {
+        let is_last = index + 1 == deltas.len();
+        let mut update = step(1, if is_last { "DONE" } else { "ACTIVE" }, "agent_response");
+        update["text_delta"] = json!(delta);
+        updates.push(update);
+    }
+    let mut events = vec![json!({"event": "init", "init": {"cwd": "/work"}})];
+    events.extend(
+        updates
+            .iter()
+            .map(|update| json!({"event": "step_update", "step_update": update})),
+    );
+    let result = json!({"status": "SUCCESS", "response": deltas.concat(), "num_turns": 1});
+    events.push(json!({"event": "result", "result": result}));
+    events.iter().map(|event| format!("{event}\n")).collect()
+}
+
+#[test]
+fn a_recording_of_one_release_plays_on_another_in_any_format() {
+    let bench = Bench::new();
+    let stream = stream_of(&bench, "1.5.13", REVIEW, &[SKIP]);
+    record_from(&bench, stream, &["--check", "--as", "1.5.13"])
+        .exits(0)
+        .says("The fake as 1.5.13 does the same");
+    insta::assert_snapshot!(bench.read("run.toml"));
+
+    let text = play(&bench, "1.2.14", "run.toml", &[SKIP]).exits(0);
+    assert_eq!(text.stdout, "I will look.\nOne test fails: 사과.\n");
+    play(
+        &bench,
+        "1.2.14",
+        "run.toml",
+        &[SKIP, "--output-format", "stream-json"],
+    )
+    .says(r#""tool_name":"view_file""#)
+    .never_says(r#""tool_name":"read_file""#);
+    // The flag is the wrapper's business, and a test must notice when it is dropped.
+    play(&bench, "1.2.14", "run.toml", &[]).says("no output produced");
+}
+
+#[test]
+fn a_recorded_call_keeps_its_approval_or_its_refusal_and_never_runs() {
+    let bench = Bench::new();
+    let script = r#"
+        [[step]]
+        model = [{ run = "echo made > made.txt", result = "", approved = true }, { run = "echo refused > refused.txt" }]
+    "#;
+    let stream = stream_of(&bench, "1.3.3", script, &[]);
+    record_from(&bench, stream, &["--check", "--as", "1.3.3"]).exits(0);
+
+    // Auto mode would approve both on this release, and the default mode neither on the other.
+    for version in ["1.2.14", "1.5.19"] {
+        let stream = play(
+            &bench,
+            version,
+            "run.toml",
+            &["--output-format", "stream-json"],
+        );
+        stream.says("echo refused").says("denied_actions");
+    }
+    play(&bench, "1.5.19", "run.toml", &[SKIP])
+        .exits(0)
+        .says("Done.");
+    assert!(!bench.path("made.txt").exists() && !bench.path("refused.txt").exists());
+}
+
+#[rstest]
+fn each_way_of_ending_is_reproduced(
+    #[values(
+        "denied",
+        "denied-mcp",
+        "timeout-empty",
+        "timeout-partial",
+        "model-error",
+        "error-after-text",
+        "quota",
+        "recovered-retry",
+        "signed-out"
+    )]
+    situation: &str,
+    #[values("1.3.3", "1.5.19")] version: &str,
+    #[values("json", "stream-json")] format: &str,
+) {
+    let bench = Bench::new();
+    let agy = [
+        "agy",
+        "-p",
+        "hi",
+        "--print-timeout",
+        "1m",
+        "--output-format",
+        format,
+    ];
+    let ran = bench.run(
+        &[
+            &["exec", "--as", version, "--situation", situation, "--"],
+            &agy[..],
+        ]
+        .concat(),
+    );
+    record_from(&bench, &ran.stdout, &["--check", "--as", version]).exits(0);
+}
+
+#[test]
+fn structured_output_is_handed_in_again_even_with_a_null() {
+    let bench = Bench::new();
+    let script = json!({"step": [{"model": [{"finish": {"verdict": "fine", "reason": null}}]}]});
+    bench.write("source.json", script.to_string());
+    let flags = [
+        "--json-schema",
+        r#"{"type":"object"}"#,
+        "--output-format",
+        "stream-json",
+    ];
+    let stream = play(&bench, "1.5.19", "source.json", &flags).stdout;
+    record_from(&bench, stream, &["--check"])
+        .exits(0)
+        .says("run.toml.json");
+    let played = play(
+        &bench,
+        "1.2.14",
+        "run.toml.json",
+        &[flags[0], flags[1], flags[2], "json"],
+    );
+    assert_eq!(
+        played.json()["structured_output"],
+        json!({"verdict": "fine", "reason": null})
+    );
+}
+
+#[rstest]
+#[case::tool_output("clean", "1.3.3", "turn 1, step 2")]
+#[case::status(r#""status":"SUCCESS""#, "1.5.13", "turn 1, status")]
+#[case::response(r#""response":"I"#, "1.5.13", "turn 1, response")]
+fn the_check_says_where_the_fake_differs(
+    #[case] piece: &str,
+    #[case] version: &str,
+    #[case] place: &str,
+) {
+    let bench = Bench::new();
+    let changed = piece.replace("SUCCESS", "DONE").replace(":\"I", ":\"We");
+    let stream = stream_of(&bench, "1.5.13", REVIEW, &[SKIP]).replace(piece, &changed);
+    record_from(&bench, stream, &["--check", "--as", version])
+        .exits(1)
+        .says(place);
+}
+
+#[test]
+fn no_secret_home_or_address_is_in_the_script() {
+    let bench = Bench::new();
+    let home = bench.path("home").display().to_string();
+    let script = json!({"step": [{"model": [
+        {"run": "curl -H 'Authorization: Bearer opensesame' /home/minji/x", "result": "DB_PASSWORD=hunter\nplain words\n"},
+        {"read": "/Users/minji/notes.txt", "result": "the content of a file"},
+        {"mcp": "db/query", "arguments": {"password": "tiger", "to": {"minji@example.com": 1}}, "failure": "C:\\Users\\minji\\a"},
+        {"say": ["The key is ghp_a1B2c3", "D4e5F6g7H8i9J0, ask minji@exa", "mple.com or say swordfish in ", &home]},
+    ]}]});
+    bench.write("source.json", script.to_string());
+    let stream = play(
+        &bench,
+        "1.5.13",
+        "source.json",
+        &[SKIP, "--output-format", "stream-json"],
+    )
+    .stdout;
+    bench.write("run.out", stream);
+    let mut record = bench.command(&[
+        "record", "--from", "run.out", "--out", "run.toml", "--check",
+    ]);
+    let ran = common::Ran::from(record.env("MY_TOKEN", "swordfish").output().unwrap()).exits(0);
+    let everything = bench.read("run.toml") + &ran.stderr;
+    for private in [
+        "opensesame",
+        "hunter",
+        "tiger",
+        "minji",
+        "ghp_",
+        "D4e5",
+        "mple.com",
+        "swordfish",
+        "bench",
+        "content of",
+    ] {
+        assert!(!everything.contains(private), "{private} in\n{everything}");
+    }
+    assert!(
+        everything.contains("plain words") && everything.contains(r#"read = "~/notes.txt""#),
+        "{everything}"
+    );
+}
+
+#[test]
+fn a_word_that_looks_private_can_be_kept() {
+    let bench = Bench::new();
+    let stream = stream_saying(&["The commit is 9f86d081884c7d65\n"]);
+    record_from(&bench, &stream, &[])
+        .exits(0)
+        .says("--keep WORD");
+    record_from(&bench, &stream, &["--keep", "9f86d081884c7d65"]).exits(0);
+    assert!(
+        bench
+            .read("run.toml")
+            .contains("The commit is 9f86d081884c7d65")
+    );
+}
+
+#[rstest]
+#[case::bom(|text: &str| format!("\u{feff}{text}").into())]
+#[case::crlf(|text: &str| text.replace('\n', "\r\n").into())]
+#[case::powershell(|text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n")).encode_utf16().flat_map(u16::to_le_bytes).collect())]
+#[case::with_stderr(|text: &str| format!("warning: slow\n{text}jetski: a remark\n").into())]
+#[case::pretty(|text: &str| text.lines().flat_map(|line| format!("{:#}\n", line.parse::<Value>().unwrap()).into_bytes()).collect())]
+fn a_capture_as_people_save_it_gives_the_same_script(#[case] saved: fn(&str) -> Vec<u8>) {
+    let bench = Bench::new();
+    let stream = stream_saying(&["사과\n", "둘\n"]);
+    record_from(&bench, &stream, &[]).exits(0);
+    let clean = bench.read("run.toml");
+    record_from(&bench, saved(&stream), &[]).exits(0);
+    assert_eq!(bench.read("run.toml"), clean);
+}
+
+#[rstest]
+#[case::empty(|_: &str| String::new(), "it is empty")]
+#[case::cut_in_a_line(|text: &str| text[..text.len() - 9].into(), "line 4 breaks off")]
+#[case::cut_at_the_end(|text: &str| text.split_inclusive('\n').take(3).collect(), "without a `result`")]
+#[case::cut_at_the_start(|text: &str| text.split_inclusive('\n').skip(1).collect(), "no `init`")]
+#[case::foreign(|_: &str| r#"{"type":"result","subtype":"success","result":"ok"}"#.into(), "not agy's")]
+#[case::acp(|_: &str| r#"{"jsonrpc":"2.0","id":1,"result":{}}"#.into(), "`agy acp`")]
+#[case::binary(|_: &str| "a\0b\0".into(), "not text")]
+fn a_bad_capture_is_named_and_the_old_script_stays(
+    #[case] spoilt: fn(&str) -> String,
+    #[case] cause: &str,
+) {
+    let bench = Bench::new();
+    bench.write("run.toml", "the old script");
+    record_from(&bench, spoilt(&stream_saying(&["ok\n"])), &[])
+        .exits(2)
+        .says(cause);
+    assert_eq!(bench.read("run.toml"), "the old script");
+}
+
+#[test]
+fn the_capture_is_never_replaced_by_its_script() {
+    let bench = Bench::new();
+    bench.write("run.out", "An answer.\n");
+    bench
+        .run(&["record", "--from", "run.out", "--out", "./run.out"])
+        .exits(2);
+    assert_eq!(bench.read("run.out"), "An answer.\n");
+}
+
+#[cfg(unix)]
+mod live {
+    use std::io::{BufRead, BufReader, Read};
+    use std::os::unix::process::{CommandExt, ExitStatusExt};
+    use std::process::Stdio;
+
+    use nix::sys::signal::{Signal, kill, killpg};
+    use nix::unistd::Pid;
+
+    use super::*;
+
+    /// The user's own agy, whose model does what `script` says.
+    fn with_agy(script: &str) -> Bench {
+        let bench = Bench::new();
+        bench.write("model.toml", script);
+        bench.wrapper(
+            "bin/agy",
+            "1.5.13",
+            r#"FAKE_AGY_SCRIPT="$BENCH/model.toml" fake "$@""#,
+        );
+        bench
+    }
+
+    fn record(bench: &Bench, args: &[&str]) -> std::process::Command {
+        let mut command = bench.process(&[&["record", "--out", "run.toml"], args].concat());
+        command.env(
+            "PATH",
+            format!("{}:/usr/bin:/bin", bench.path("bin").display()),
+        );
+        command
+    }
+
+    fn run(bench: &Bench, args: &[&str]) -> common::Ran {
+        record(bench, args).output().unwrap().into()
+    }
+
+    #[rstest]
+    fn every_format_gives_the_calls(#[values("text", "json", "stream-json")] format: &str) {
+        let bench = with_agy(REVIEW);
+        run(
+            &bench,
+            &[
+                "--check",
+                "--",
+                "agy",
+                "-p",
+                "Review",
+                SKIP,
+                "--output-format",
+                format,
+            ],
+        )
+        .exits(0)
+        .says("The fake as 1.5.13 does the same");
+        let script = bench.read("run.toml");
+        for line in [
+            r#"run = "make test""#,
+            "code 2.",
+            r#"read = "src/a.rs""#,
+            r#"mcp = "notes/search""#,
+        ] {
+            assert!(script.contains(line), "no {line} in\n{script}");
+        }
+        assert!(common::eventually(|| bench.is_clean()));
+    }
+
+    #[test]
+    fn saved_json_finds_its_transcript_and_a_transcript_is_enough() {
+        let bench = with_agy(REVIEW);
+        let json = run(
+            &bench,
+            &["agy", "-p", "Review", SKIP, "--output-format", "json"],
+        );
+        record_from(&bench, &json.stdout, &[]).exits(0);
+        assert!(bench.read("run.toml").contains("git status"));
+
+        let id = json.json()["conversation_id"].as_str().unwrap().to_owned();
+        let transcript = format!(
+            "home/.gemini/antigravity-cli/brain/{id}/.system_generated/logs/transcript.jsonl"
+        );
+        record_from(&bench, bench.read(&transcript), &["--check"]).exits(0);
+        assert!(bench.read("run.toml").contains("git status"));
+        record_from(&bench, "Another answer.\n", &["--transcript", &transcript])
+            .exits(2)
+            .says("no turn of");
+        record_from(&bench, "Another answer.\n", &[])
+            .exits(0)
+            .says("tool calls are not known");
+    }
+
+    #[test]
+    fn each_prompt_of_a_wrapper_gets_its_own_step() {
+        let bench = with_agy("[[step]]\nmodel = [{ echo = 'prompt' }]");
+        let wrapper = r#"agy --version; agy models; agy -p 'Name a fruit'; echo 'Name a city' | agy
+            printf '{"event":"user","message":{"content":"%s"}}\n' 'First turn' 'Second turn' |
+                agy --input-format stream-json --output-format stream-json"#;
+        run(&bench, &["--check", "sh", "-c", wrapper])
+            .exits(0)
+            .says("Recorded 4 turns");
+        let reversed = "agy -p 'Second turn'; agy -p 'Name a city'; agy -p 'Name a fruit'";
+        let played = bench
+            .run(&["exec", "--script", "run.toml", "sh", "-c", reversed])
+            .exits(0);
+        assert_eq!(played.stdout, "Second turn\nName a city\nName a fruit\n");
+    }
+
+    #[test]
+    fn the_caller_and_agy_see_what_they_would_without_it() {
+        let bench = Bench::new();
+        let agy = r#"env | grep -v '^_=' | sort; cat; printf 'a\377\r\n'; echo one >&2; echo two; echo three >&2; exit 7"#;
+        bench.wrapper("bin/agy", "1.5.13", agy);
+        for line in ["echo prompt | agy", "echo ignored | agy -p hi 2>&1"] {
+            let recorded = record(&bench, &["sh", "-c", line]);
+            let mut plain = std::process::Command::new("sh");
+            plain.args(["-c", line]).current_dir(bench.root());
+            plain.envs(
+                recorded
+                    .get_envs()
+                    .filter_map(|(name, value)| Some((name, value?))),
+            );
+            let [recorded, plain] = [recorded, plain]
+                .map(|mut command| command.env_remove("CLICOLOR_FORCE").output().unwrap());
+            assert_eq!(recorded, plain);
+            assert_eq!(plain.status.code(), Some(7));
+        }
+    }
+
+    #[rstest]
+    fn a_signal_arrives_once_and_output_at_once(#[values(false, true)] to_group: bool) {
+        let bench = Bench::new();
+        // USR1 follows INT on the same way, so a second INT would be printed before it.
+        let agy = "trap 'echo got INT' INT; trap 'echo got USR1; trap - TERM; kill $$' USR1
+            echo started; while :; do sleep 0.05; done 2>/dev/null";
+        bench.wrapper("bin/agy", "1.5.13", agy);
+        let mut command = record(&bench, &["agy", "-p", "hi"]);
+        let mut child = command
+            .process_group(0)
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let id = Pid::from_raw(child.id().cast_signed());
+        let mut lines = BufReader::new(child.stdout.take().unwrap())
+            .lines()
+            .map(Result::unwrap);
+        assert_eq!(lines.next().unwrap(), "started");
+        if to_group {
+            killpg(id, Signal::SIGINT)
+        } else {
+            kill(id, Signal::SIGINT)
+        }
+        .unwrap();
+        assert_eq!(lines.next().unwrap(), "got INT");
+        kill(id, Signal::SIGUSR1).unwrap();
+        assert_eq!(lines.collect::<Vec<_>>(), ["got USR1"]);
+        assert_eq!(child.wait().unwrap().signal(), Some(Signal::SIGTERM as i32));
+        assert!(bench.read("run.toml").contains(r#"then = "hang""#));
+    }
+
+    #[test]
+    fn a_kill_reaches_agy_and_leaves_no_copy() {
+        let bench = Bench::new();
+        bench.wrapper("bin/agy", "1.5.13", "echo $$; exec sleep 600");
+        let mut child = record(&bench, &["agy", "-p", "hi"])
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut stdout = BufReader::new(child.stdout.take().unwrap());
+        let mut agy = String::new();
+        stdout.read_line(&mut agy).unwrap();
+        child.kill().and_then(|()| child.wait()).unwrap();
+        stdout.read_to_end(&mut Vec::new()).unwrap();
+        let status = format!("/proc/{}/cmdline", agy.trim());
+        assert!(common::eventually(|| std::fs::read(&status)
+            .unwrap_or_default()
+            .is_empty()
+            && bench.is_clean()));
+    }
+
+    #[rstest]
+    #[case("true", "never ran the agy on PATH")]
+    #[case("agy --version", "no prompt")]
+    #[case("agy acp </dev/null; true", "only print mode can be recorded")]
+    fn a_command_with_nothing_to_record_is_told_why(#[case] line: &str, #[case] cause: &str) {
+        let bench = with_agy(REVIEW);
+        run(&bench, &["sh", "-c", line]).exits(2).says(cause);
+        assert!(!bench.path("run.toml").exists());
+    }
+
+    #[test]
+    fn a_script_that_cannot_be_saved_costs_no_run() {
+        let bench = with_agy(REVIEW);
+        std::fs::create_dir(bench.path("run.toml")).unwrap();
+        run(&bench, &["sh", "-c", "echo ran"])
+            .exits(2)
+            .says("is a folder")
+            .never_says("ran\n");
+    }
+}
