@@ -2,9 +2,12 @@
 //!
 //! The prompt itself stays as it was typed, and nothing in a skill is substituted.
 
+use std::path::PathBuf;
+
 use serde::Serialize;
 
 use super::Customisation;
+use crate::discovery;
 
 const PLAN: &str = "<PLAN>Before you change anything, write a plan into a file among this conversation's \
     artifacts, and ask the user to review it.</PLAN>";
@@ -15,6 +18,8 @@ pub struct Expansion {
     pub commands: Vec<ExpandedCommand>,
     /// Lines for the prompt's `<ADDITIONAL_METADATA>`.
     pub metadata: String,
+    /// The file of a workflow that the next word names. What agy makes of it in print mode is not known.
+    pub workflow: Option<PathBuf>,
 }
 
 /// An entry of `init.expanded_commands`.
@@ -41,6 +46,7 @@ impl Customisation {
                 continue;
             }
             let Some((kind, block)) = self.command(name) else {
+                expansion.workflow = self.workflow(name);
                 break;
             };
             expansion.metadata += &format!("/{name} is a [Slash Command]:\n{block}\n");
@@ -50,6 +56,16 @@ impl Customisation {
             });
         }
         expansion
+    }
+
+    /// agy loads none from a plugin.
+    fn workflow(&self, name: &str) -> Option<PathBuf> {
+        let roots = self.discovery.as_ref()?.roots().iter();
+        roots
+            .filter(|root| root.plugin.is_none())
+            .flat_map(|root| ["workflows", "global_workflows"].map(|folder| root.path.join(folder)))
+            .flat_map(|folder| discovery::children(&folder))
+            .find(|file| file.file_name() == Some(format!("{name}.md").as_ref()))
     }
 
     /// Its type, and what the model gets for it.

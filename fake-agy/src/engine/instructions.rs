@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::agent::Agent;
+use crate::abort::Abort;
 use crate::conversation::{Content, message};
 use crate::customisation::Surroundings;
 use crate::model::wrap_prompt_with;
@@ -10,17 +11,26 @@ use crate::permission::{Action, Request};
 
 impl Agent {
     /// Makes the system text for a turn that begins, and returns the turn's first step.
-    pub(super) fn take_in(&mut self, prompt: &str) -> Content {
+    pub(super) fn take_in(&mut self, prompt: &str) -> Result<Content, Abort> {
         let home = &self.toolbox.home;
         self.customisation
             .begin_turn(prompt, home, self.toolbox.release);
         self.instruct();
         // No user speaks to a subagent.
         if self.parent.is_some() {
-            return Content::Notice(message::delivered(prompt));
+            return Ok(Content::Notice(message::delivered(prompt)));
         }
         let expansion = self.customisation.expand(prompt);
-        Content::Prompt(wrap_prompt_with(prompt, &expansion.metadata))
+        if let Some(file) = expansion.workflow {
+            return Err(Abort::NotEmulated(format!(
+                "the workflow {}",
+                file.display()
+            )));
+        }
+        Ok(Content::Prompt(wrap_prompt_with(
+            prompt,
+            &expansion.metadata,
+        )))
     }
 
     /// Adds the rules for a file that a call reads or writes.

@@ -1,8 +1,7 @@
 //! What a caller who is present can do to a turn that is under way: add a prompt, change the mode, answer a question.
 
-use std::io;
-
 use super::agent::Agent;
+use super::outcome::Stop;
 use super::turn::Turn;
 use crate::conversation::{CallKind, Conversation, FunctionCall, Output};
 use crate::tools::{Effect, ValidCall, numbered_answers};
@@ -16,10 +15,10 @@ impl Agent {
 
 impl Turn<'_> {
     /// Adds the prompts that have come since the latest request.
-    pub(super) fn take_steering_prompts(&mut self) -> io::Result<()> {
+    pub(super) fn take_steering_prompts(&mut self) -> Result<(), Stop> {
         while let Some(prompt) = self.feed.front.next_steering_prompt() {
             self.agent.conversation.totals.turns += 1;
-            let content = self.agent.take_in(&prompt);
+            let content = self.agent.take_in(&prompt)?;
             self.add_step(content, None)?;
         }
         Ok(())

@@ -87,7 +87,7 @@ impl<'a> Turn<'a> {
         if is_first {
             totals.started = self.services.clock.seconds();
         }
-        let opening = self.agent.take_in(prompt);
+        let opening = self.agent.take_in(prompt)?;
         self.add_step(opening, None)?;
         if is_first && self.release.has(Behaviour::CheckpointStep) {
             self.add_instant_step(Content::Checkpoint)?;

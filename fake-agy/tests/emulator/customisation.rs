@@ -96,3 +96,16 @@ fn links_that_loop_hide_no_skill(#[values("1.2.9", "latest")] version: &str) {
     let listed = bench.run(&["-p", "/skills", "--add-dir", "."]).stdout;
     assert!(listed.ends_with("\ns\tS\n"), "{listed}");
 }
+
+#[test]
+fn a_workflow_is_refused_only_when_a_prompt_names_it() {
+    let bench = Bench::new();
+    bench.write("work/.agents/workflows/deploy.md", "Deploy.");
+    assert_eq!(bench.run(&["-p", "/other ping"]).exit, Some(0));
+    let ran = bench.run(&["-p", "/deploy now"]);
+    assert_eq!(ran.exit, Some(agy_common::launch::NOT_EMULATED.into()));
+    assert!(
+        ran.stderr.ends_with("deploy.md is not emulated\n"),
+        "{ran:?}"
+    );
+}
