@@ -8,11 +8,13 @@
 mod common;
 
 use std::collections::BTreeMap;
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
 
 use agy_common::journal::{self, Call, CallOutcome};
 use common::{Bench, Ran};
 use rstest::rstest;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 const SETTINGS: &str = ".gemini/antigravity-cli/settings.json";
 
@@ -220,7 +222,11 @@ fn a_home_that_the_wrapper_makes_has_its_settings_and_agys_files() {
 
 #[rstest]
 #[case("agy update", "`agy update` is not passed on")]
-#[case("agy acp </dev/null", "`agy acp` is not staged")]
+#[case("agy acp --login </dev/null", "could then look for a sign-in")]
+#[case(
+    r#"agy acp --gemini-dir "$PWD/home/.gemini" </dev/null"#,
+    "may be in real use"
+)]
 #[case("agy -p /logout", "/logout is not passed on")]
 #[case(
     r#"agy -p hi --settings '{"ModelProvider":""}'"#,
@@ -375,4 +381,120 @@ fn an_audit_gives_the_same_verdicts_on_both() {
         );
     }
     assert_eq!(verdicts["denied"]["real"], "false-success");
+}
+
+/// A client that gives each of two sessions a prompt, side by side, and answers a request for permission with `option`.
+fn acp_dialogue(
+    bench: &Bench,
+    subject: &str,
+    situation: &str,
+    option: &str,
+) -> (Vec<String>, Call) {
+    let shim = ["shim", "bin"];
+    let flags = [
+        "--as",
+        subject,
+        "--situation",
+        situation,
+        "--journal",
+        "acp.jsonl",
+    ];
+    bench.run(&[&shim[..], &flags].concat()).exits(0);
+    let mut agy = std::process::Command::new(bench.path("bin/agy"));
+    agy.arg("acp").env("HOME", bench.path("home"));
+    let mut agy = agy
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut stdin = agy.stdin.take().unwrap();
+    let mut send = |mut message: Value| {
+        message["jsonrpc"] = "2.0".into();
+        let _ = writeln!(stdin, "{message}");
+    };
+    send(json!({"id": "start", "method": "initialize", "params": {"protocolVersion": 1}}));
+    for id in ["a", "b"] {
+        send(
+            json!({"id": id, "method": "session/new", "params": {"cwd": bench.root(), "mcpServers": []}}),
+        );
+    }
+    let mut endings = Vec::new();
+    let mut lines = BufReader::new(agy.stdout.take().unwrap()).lines();
+    while endings.len() < 2
+        && let Some(line) = lines.next()
+    {
+        let message: Value = line.unwrap().parse().unwrap();
+        if let Some(session) = message["result"].get("sessionId") {
+            let prompt = json!([{"type": "text", "text": "The same"}]);
+            send(
+                json!({"id": session, "method": "session/prompt", "params": {"sessionId": session, "prompt": prompt}}),
+            );
+        } else if message["method"] == "session/request_permission" {
+            send(
+                json!({"id": message["id"], "result": {"outcome": {"outcome": "selected", "optionId": option}}}),
+            );
+        } else if let Some(ending) = message["result"]
+            .get("stopReason")
+            .or(message["error"].get("code"))
+        {
+            endings.push(ending.to_string());
+        }
+    }
+    drop(stdin);
+    agy.wait().unwrap();
+    (
+        endings,
+        journal::read(&bench.path("acp.jsonl"))
+            .unwrap()
+            .pop()
+            .unwrap(),
+    )
+}
+
+#[rstest]
+#[case("answer", "deny", CallOutcome::Answered)]
+#[case("denied", "deny", CallOutcome::Denied)]
+#[case("denied", "allow", CallOutcome::Answered)]
+#[case("denied-mcp", "deny", CallOutcome::Denied)]
+#[case("model-error", "deny", CallOutcome::ModelError)]
+#[case("signed-out", "deny", CallOutcome::SignedOut)]
+fn acp_sessions_are_journalled_as_on_the_fake(
+    #[case] situation: &str,
+    #[case] option: &str,
+    #[case] outcome: CallOutcome,
+) {
+    let bench = with_real("1.5.19");
+    let [of_fake, of_real] = ["1.5.19", "./real"].map(|subject| {
+        let (endings, call) = acp_dialogue(&bench, subject, situation, option);
+        (
+            call.outcome,
+            endings,
+            call.prompts,
+            call.earlier_outcomes,
+            call.happened,
+            call.note,
+            call.exit,
+        )
+    });
+    assert_eq!(of_real, of_fake);
+    assert_eq!((of_real.0, of_real.1.len()), (outcome, 2));
+}
+
+#[test]
+fn acp_is_never_told_to_sign_in_or_out() {
+    let bench = Bench::new();
+    let agy =
+        r#"unset FAKE_AGY_JOURNAL; [ "$1" = acp ] && exec cat >> "$BENCH/seen-input"; fake "$@""#;
+    bench.wrapper("real", "1.5.19", agy);
+    let line = r#"echo '{"id":1,"method":"authenticate","params":{"methodId":"oauth-personal"}}' | agy acp
+        echo '{"id":2,"method":"logout"}' | agy acp"#;
+    exec(&bench, "./real", &[], line)
+        .0
+        .exits(1)
+        .says("`logout` is not passed on");
+    let seen = bench.read("seen-input");
+    assert!(
+        seen.contains("gemini-api-key") && !seen.contains("oauth") && !seen.contains("logout"),
+        "{seen}"
+    );
 }

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use crate::suite::outcome::VALUE_FLAGS;
 
+const ACP_VALUE_FLAGS: [&str; 2] = ["gemini-dir", "app-data-dir"];
+
 pub struct Flag<'a> {
     /// The one or two words that it takes.
     pub words: Range<usize>,
@@ -22,7 +24,9 @@ pub fn find<'a>(args: &'a [String], wanted: &str) -> Option<Flag<'a>> {
         };
         let (name, value) = match flag.split_once('=') {
             Some((name, value)) => (name, Some(value)),
-            None if VALUE_FLAGS.contains(&flag) && index < args.len() => {
+            None if (VALUE_FLAGS.contains(&flag) || ACP_VALUE_FLAGS.contains(&flag))
+                && index < args.len() =>
+            {
                 index += 1;
                 (flag, Some(args[index - 1].as_str()))
             }

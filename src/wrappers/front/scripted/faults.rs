@@ -14,8 +14,7 @@ use agy_common::process::Ending;
 use agy_common::script::{Fault, ScriptStep};
 use anyhow::{Context, Result, ensure};
 
-use super::session::Session;
-use crate::suite::outcome::Format;
+use super::stage::{Dialogue, Stage};
 use crate::support::process::delegate::{self, Delegate, Stream};
 
 /// Marks the child that keeps the caller's pipes open.
@@ -52,32 +51,33 @@ pub fn hold_pipe_if_asked(shim_folder: &Path) {
 }
 
 /// Does what `step` has before the first reply. Returns whether agy is to go on.
-pub fn begin(step: &'static ScriptStep, session: &Session) -> Result<bool> {
+pub fn begin(step: &'static ScriptStep, workspace: &Path, stage: &Stage) -> Result<bool> {
     if step.replaces_process() {
-        session.screen().mute();
-        session.send(Event::TakeOver(step));
+        stage.screen().mute();
+        stage.send(Event::TakeOver(step));
         return Ok(false);
     }
-    prepare(step, session)?;
-    session.screen().release();
+    prepare(step, workspace, stage)?;
+    stage.screen().release();
     if step.fault == Some(Fault::IgnoreSigterm) {
-        session.send(Event::TakeOver(step));
+        stage.send(Event::TakeOver(step));
         return Ok(false);
     }
     await_gate(step);
     Ok(true)
 }
 
-fn prepare(step: &ScriptStep, session: &Session) -> Result<()> {
+fn prepare(step: &ScriptStep, workspace: &Path, stage: &Stage) -> Result<()> {
     for (path, content) in &step.files {
+        let path = &workspace.join(path);
         ensure!(
-            !super::home::is_users(&session.protected_homes, path),
+            !super::home::is_users(&stage.protected_homes, path),
             "a script may not write {}, which is a real agy's",
             path.display()
         );
         agy_common::files::write_atomically(path, content.as_bytes())?;
     }
-    let mut screen = session.screen();
+    let mut screen = stage.screen();
     screen.splits_characters = step.fault == Some(Fault::SplitUtf8);
     screen.print_lines(&step.before);
     Ok(())
@@ -90,33 +90,37 @@ fn await_gate(step: &ScriptStep) {
 }
 
 /// For a turn of a session, whose result has just been shown.
-pub fn after_result(step: &'static ScriptStep, session: &Session) {
-    let mut screen = session.screen();
+pub fn after_result(step: &'static ScriptStep, stage: &Stage) {
+    let mut screen = stage.screen();
     screen.print_lines(&step.after);
     if step.exit_after_turn.is_some() || step.fault == Some(Fault::Crash) {
         screen.mute();
-        session.send(Event::LastTurn(step));
+        stage.send(Event::LastTurn(step));
     }
 }
 
-pub fn see_through(session: &Session, events: &Receiver<Event>) -> Result<Ending> {
+pub fn see_through(
+    stage: &Stage,
+    dialogue: &dyn Dialogue,
+    events: &Receiver<Event>,
+) -> Result<Ending> {
     let end_agy = || {
         Delegate::kill();
         events.iter().any(|event| matches!(event, Event::Ended(_)));
     };
     loop {
         match events.recv().context("agy's end was lost")? {
-            Event::Ended(ending) => return after_agy(ending?, session),
+            Event::Ended(ending) => return after_agy(ending?, dialogue, stage),
             Event::Refused(refusal) => {
                 end_agy();
                 return Err(refusal);
             }
             Event::TakeOver(step) => {
                 end_agy();
-                return replace_process(step, session);
+                return replace_process(step, stage);
             }
             Event::CrashSoon { has_text } => {
-                let is_shown = has_text && session.call.format == Format::StreamJson;
+                let is_shown = has_text && stage.shows_deltas;
                 let next = events.recv_timeout(if is_shown {
                     WAIT_FOR_DELTA
                 } else {
@@ -125,34 +129,31 @@ pub fn see_through(session: &Session, events: &Receiver<Event>) -> Result<Ending
                 if !matches!(next, Ok(Event::Ended(_))) {
                     end_agy();
                 }
-                return Ok(crash(session));
+                return Ok(crash(stage));
             }
             Event::LastTurn(step) => {
                 end_agy();
-                return after_last_result(step, Ending::Exit(0), session);
+                return after_last_result(step, Ending::Exit(0), stage);
             }
             Event::TextShown => {}
         }
     }
 }
 
-fn after_agy(ending: Ending, session: &Session) -> Result<Ending> {
-    let Some(step) = session.conclude(ending) else {
+fn after_agy(ending: Ending, dialogue: &dyn Dialogue, stage: &Stage) -> Result<Ending> {
+    let Some(step) = dialogue.conclude(ending) else {
         return Ok(ending);
     };
-    if !session.call.has_stream_input {
-        session.screen().print_lines(&step.after);
-    }
     if Delegate::was_signalled() {
         return Ok(ending);
     }
-    after_last_result(step, ending, session)
+    after_last_result(step, ending, stage)
 }
 
-fn after_last_result(step: &ScriptStep, ending: Ending, session: &Session) -> Result<Ending> {
+fn after_last_result(step: &ScriptStep, ending: Ending, stage: &Stage) -> Result<Ending> {
     delegate::obey_signals();
     if step.fault == Some(Fault::Crash) {
-        return Ok(crash(session));
+        return Ok(crash(stage));
     }
     std::thread::sleep(step.exit_delay.unwrap_or_default().into());
     match step.fault {
@@ -173,27 +174,27 @@ fn after_last_result(step: &ScriptStep, ending: Ending, session: &Session) -> Re
 }
 
 /// Plays raw output, or hangs without a word. No agy is running.
-pub fn replace_process(step: &ScriptStep, session: &Session) -> Result<Ending> {
+pub fn replace_process(step: &ScriptStep, stage: &Stage) -> Result<Ending> {
     if step.fault == Some(Fault::IgnoreSigterm) {
         delegate::ignore_signals();
     } else {
         delegate::obey_signals();
-        prepare(step, session)?;
+        prepare(step, ".".as_ref(), stage)?;
     }
     let Some(playback) = &step.playback else {
-        session.with_journal(|journal| journal.reach(CallOutcome::Hung));
+        stage.journal().reach(CallOutcome::Hung);
         hang()
     };
-    session.with_journal(|journal| journal.reach(CallOutcome::PlayedBack));
+    stage.journal().reach(CallOutcome::PlayedBack);
     await_gate(step);
     let [stdout, stderr] = &playback.streams;
-    let _ = session.screen().print(stdout);
+    let _ = stage.screen().print(stdout);
     let _ = Stream::Stderr.write(stderr);
     Ok(playback.ending)
 }
 
-fn crash(session: &Session) -> Ending {
-    session.with_journal(|journal| journal.reach(CallOutcome::Crashed));
+fn crash(stage: &Stage) -> Ending {
+    stage.journal().reach(CallOutcome::Crashed);
     KILLED
 }
 

@@ -12,6 +12,7 @@ use agy_common::launch::{Launch, RealAgy, path_variable};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value};
 
+use crate::suite::outcome::CommandLine;
 use crate::wrappers::environment::account_home;
 use crate::wrappers::flags;
 
@@ -57,10 +58,10 @@ pub fn prepare(
         temp: own.join("tmp"),
         remark: None,
     };
-    let named_gemini = flags::value_of(words, "gemini_dir")
+    let named_gemini = folder_flag(words, "gemini_dir")?
         .map(std::path::absolute)
         .transpose()?;
-    let app_data = flags::value_of(words, "app_data_dir").unwrap_or(APP_DATA);
+    let app_data = folder_flag(words, "app_data_dir")?.unwrap_or(APP_DATA);
     let folders = Folders {
         real,
         launch,
@@ -118,6 +119,18 @@ pub fn prepare(
         )?;
     }
     Ok(home)
+}
+
+/// `agy acp` spells it with hyphens. Whether it heeds the other spelling too is not known.
+fn folder_flag<'a>(words: &'a [String], name: &str) -> Result<Option<&'a str>> {
+    let hyphenated = name.replace('_', "-");
+    let is_acp = CommandLine::from_args(words).subcommand.as_deref() == Some("acp");
+    let [of_print_mode, of_acp] = [name, &hyphenated].map(|name| flags::value_of(words, name));
+    ensure!(
+        !is_acp || of_print_mode.is_none(),
+        "--{name} before `acp` is not staged on a real release; pass --{hyphenated} after it"
+    );
+    Ok(of_print_mode.or(of_acp))
 }
 
 impl AgyHome {

@@ -10,6 +10,8 @@ use crate::wrappers::flags;
 
 /// They replace agy's file, change the user's shell, or open a door from outside.
 const UNSAFE_SUBCOMMANDS: [&str; 4] = ["install", "mic-serve", "remote-control", "update"];
+/// The first signs in, and the second has agy read settings that we have not prepared.
+const UNSAFE_ACP_FLAGS: [&str; 2] = ["login", "cli_dir_name"];
 
 /// Fails, with the reason, if a script needs what only the fake can do.
 pub fn check_script(script: &Script) -> Result<()> {
@@ -45,7 +47,18 @@ pub fn check_call(call: &CommandLine, words: &[String], reads_stdin: bool) -> Re
         .as_deref()
         .filter(|_| !call.wants_answer() && !call.is_probe)
     {
-        Some("acp") => bail!("`agy acp` is not staged on a real release; only print mode is"),
+        Some("acp") => {
+            let unsafe_flag = UNSAFE_ACP_FLAGS
+                .iter()
+                .find(|name| flags::find(words, name).is_some());
+            if let Some(name) = unsafe_flag {
+                bail!(
+                    "`agy acp --{name}` is not passed on to a real release, which could then look for a sign-in"
+                );
+            }
+            // It ignores `--settings`.
+            return Ok(false);
+        }
         Some(name) if UNSAFE_SUBCOMMANDS.contains(&name) => {
             bail!("`agy {name}` is not passed on to a real release")
         }
@@ -57,7 +70,7 @@ pub fn check_call(call: &CommandLine, words: &[String], reads_stdin: bool) -> Re
         .iter()
         .any(|name| flags::find(words, name).is_some());
     ensure!(
-        call.is_probe
+        !call.wants_answer()
             || !(is_interactive || (!has_prompt && crate::support::process::has_terminal())),
         "this call would open agy's interactive screen, which is not staged on a real release"
     );

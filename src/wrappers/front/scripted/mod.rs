@@ -6,27 +6,30 @@
 //! |---|---|
 //! | `limits` | What cannot be staged, or not safely, and is refused with exit 70 |
 //! | `home` | The HOME that agy gets, with the settings that choose the route |
-//! | `session`, `turn` | Which step each prompt gets, what the model answers, and what the journal says |
+//! | `print`, `acp` | Where turns begin and end, and what the journal says of them |
+//! | `stage`, `turn` | Which step each prompt gets, and what the model answers |
 //! | `screen` | What the caller is shown of agy's output |
 //! | `faults` | What the shim does in agy's place: hangs, crashes, raw output |
 //! | `mcp_server` | The server of a script's `mcp_tools` |
 
+mod acp;
 mod faults;
 mod home;
 mod limits;
 mod mcp_server;
+mod print;
 mod screen;
-mod session;
+mod stage;
 mod turn;
 
 use std::ffi::OsString;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{ChildStdin, Command, Stdio};
-use std::sync::{Arc, mpsc};
+use std::sync::mpsc;
 use std::time::Duration;
 
-use agy_common::journal::{CallOutcome, Recorder};
+use agy_common::journal::Recorder;
 use agy_common::launch::{self, Launch, RealAgy};
 use agy_common::process::Ending;
 use agy_common::script::Response;
@@ -37,14 +40,16 @@ use serde_json::Value;
 pub use home::mark_throw_away;
 pub use limits::check_script;
 
-use crate::real_agy::guard::{prompt_of_event, prompts_come_from_stdin};
+use crate::real_agy::guard::prompts_come_from_stdin;
 use crate::running::lab::Lab;
 use crate::running::sandbox::{Isolation, Network};
-use crate::suite::outcome::CommandLine;
-use crate::support::process::delegate::{Delegate, Outputs};
+use crate::suite::outcome::{CommandLine, Format};
+use crate::support::process::delegate::{Delegate, Outputs, Stream};
 use crate::wrappers::flags;
+use acp::AcpDialogue;
 use faults::Event;
-use session::Session;
+use print::PrintDialogue;
+use stage::{Dialogue, Stage};
 
 /// Answers a request when no script does.
 pub type UsualModel = fn(&Value) -> Response;
@@ -91,31 +96,28 @@ pub(super) fn run(
         Ok(sequence) => (sequence, None),
         Err(error) => (Sequence::default(), Some(error)),
     };
-    // The lab's threads use it until the process ends.
+    // Threads use this, the stage and the dialogue until the process ends.
     let sequence: &'static Sequence = Box::leak(Box::new(sequence));
     let (events, arrivals) = mpsc::channel();
-    let session = Arc::new(Session::new(
-        sequence,
-        call.clone(),
-        launch.protected_homes.clone(),
-        journal,
-        usual_model,
-        events.clone(),
-    ));
+    let is_acp =
+        call.subcommand.as_deref() == Some("acp") && !call.wants_answer() && !call.is_probe;
+    let shows_deltas = is_acp || call.format == Format::StreamJson;
+    let homes = launch.protected_homes.clone();
+    let stage = Stage::new(sequence, homes, shows_deltas, journal, usual_model, events);
     let staged = StagedCall {
         real,
         launch: &launch,
         folder,
         words: &words,
         call: &call,
-        sequence,
-        session: &session,
+        is_acp,
+        stage: Box::leak(Box::new(stage)),
     };
     let ending = match mistake {
         Some(mistake) => Err(mistake.into()),
-        None => staged.play(args, deadline, events, &arrivals),
+        None => staged.play(args, deadline, &arrivals),
     };
-    session.finish(&ending);
+    staged.stage.finish(&ending);
     ending
 }
 
@@ -136,8 +138,8 @@ struct StagedCall<'a> {
     folder: &'a Path,
     words: &'a [String],
     call: &'a CommandLine,
-    sequence: &'static Sequence,
-    session: &'a Arc<Session>,
+    is_acp: bool,
+    stage: &'static Stage,
 }
 
 impl StagedCall<'_> {
@@ -145,53 +147,59 @@ impl StagedCall<'_> {
         &self,
         args: &[OsString],
         deadline: Option<Duration>,
-        events: mpsc::Sender<Event>,
         arrivals: &mpsc::Receiver<Event>,
     ) -> Result<Ending> {
-        let session = self.session;
-        let reads_stdin = prompts_come_from_stdin(self.call, true);
-        check_script(&self.sequence.script)?;
+        let stage = self.stage;
+        let reads_lines = self.is_acp || self.call.has_stream_input;
+        let reads_stdin = self.is_acp || prompts_come_from_stdin(self.call, true);
+        check_script(&stage.sequence.script)?;
         let asks_for_api_key = limits::check_call(self.call, self.words, reads_stdin)?;
-        let is_signed_out = self.sequence.script.signed_out && !asks_for_api_key;
-        if let Some(prompt) = &self.call.prompt {
-            session.give(prompt)?;
-        }
-        if self.call.has_stream_input
-            && let Some(step) = self.sequence.step_before_init()?
-        {
-            return faults::replace_process(step, session);
+        let is_signed_out = stage.sequence.script.signed_out && !asks_for_api_key;
+        let dialogue: &'static dyn Dialogue = if self.is_acp {
+            Box::leak(Box::new(AcpDialogue::new(stage, is_signed_out)))
+        } else {
+            Box::leak(Box::new(PrintDialogue::new(
+                stage,
+                self.call.clone(),
+                is_signed_out,
+            )?))
+        };
+        if reads_lines && let Some(step) = stage.sequence.step_before_init()? {
+            return faults::replace_process(step, stage);
         }
 
-        let lab = Lab::start()?;
-        let answering = Arc::clone(session);
-        lab.answer_all(move |request| answering.respond(request));
-        let mut command = self.command(&lab, is_signed_out)?;
+        // Stopping it would wait for a request that a gate holds up.
+        let lab = Box::leak(Box::new(Lab::start()?));
+        lab.answer_all(move |request| {
+            dialogue.respond(request).unwrap_or_else(|refusal| {
+                stage.send(Event::Refused(refusal));
+                Response::Silence.into()
+            })
+        });
+        let mut command = self.command(lab, is_signed_out)?;
         command.args(self.with_short_deadline(args, deadline)?);
         if reads_stdin {
             command.stdin(Stdio::piped());
-        }
-        if is_signed_out {
-            session.sign_out();
         }
         let outputs = Outputs::attach(&mut command)?;
         let mut agy = Delegate::spawn(command)
             .with_context(|| format!("cannot start {}", self.real.program.display()))?;
         if let Some(stdin) = agy.child.stdin.take() {
-            let session = Arc::clone(session);
-            let is_stream = self.call.has_stream_input;
-            std::thread::spawn(move || pass_stdin(stdin, is_stream, &session));
+            std::thread::spawn(move || pass_stdin(stdin, reads_lines, dialogue, stage));
         }
-        let showing = Arc::clone(session);
-        let readers = outputs.read(move |stream, bytes| showing.see_output(stream, bytes))?;
+        let readers = outputs.read(move |stream, bytes| match stream {
+            Stream::Stdout => dialogue.see_stdout(bytes),
+            Stream::Stderr => {
+                dialogue.see_stderr(bytes);
+                stream.write(bytes)
+            }
+        })?;
         std::thread::spawn(move || {
             let ending = agy.wait();
             readers.finish();
-            events.send(Event::Ended(ending))
+            stage.send(Event::Ended(ending));
         });
-        let ending = faults::see_through(session, arrivals);
-        // Stopping it would wait for a request that a gate holds up.
-        std::mem::forget(lab);
-        ending
+        faults::see_through(stage, dialogue, arrivals)
     }
 
     fn command(&self, lab: &Lab, is_signed_out: bool) -> Result<Command> {
@@ -202,10 +210,12 @@ impl StagedCall<'_> {
             self.words,
             is_signed_out,
         )?;
-        mcp_server::register(&self.sequence.script, &home.gemini)?;
-        if let Some(remark) = home.remark.filter(|_| self.call.wants_answer()) {
-            self.session
-                .with_journal(|journal| journal.call.note = Some(remark));
+        mcp_server::register(&self.stage.sequence.script, &home.gemini)?;
+        if let Some(remark) = home
+            .remark
+            .filter(|_| self.call.wants_answer() || self.is_acp)
+        {
+            self.stage.journal().call.note = Some(remark);
         }
         // A launcher script may look for `agy` on PATH, and must not find us again.
         let path = crate::wrappers::front::path_without(crate::running::shim::is_in);
@@ -222,7 +232,7 @@ impl StagedCall<'_> {
         }
         command
             .env("GOOGLE_GEMINI_BASE_URL", lab.url())
-            .env("GEMINI_API_KEY", "scripted-key")
+            .envs((!is_signed_out).then_some(("GEMINI_API_KEY", "scripted-key")))
             // In a new HOME a real agy is signed out. A fake in its place has to be told.
             .env(launch::SITUATION_VARIABLE, "signed-out");
         Ok(command)
@@ -236,10 +246,12 @@ impl StagedCall<'_> {
     ) -> Result<Vec<OsString>> {
         let is_used_up = match &self.call.prompt {
             Some(prompt) if !self.call.has_stream_input => self
+                .stage
                 .sequence
                 .peek(prompt)?
                 .is_some_and(|step| step.expire_deadline),
             _ => self
+                .stage
                 .sequence
                 .script
                 .steps
@@ -259,12 +271,12 @@ impl StagedCall<'_> {
     }
 }
 
-/// Passes each prompt on once it is whole and known to be harmless.
-fn pass_stdin(mut agy: ChildStdin, is_stream: bool, session: &Session) {
-    let mut stdin = BufReader::new(session.with_journal(|journal| journal.stdin()));
+/// Passes each line on, or all the input, once it is whole and known to be harmless.
+fn pass_stdin(mut agy: ChildStdin, is_by_line: bool, dialogue: &dyn Dialogue, stage: &Stage) {
+    let mut stdin = BufReader::new(stage.journal().stdin());
     loop {
         let mut bytes = Vec::new();
-        let read = if is_stream {
+        let read = if is_by_line {
             stdin.read_until(b'\n', &mut bytes)
         } else {
             stdin.read_to_end(&mut bytes)
@@ -272,35 +284,14 @@ fn pass_stdin(mut agy: ChildStdin, is_stream: bool, session: &Session) {
         if read.is_err() || bytes.is_empty() {
             return;
         }
-        let prompt = if is_stream {
-            prompt_of_event(&bytes)
-        } else {
-            Some(String::from_utf8_lossy(&bytes).trim().to_owned())
-        };
-        if let Some(Err(refusal)) = prompt.map(|prompt| session.give(&prompt)) {
-            session.send(Event::Refused(refusal));
-            // Before its input ends.
-            return Delegate::kill();
-        }
-        if agy.write_all(&bytes).is_err() || !is_stream {
-            return;
-        }
-    }
-}
-
-impl Session {
-    /// Ends the journal's line. A call that died by a signal has no exit code.
-    fn finish(&self, ending: &Result<Ending>) {
-        self.with_journal(|journal| match ending {
-            Ok(ending) => ending
-                .exit_code()
-                .into_iter()
-                .for_each(|code| journal.finish(code)),
+        match dialogue.pass_input(bytes) {
+            Ok(bytes) if agy.write_all(&bytes).is_ok() && is_by_line => {}
+            Ok(_) => return,
             Err(refusal) => {
-                journal.call.outcome = CallOutcome::NotEmulated;
-                journal.call.note = Some(format!("{refusal:#}"));
-                journal.finish(launch::NOT_EMULATED.into());
+                stage.send(Event::Refused(refusal));
+                // Before its input ends.
+                return Delegate::kill();
             }
-        });
+        }
     }
 }

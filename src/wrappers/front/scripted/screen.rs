@@ -29,11 +29,8 @@ impl Write for Stdout {
 }
 
 impl Screen {
-    pub fn holding() -> Self {
-        Self {
-            held: Some(Vec::new()),
-            ..Self::default()
-        }
+    pub fn hold(&mut self) {
+        self.held = Some(Vec::new());
     }
 
     /// For agy's standard output.
