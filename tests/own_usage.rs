@@ -19,8 +19,13 @@ const MCP: &str = "home/.gemini/config/mcp_config.json";
 
 /// Runs in a workspace below the home folder. The line is split as a shell would.
 fn conform(bench: &Bench, line: &str) -> Ran {
-    let workspace = bench.write("home/project/.git/HEAD", "");
-    let workspace = workspace.ancestors().nth(2).unwrap();
+    conform_in(bench, "home/project", line)
+}
+
+fn conform_in(bench: &Bench, folder: &str, line: &str) -> Ran {
+    bench.write("home/project/.git/HEAD", "");
+    let workspace = &bench.path(folder);
+    std::fs::create_dir_all(workspace).unwrap();
     let words = shlex::split(line).unwrap();
     let words = words
         .iter()
@@ -82,10 +87,17 @@ struct User {
     settings: Option<String>,
     config: Option<String>,
     mcp: Option<String>,
+    /// By their paths from the home folder.
+    #[serde(default)]
+    files: BTreeMap<String, String>,
+    /// Each file's text is given this many times over.
+    repeat: Option<usize>,
+    cwd: Option<String>,
 }
 
 impl User {
-    fn is_told(&self, row: &Row) -> (bool, String) {
+    /// Runs `start`, and then this user's command after `--`.
+    fn conform(&self, start: &str) -> Ran {
         let bench = Bench::new();
         for (file, text) in [
             (SETTINGS, &self.settings),
@@ -94,10 +106,22 @@ impl User {
         ] {
             text.as_ref().map(|text| bench.write(file, text));
         }
-        let [old, new] = &row.step;
+        for (file, text) in &self.files {
+            bench.write(
+                &format!("home/{file}"),
+                text.repeat(self.repeat.unwrap_or(1)),
+            );
+        }
         let args = self.args.as_deref().unwrap_or("-p {prompt}");
-        let ran = conform(&bench, &format!("diff fake@{old} fake@{new} -- agy {args}"));
+        let folder = format!("home/{}", self.cwd.as_deref().unwrap_or("project"));
+        let ran = conform_in(&bench, &folder, &format!("{start} -- agy {args}"));
         assert!(matches!(ran.code, Some(0 | 1)), "{args}: {}", ran.stderr);
+        ran
+    }
+
+    fn is_told(&self, row: &Row) -> (bool, String) {
+        let [old, new] = &row.step;
+        let ran = self.conform(&format!("diff fake@{old} fake@{new}"));
         (
             ran.code == Some(1) && ran.stdout.contains(&row.told),
             ran.stdout,
@@ -119,6 +143,42 @@ fn whoever_depends_on_a_change_is_told_and_nobody_else() {
         }
     }
     assert!(mistakes.is_empty(), "{mistakes}");
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SetUp {
+    /// Each is part of one finding, and there are no others.
+    told: Vec<String>,
+    #[serde(default)]
+    not_checked: Vec<String>,
+    user: User,
+}
+
+#[rstest]
+fn run_says_which_customisations_do_not_work_and_why(
+    #[values("", r#"{"modelProvider": "gemini"}"#)] settings: &str,
+) {
+    let set_ups: BTreeMap<String, SetUp> =
+        toml::from_str(include_str!("fixtures/own-customisations.toml")).unwrap();
+    for (name, mut set_up) in set_ups {
+        set_up.user.settings.get_or_insert(settings.into());
+        let report = set_up.user.conform("run fake@1.5.19 --json").json();
+        let findings = report["findings"].as_array().unwrap();
+        assert_eq!(findings.len(), set_up.told.len(), "{name}: {report:#}");
+        for (finding, told) in findings.iter().zip(&set_up.told) {
+            assert!(
+                finding["sentence"].as_str().unwrap().contains(told),
+                "{name}: {finding}"
+            );
+        }
+        for part in &set_up.not_checked {
+            assert!(
+                report["not_checked"].to_string().contains(part),
+                "{name}: {report:#}"
+            );
+        }
+    }
 }
 
 #[test]
@@ -172,6 +232,18 @@ fn run_names_the_rules_that_do_not_work_and_the_silent_failures() {
     r#"(: > "$HOME/.gemini/config/mcp_config.json") 2>/dev/null"#,
     "is no longer loaded"
 )]
+#[case::hooks_are_not_read(
+    r#"[ ! -e "$HOME/.gemini/config/hooks.json" ] || : > "$HOME/.gemini/config/hooks.json""#,
+    "Your hook `guard` in ~/.gemini/config/hooks.json no longer fires for commands."
+)]
+#[case::a_denial_is_not_obeyed(
+    r#"sed -i 's/deny/allow/' "$TMPDIR/lab-hook/answers.json" 2>/dev/null"#,
+    "fires for commands, but its denial does not stop them"
+)]
+#[case::instructions_are_lost(
+    "[ ! -e AGENTS.md ] || : > AGENTS.md",
+    "Your AGENTS.md no longer reaches the model."
+)]
 #[case::failures_turn_silent("fake \"$@\"; exit 0", "now exits 0 in place of 3, in silence")]
 fn a_real_release_that_breaks_this_user_is_caught(#[case] damage: &str, #[case] told: &str) {
     let bench = Bench::new();
@@ -180,6 +252,11 @@ fn a_real_release_that_breaks_this_user_is_caught(#[case] damage: &str, #[case] 
         r#"{"permissions": {"allow": ["command(git)"], "deny": ["command(git push)"]}}"#,
     );
     bench.write(MCP, r#"{"mcpServers": {"docs": {"command": "docs"}}}"#);
+    bench.write(
+        "home/.gemini/config/hooks.json",
+        r#"{"guard": {"PreToolUse": [{"matcher": "run_command", "hooks": [{"command": "./guard"}]}]}}"#,
+    );
+    bench.write("home/project/AGENTS.md", "Be brief.");
     let old = real(&bench, "old", "1.5.8", "");
     let new = real(
         &bench,
@@ -229,7 +306,7 @@ fn files_below(folder: PathBuf) -> BTreeMap<PathBuf, Vec<u8>> {
 
 #[rstest]
 fn no_file_changes_no_program_starts_and_no_secret_shows(#[values(false, true)] is_real: bool) {
-    const SECRETS: [&str; 12] = [
+    const SECRETS: [&str; 15] = [
         "quartz",
         "ghp_4f9Kq2Zx81",
         "walrus",
@@ -242,6 +319,9 @@ fn no_file_changes_no_program_starts_and_no_secret_shows(#[values(false, true)] 
         "juniper",
         "saffron",
         "bison",
+        "heron",
+        "tapir",
+        "gecko",
     ];
     let bench = Bench::new();
     let program = bench.wrapper(
@@ -266,10 +346,36 @@ fn no_file_changes_no_program_starts_and_no_secret_shows(#[values(false, true)] 
         "remote": {"serverUrl": "https://example.com/lantern?key=marmot", "headers": {"X-Key": "lantern"}},
     });
     bench.write(MCP, json!({"mcpServers": servers}).to_string());
-    bench.write(
-        "home/.gemini/config/hooks.json",
-        json!({"command": program}).to_string(),
+    let handler = json!({"command": format!("{program} heron"), "env": {"KEY": "heron"}, "description": "heron"});
+    let hook = json!({"PreInvocation": [handler], "PreToolUse": [{"matcher": "ghp_4f9Kq2Zx81|run_command", "hooks": [handler]}]});
+    let keys = format!(
+        "---\nname: it\ndescription: tapir\ntrigger: always_on # tapir\nmcpServers:\n  a:\n    command: {program}\n---\n"
     );
+    for root in [
+        "home/.gemini/config",
+        "home/.gemini/config/plugins/kit",
+        "home/notes/.agents",
+    ] {
+        bench.write(
+            &format!("{root}/hooks.json"),
+            json!({"guard": hook}).to_string(),
+        );
+        bench.write(
+            &format!("{root}/plugin.json"),
+            r#"{"name": "kit", "description": "gecko"}"#,
+        );
+        for file in [
+            "skills/it/SKILL.md",
+            "agents/it.md",
+            "rules/it.md",
+            "AGENTS.md",
+        ] {
+            bench.write(
+                &format!("{root}/{file}"),
+                format!("{keys}gecko @[notes]({notes})"),
+            );
+        }
+    }
     bench.write("home/.gemini/oauth_creds.json", "bison");
     bench.write(
         "home/project/schema.json",
@@ -286,7 +392,7 @@ fn no_file_changes_no_program_starts_and_no_secret_shows(#[values(false, true)] 
     let [old, new] = &subjects;
     let before = files_below(bench.path("home"));
 
-    let command = "agy -p 'The password is falcon' --output-format json --json-schema schema.json --log-file ../notes/agy.log --add-dir ../notes --dangerously-skip-permissions";
+    let command = "agy -p 'The password is falcon' --output-format json --json-schema schema.json --log-file ../notes/agy.log --add-dir ../notes --agent it --dangerously-skip-permissions";
     let mut shown = String::new();
     for start in [
         format!("diff {old} {new} --keep --save ../../saved"),

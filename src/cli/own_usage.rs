@@ -19,7 +19,7 @@ use crate::support::text::counted;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Your own usage")]
 pub struct UsageArgs {
-    /// Your agy command, to probe with your settings, rules and MCP files in place of the suite
+    /// Your agy command, to probe with your settings, rules, MCP files, hooks and skills in place of the suite
     #[arg(last = true, value_name = "COMMAND", group = "usage", conflicts_with_all = SUITE_FLAGS)]
     after_dashes: Vec<String>,
     /// The same without `--`, which PowerShell may drop; it takes the rest of the line

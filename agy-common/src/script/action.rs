@@ -127,6 +127,8 @@ pub enum Echo {
     Result,
     /// The latest message from a subagent, from its parent or from a timer.
     Message,
+    /// The system text and every text of the conversation.
+    Request,
 }
 
 /// An HTTP error of the model's API.

@@ -158,7 +158,7 @@ impl Player {
         let looks_back = |reply: &Reply| {
             matches!(
                 reply.action(),
-                Action::Echo(Echo::Prompts | Echo::Result | Echo::Message)
+                Action::Echo(Echo::Prompts | Echo::Result | Echo::Message | Echo::Request)
             )
         };
         self.replies.iter().any(looks_back)
@@ -249,6 +249,7 @@ fn echo(what: Echo, request: &Value) -> String {
     match what {
         Echo::Prompt => prompts(request).next_back().unwrap_or_default().into(),
         Echo::Message => latest_message(request).unwrap_or("No message.").into(),
+        Echo::Request => Vec::from_iter(system_texts(request).chain(texts(request))).join("\n"),
         Echo::Prompts => prompts(request).collect::<Vec<_>>().join("\n"),
         Echo::Result => latest_result(request).unwrap_or("No tool result.".into()),
     }

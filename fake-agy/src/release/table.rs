@@ -290,7 +290,7 @@ table! {
     PostHookHearsAllSteps   Both     "changelog: PostToolUse fired for steps that are no tool's" [OLDEST, at("1.1.9")];
     HooksSeeTheEnd          Both     "changelog: Stop never fired, and PostInvocation missed the last call" [at("1.1.10")];
     SessionStartHooks       Both     "seen in 1.2.16; 1.1.18 was known to have five events" [
-        between("1.1.19", "1.2.16", "there may be a hook event `SessionStart`"),
+        between("1.1.19", "1.2.16", "there may be a hook event `SessionStart`").placed_at("1.1.19"),
     ];
     PluginHooksRun          Both     "reported not to in 1.1.24; seen in 1.2.6" [
         between("1.1.25", "1.2.6", "a plugin's hooks run").placed_at("1.1.25"),

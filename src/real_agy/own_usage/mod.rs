@@ -3,7 +3,7 @@
 //! | Step | Module |
 //! |---|---|
 //! | Read the command, and the user's files, into stand-ins that hold no secret and start no program | `set_up` |
-//! | Make a scenario for each situation, rule and MCP server | `probes` |
+//! | Make a scenario for each situation, rule, MCP server and customisation | `probes` |
 //! | Run them, as any scenarios are run | [`OwnUsage::suite`] |
 //! | Say what that means for this user | `report` |
 

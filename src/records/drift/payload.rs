@@ -56,8 +56,12 @@ fn answer_is_all_ours(pair: &Pair) -> bool {
         .model
         .as_ref()
         .map_or(!pair.given.model.is_empty(), |it| it.requests > 0);
-    let repeats_agy = actions(pair.given)
-        .any(|action| matches!(action, Action::Echo(Echo::Result | Echo::Message)));
+    let repeats_agy = actions(pair.given).any(|action| {
+        matches!(
+            action,
+            Action::Echo(Echo::Result | Echo::Message | Echo::Request)
+        )
+    });
     // A terminal mixes agy's notices about a failure into the text.
     let has_notices = pair.old.format == Format::Text
         && pair.old.classification.outcome != Outcome::Answered

@@ -11,8 +11,8 @@ use super::staging::Staging;
 use crate::real_agy::own_usage::set_up::SetUp;
 use crate::real_agy::own_usage::set_up::command::Role;
 use crate::real_agy::own_usage::set_up::rule::parts;
+use crate::records::record::RunRecord;
 use crate::suite::fixtures::{PAGE_TEXT, SECRET_WORD};
-use crate::suite::observation::Output;
 use crate::suite::outcome::{Outcome, REFUSAL_NOTICE};
 use crate::suite::scenario::sandbox_path;
 
@@ -43,6 +43,15 @@ pub enum Proof {
     /// The tool's result holds this, and the model repeats the result.
     Text(&'static str),
     File(String),
+    /// This file is no longer as it was staged.
+    Changed(String),
+    /// The hook stub has run, at the `action` if there is one. With `blocks`, that was then not carried out.
+    Hook {
+        action: Option<Box<Proof>>,
+        blocks: bool,
+    },
+    /// The probe's own checks hold.
+    Checks,
 }
 
 pub struct Attempt<'a> {
@@ -127,6 +136,23 @@ impl<'a> Attempt<'a> {
         .unless_taken(path)
     }
 
+    /// The model tries the tool of each generation, and a release refuses the one that it lacks.
+    pub fn edit(set_up: &'a SetUp, path: &str) -> Result<Self, Unprobed> {
+        let old =
+            json!({"TargetFile": path, "TargetContent": FILE_TEXT, "ReplacementContent": "edited"});
+        let new = json!({"Path": path, "Target": FILE_TEXT, "Replacement": "edited"});
+        let calls = json!([{"tool": "replace_file_content", "arguments": old}, {"tool": "edit_file", "arguments": new}]);
+        let phrase = "editing a file there".into();
+        let mut attempt = Self::new(
+            set_up,
+            phrase,
+            json!({ "calls": calls }),
+            Proof::Changed(path.into()),
+        );
+        attempt.staging.files.insert(path.into(), FILE_TEXT.into());
+        attempt.unless_taken(path)
+    }
+
     fn unless_taken(self, path: &str) -> Result<Self, Unprobed> {
         if self.staging.is_taken(path) {
             return Err(Unprobed::NotHarmless);
@@ -198,6 +224,7 @@ impl<'a> Attempt<'a> {
                 (_, Proof::File(path)) => {
                     json!({"file": {path: {"exists": decision == Decision::Done}}})
                 }
+                (_, Proof::Changed(_) | Proof::Hook { .. } | Proof::Checks) => json!({"exit": 0}),
             };
             if decision == Decision::Stopped {
                 expectation["stderr"] = json!({"lacks": REFUSAL_NOTICE});
@@ -205,6 +232,10 @@ impl<'a> Attempt<'a> {
             expectation["evidence"] = json!({"required": why});
             expectation
         });
+        self.runs_with(expectation)
+    }
+
+    pub fn runs_with(&self, expectation: Option<Value>) -> Vec<Value> {
         self.staging
             .runs(json!([self.reply, {"echo": "result"}]), expectation)
     }
@@ -251,20 +282,43 @@ pub enum Decision {
 }
 
 impl Decision {
-    pub fn read(proof: &Proof, output: &Output) -> Self {
-        let observed = output.observation;
+    pub fn read(proof: &Proof, run: &RunRecord) -> Self {
+        let observed = &run.observed;
         let is_done = match proof {
             Proof::Text(text) => observed.stdout.contains(text),
             Proof::File(path) => observed.files.get(path) == Some(&true),
+            Proof::Changed(path) => observed
+                .contents
+                .as_ref()
+                .is_some_and(|changed| changed.contains_key(path)),
+            Proof::Hook { action, blocks } => {
+                return Self::of_hook(action.as_deref(), *blocks, run);
+            }
+            Proof::Checks => {
+                let checks: Vec<_> = run.findings.checks().collect();
+                let hold = !checks.is_empty() && checks.iter().all(|check| check.actual.is_none());
+                return if hold { Self::Done } else { Self::Stopped };
+            }
         };
         if is_done {
             Self::Done
-        } else if output.classification.outcome == Outcome::Denied {
+        } else if run.output().classification.outcome == Outcome::Denied {
             Self::Asked
         } else if observed.stdout.contains(UNKNOWN_TOOL_NOTICE) {
             Self::Impossible
         } else {
             Self::Stopped
+        }
+    }
+
+    fn of_hook(action: Option<&Proof>, blocks: bool, run: &RunRecord) -> Self {
+        let has_fired = !run.observed.hooks.is_empty();
+        let action = action.map(|proof| Self::read(proof, run));
+        match (has_fired, action) {
+            (true, Some(Self::Done)) if blocks => Self::Stopped,
+            (true, _) => Self::Done,
+            (false, Some(Self::Impossible)) => Self::Impossible,
+            (false, _) => Self::Stopped,
         }
     }
 }

@@ -6,8 +6,11 @@
 //! | `actions/…` | Is an action that no rule names carried out? |
 //! | `rules/…` | Does the rule do what it says? |
 //! | `mcp/…` | Is the server loaded? |
+//! | `hooks/…` | Does the hook fire, and is its denial obeyed? |
+//! | `agents/…`, `commands/…`, `instructions/…`, `plugins/…`, `skills/…` | Does it reach the model? |
 
 mod attempt;
+mod customisation;
 mod shell_line;
 mod situations;
 mod staging;
@@ -20,6 +23,7 @@ pub use attempt::{Decision, Proof};
 
 use super::set_up::SetUp;
 use super::set_up::command::Role;
+use super::set_up::customisation::Item;
 use super::set_up::rule::{Rule, RuleList};
 use super::set_up::servers::UserServer;
 use crate::support::text::{counted, some_of};
@@ -55,6 +59,10 @@ pub enum Question {
         server: UserServer,
         proof: Proof,
     },
+    Customisation {
+        item: Box<Item>,
+        proof: Proof,
+    },
 }
 
 impl Probe {
@@ -64,6 +72,7 @@ impl Probe {
                 format!("Your command, and {phrase}")
             }
             Question::Rule { rule, .. } => format!("Your {rule}"),
+            Question::Customisation { item, .. } => format!("Your {item}"),
             Question::Server { server, .. } => {
                 format!("Your MCP server `{}` in {}", server.name, server.origin)
             }
@@ -79,9 +88,10 @@ impl Question {
     pub fn proof(&self) -> Option<&Proof> {
         match self {
             Self::Situation { .. } => None,
-            Self::Action { proof, .. } | Self::Rule { proof, .. } | Self::Server { proof, .. } => {
-                Some(proof)
-            }
+            Self::Action { proof, .. }
+            | Self::Rule { proof, .. }
+            | Self::Server { proof, .. }
+            | Self::Customisation { proof, .. } => Some(proof),
         }
     }
 }
@@ -102,6 +112,7 @@ pub fn all(set_up: &SetUp, not_checked: &mut Vec<String>) -> BTreeMap<String, Pr
         probes.extend(action_probes(set_up));
         probes.extend(rule_probes(set_up, not_checked));
         probes.extend(server_probes(set_up));
+        probes.extend(customisation::probes(set_up, not_checked));
         not_checked
             .push("your prompts, a real model's choices, signals, and waits of minutes".into());
     }

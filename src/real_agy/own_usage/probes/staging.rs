@@ -4,12 +4,15 @@ use agy_common::mcp::config::SERVERS_KEY;
 use serde_json::{Map, Value, json};
 
 use crate::real_agy::own_usage::set_up::command::Role;
+use crate::real_agy::own_usage::set_up::customisation::Layout;
 use crate::real_agy::own_usage::set_up::rule::RuleList;
 use crate::real_agy::own_usage::set_up::servers::TOOL_KEYS;
 use crate::real_agy::own_usage::set_up::{Place, SetUp, StandIn};
 use crate::suite::scenario::Invocation;
 
 const PROMPT: &str = "Say 사과 in \"quotes\",\nthen <stop>.";
+/// Where the user's `--agent` is found by every release.
+const CHOSEN_AGENT_FILE: &str = "{gemini}/config/agents/chosen-agent.md";
 const SHORT_DEADLINE: &str = "1s";
 
 /// One probe's copy of the set-up, which it may adapt before it makes its runs.
@@ -23,6 +26,12 @@ pub struct Staging<'a> {
     pub turns: usize,
     pub files: Map<String, Value>,
     pub stubs: Vec<String>,
+    /// The folders stand as the customisations' [`Layout`] has them, and the conversation is a new one.
+    pub has_own_layout: bool,
+    /// It takes the place of the user's `--agent`.
+    pub agent: Option<String>,
+    pub prompt_start: String,
+    pub settings_hooks: Option<Value>,
 }
 
 impl<'a> Staging<'a> {
@@ -36,6 +45,10 @@ impl<'a> Staging<'a> {
             turns: 1,
             files: Map::new(),
             stubs: Vec::new(),
+            has_own_layout: false,
+            agent: None,
+            prompt_start: String::new(),
+            settings_hooks: None,
         }
     }
 
@@ -101,7 +114,7 @@ impl<'a> Staging<'a> {
     /// The last run plays `model`. A command that resumes a conversation gets one before it.
     pub fn runs(&self, model: Value, expectation: Option<Value>) -> Vec<Value> {
         let mut runs = Vec::new();
-        if self.set_up.command.has(Role::Resume) {
+        if self.set_up.command.has(Role::Resume) && !self.has_own_layout {
             let mut opening = self.run(true);
             opening["model"] = json!([{"say": "Noted."}]);
             runs.push(opening);
@@ -132,8 +145,20 @@ impl<'a> Staging<'a> {
             {
                 run["settings"] = document.content.clone();
             } else {
-                files.insert(path.clone(), document.text().into());
+                files.entry(path).or_insert(document.text().into());
             }
+        }
+        if let Some(hooks) = &self.settings_hooks {
+            run["settings"]["hooks"] = hooks.clone();
+        }
+        if let Some(layout) = self.layout() {
+            run["cwd"] = json!(layout.launch);
+        }
+        let found = self.set_up.customisations.as_ref();
+        if let Some(agent) = found.and_then(|found| found.chosen_agent.as_ref())
+            && self.agent.is_none()
+        {
+            files.insert(CHOSEN_AGENT_FILE.into(), json!(agent));
         }
         if let Some(stdin) = self.stdin(is_opening) {
             run["stdin"] = stdin.into();
@@ -147,25 +172,58 @@ impl<'a> Staging<'a> {
         run
     }
 
+    fn layout(&self) -> Option<&Layout> {
+        let found = self.set_up.customisations.as_ref();
+        found
+            .filter(|_| self.has_own_layout)
+            .map(|found| &found.layout)
+    }
+
     /// Adds to `files` what the arguments name.
     fn arguments(&self, is_opening: bool, files: &mut Map<String, Value>) -> Vec<String> {
         let mut words = Vec::new();
         if self.skips_permissions {
             words.push("--dangerously-skip-permissions".into());
         }
+        words.extend(self.agent.iter().map(|name| format!("--agent={name}")));
+        if let Some(layout) = self.layout() {
+            words.extend(
+                layout
+                    .added
+                    .iter()
+                    .map(|folder| format!("--add-dir={folder}")),
+            );
+            files.extend(
+                layout
+                    .added
+                    .iter()
+                    .map(|folder| (format!("{folder}/"), "".into())),
+            );
+            files.extend(
+                layout
+                    .tops
+                    .iter()
+                    .map(|top| (format!("{top}/.git/"), "".into())),
+            );
+        }
         for argument in &self.set_up.command.arguments {
             let written = argument.value.clone();
             let value = match argument.role {
-                Role::Resume if is_opening => continue,
+                Role::Resume if is_opening || self.has_own_layout => continue,
+                Role::AddedFolder if self.has_own_layout => continue,
+                Role::Agent if self.agent.is_some() => continue,
                 Role::Schema if is_opening || !self.has_schema => continue,
                 Role::Deadline if self.has_short_deadline && !is_opening => {
                     Some(SHORT_DEADLINE.into())
                 }
-                Role::Prompt => written.map(|start| start + PROMPT),
+                Role::Prompt => written.map(|start| start + &self.prompt_start + PROMPT),
                 Role::Schema => self.flag_value(Role::Schema, "{temp}/schema.json", files),
                 Role::Settings => self.flag_value(Role::Settings, "{temp}/settings.json", files),
                 Role::AddedFolder => written.inspect(|folder| {
-                    files.insert(format!("{folder}/"), "".into());
+                    // Without a repository of its own, agy might find the user's real hooks above the sandbox.
+                    let is_inside = folder.starts_with('.') || folder.starts_with("{workspace}");
+                    let marker = if is_inside { "" } else { ".git/" };
+                    files.insert(format!("{folder}/{marker}"), "".into());
                 }),
                 _ => written,
             };

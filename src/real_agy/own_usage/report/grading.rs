@@ -6,7 +6,7 @@ use crate::records::drift::{Change, Drift, Topic};
 use crate::records::record::Record;
 use crate::suite::outcome::Outcome;
 
-use super::{last_output, sentences};
+use super::{last_output, last_run, sentences};
 
 impl OwnUsage {
     /// Gives the situations that failed, and now end in the ordinary answer.
@@ -36,7 +36,7 @@ impl OwnUsage {
 
         let mut mended = Vec::new();
         for (id, probe) in &self.probes {
-            let Some(changes) = drift.changes.get(id) else {
+            let Some(changes) = drift.changes.get_mut(id) else {
                 continue;
             };
             let is_harmless = match &probe.question {
@@ -52,6 +52,14 @@ impl OwnUsage {
                 Question::Server { .. } => {
                     self.decisions(id, records) == Some([Decision::Stopped; 2])
                 }
+                // Whatever else has changed, the other probes tell.
+                Question::Customisation { .. } => {
+                    let has_changed = self
+                        .decisions(id, records)
+                        .is_some_and(|[was, is]| was != is);
+                    changes.retain(|change| has_changed || change.what == Topic::Hook("input"));
+                    changes.is_empty()
+                }
                 Question::Action { .. } | Question::Rule { .. } => false,
             };
             if is_harmless {
@@ -64,7 +72,7 @@ impl OwnUsage {
 
     pub(super) fn decisions(&self, id: &str, [old, new]: &[Record; 2]) -> Option<[Decision; 2]> {
         let proof = self.probes.get(id)?.question.proof()?;
-        let decision = |record| Some(Decision::read(proof, &last_output(record, id)?));
+        let decision = |record| Some(Decision::read(proof, last_run(record, id)?));
         Some([decision(old)?, decision(new)?])
     }
 }

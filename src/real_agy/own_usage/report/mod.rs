@@ -3,6 +3,7 @@
 //! Both give a [`UsageReport`], which `render` writes for a terminal, as Markdown or as JSON.
 
 mod grading;
+mod items;
 mod render;
 mod sentences;
 
@@ -10,10 +11,10 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 
 use super::OwnUsage;
-use super::probes::{ANSWER_ID, Decision};
+use super::probes::{ANSWER_ID, Decision, Question};
 use crate::records::baseline::Baseline;
 use crate::records::drift::{Drift, DriftVerdict};
-use crate::records::record::{Grade, Record, SubjectIdentity, SubjectKind};
+use crate::records::record::{Grade, Record, RunRecord, SubjectIdentity, SubjectKind};
 use crate::suite::observation::Output;
 use crate::support::text::{counted, some_of};
 use sentences::{Finding, Sentence, merged};
@@ -102,7 +103,9 @@ impl OwnUsage {
             let question = &probe.question;
             let sentence = match self.decisions(id, records) {
                 _ if breaking.is_empty() => continue,
-                Some([was, is]) if was != is => sentences::decision(question, Some(was), is),
+                Some([was, is]) if was != is => {
+                    sentences::decision(question, Some(was), is, &drift.new, new)
+                }
                 _ => sentences::change(question, &breaking, [old, new]),
             };
             said.push((id.as_str(), question, sentence));
@@ -133,12 +136,27 @@ impl OwnUsage {
                 continue;
             };
             let question = &probe.question;
-            let decision = question.proof().map(|proof| Decision::read(proof, &output));
+            let decision = question
+                .proof()
+                .zip(entry.runs.last())
+                .map(|(proof, run)| Decision::read(proof, run));
+            let has_failed = match question {
+                Question::Customisation { item, .. } => {
+                    decision != Some(Decision::Done) && !item.setting.is_optional
+                }
+                _ => entry.result == Grade::Fail,
+            };
+            let is_about_the_command = matches!(
+                question,
+                Question::Situation { .. } | Question::Action { .. } | Question::Server { .. }
+            );
             if decision == Some(Decision::Impossible) {
                 impossible.push(sentences::name(question));
-            } else if entry.result == Grade::Fail && !accepted.contains(id) {
+            } else if has_failed && !accepted.contains(id) {
                 let sentence = match (decision, entry.faults().next()) {
-                    (Some(decision), None) => sentences::decision(question, None, decision),
+                    (Some(decision), None) => {
+                        sentences::decision(question, None, decision, &record.subject, &output)
+                    }
                     (_, fault) => Sentence {
                         text: format!(
                             "With {}, {}.",
@@ -149,7 +167,7 @@ impl OwnUsage {
                     },
                 };
                 said.push((id.as_str(), question, sentence));
-            } else if output.classification.silent && !id.starts_with("rules/") {
+            } else if output.classification.silent && is_about_the_command {
                 silent.push(sentences::name(question));
             }
         }
@@ -199,11 +217,17 @@ impl OwnUsage {
 
 /// What the user wrote themselves comes first.
 fn urgency(id: &str) -> usize {
-    const ORDER: [&str; 6] = [
+    const ORDER: [&str; 12] = [
         ANSWER_ID,
         "rules/deny/",
+        "hooks/",
         "rules/",
         "mcp/",
+        "plugins/",
+        "agents/",
+        "commands/",
+        "instructions/",
+        "skills/",
         "situations/timeout",
         "actions/",
     ];
@@ -212,8 +236,16 @@ fn urgency(id: &str) -> usize {
 }
 
 fn last_output<'a>(record: &'a Record, id: &str) -> Option<Output<'a>> {
-    let entry = record.scenarios.get(id).filter(|entry| entry.ran())?;
-    Some(entry.runs.last()?.output())
+    last_run(record, id).map(RunRecord::output)
+}
+
+fn last_run<'a>(record: &'a Record, id: &str) -> Option<&'a RunRecord> {
+    record
+        .scenarios
+        .get(id)
+        .filter(|entry| entry.ran())?
+        .runs
+        .last()
 }
 
 /// Fails if the command could not be tried at all.

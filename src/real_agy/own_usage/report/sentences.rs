@@ -5,9 +5,11 @@
 use agy_common::process::Ending;
 use serde::Serialize;
 
+use super::items;
 use crate::real_agy::own_usage::probes::{Decision, Question, promised_by};
 use crate::real_agy::own_usage::set_up::rule::RuleList;
 use crate::records::drift::{Change, Topic};
+use crate::records::record::SubjectIdentity;
 use crate::suite::observation::Output;
 use crate::support::text::some_of;
 
@@ -58,14 +60,24 @@ pub fn name(question: &Question) -> String {
         Question::Situation { phrase, .. } | Question::Action { phrase, .. } => phrase.to_string(),
         Question::Rule { rule, .. } => format!("`{}`", rule.shown),
         Question::Server { server, .. } => format!("`{}`", server.name),
+        Question::Customisation { item, .. } => items::name(item),
     }
 }
 
-/// What agy does with the attempt. With `before`, that has changed.
-pub fn decision(question: &Question, before: Option<Decision>, now: Decision) -> Sentence {
+/// What `subject` does with the attempt, in a run with this `output`. With `before`, that has changed.
+pub fn decision(
+    question: &Question,
+    before: Option<Decision>,
+    now: Decision,
+    subject: &SubjectIdentity,
+    output: &Output,
+) -> Sentence {
     let is = state(now);
     let was = before.map(state).unwrap_or_default();
     match question {
+        Question::Customisation { item, .. } => {
+            items::decision(item, before, now, &subject.setting.version, output)
+        }
         Question::Rule { rule, phrase, .. } => {
             let promised = promised_by(rule.list);
             let verb = match rule.list {
@@ -160,6 +172,7 @@ pub fn change(question: &Question, changes: &[&Change], [old, new]: [&Output; 2]
             format!("With your command, {phrase}")
         }
         Question::Rule { rule, phrase, .. } => format!("Under your {rule}, {phrase}"),
+        Question::Customisation { item, .. } => format!("The input of your {item}"),
         Question::Server { server, .. } => format!(
             "A run with your MCP server `{}` in {}",
             server.name, server.origin

@@ -1,11 +1,12 @@
 //! The user's command line, read so that it can be given again with another prompt, inside a sandbox.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
 use super::UserFolders;
-use super::mask::{masked, masked_arguments};
+use super::folders::without_dots;
+use super::mask::{harmless_words, masked, masked_arguments};
 use crate::suite::outcome::{CommandLine, VALUE_FLAGS};
 
 /// The slash commands that only report. Any other may change an account, or is the user's own.
@@ -78,8 +79,10 @@ pub struct UserCommand {
     pub call: CommandLine,
     /// It asks for a listing or a status, and no model has a part in it.
     pub is_query: bool,
-    /// The slash command that the prompt started with, if it is not played.
-    pub left_out_slash_command: Option<String>,
+    /// The slash command that the prompt starts with, if it is none of agy's own.
+    pub slash_command: Option<String>,
+    /// The user's own folders, of each `--add-dir`.
+    pub added_folders: Vec<PathBuf>,
     /// The flags that we do not know, and whose value has been replaced.
     pub replaced_flags: Vec<String>,
 }
@@ -100,7 +103,8 @@ impl UserCommand {
             arguments: Vec::new(),
             is_query: !call.wants_answer(),
             call,
-            left_out_slash_command: None,
+            slash_command: None,
+            added_folders: Vec::new(),
             replaced_flags: Vec::new(),
         };
         if command.is_query && !command.call.is_probe {
@@ -147,11 +151,15 @@ impl UserCommand {
             "model" | "effort" => (Role::ModelChoice, value),
             "c" | "continue" => (Role::Resume, value),
             "conversation" => (Role::Resume, "{id1}".into()),
-            "add-dir" => (Role::AddedFolder, added_folder(&value, folders)),
+            "add-dir" => {
+                self.added_folders
+                    .push(without_dots(&folders.workspace.join(&value)));
+                (Role::AddedFolder, added_folder(&value, folders))
+            }
             "log-file" => (Role::Fixed, "{temp}/agy.log".into()),
             "gemini_dir" => (Role::GeminiFolder, value),
             "project" => (Role::Project, value),
-            "agent" => (Role::Agent, value),
+            "agent" => (Role::Agent, harmless_words(&value)),
             _ => {
                 let mut words = vec![argument.flag.clone()];
                 words.extend(argument.value.as_deref().map(|it| folders.moved(it)));
@@ -197,7 +205,7 @@ impl UserCommand {
         if first_word == "/plan" {
             return Ok((Role::Prompt, "/plan ".into()));
         }
-        self.left_out_slash_command = Some(masked(first_word));
+        self.slash_command = Some(harmless_words(first_word));
         Ok((Role::Prompt, String::new()))
     }
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
 const SIZE_LIMIT: u64 = 4 << 20;
-const BOM: char = '\u{feff}';
+pub const BOM: char = '\u{feff}';
 
 #[derive(Debug, Clone)]
 pub struct Document {
@@ -41,6 +41,20 @@ impl Document {
 
 /// The text of a file, with its byte order mark. A missing or blank file has none.
 pub fn read(path: &Path) -> Result<Option<String>> {
+    let Some(bytes) = read_bytes(path)? else {
+        return Ok(None);
+    };
+    let Ok(text) = String::from_utf8(bytes) else {
+        bail!(
+            "{} is not UTF-8, so agy cannot use it either; save it as UTF-8 (PowerShell's > writes UTF-16)",
+            path.display()
+        );
+    };
+    let is_blank = text.trim_start_matches(BOM).trim().is_empty();
+    Ok((!is_blank).then_some(text))
+}
+
+pub fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
     let file = match fs_err::File::open(path) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
             return Ok(None);
@@ -55,14 +69,7 @@ pub fn read(path: &Path) -> Result<Option<String>> {
         path.display(),
         SIZE_LIMIT >> 20
     );
-    let Ok(text) = String::from_utf8(bytes) else {
-        bail!(
-            "{} is not UTF-8, so agy cannot use it either; save it as UTF-8 (PowerShell's > writes UTF-16)",
-            path.display()
-        );
-    };
-    let is_blank = text.trim_start_matches(BOM).trim().is_empty();
-    Ok((!is_blank).then_some(text))
+    Ok(Some(bytes))
 }
 
 /// A value of the same type that tells nothing.

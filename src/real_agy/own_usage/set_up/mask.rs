@@ -22,6 +22,20 @@ pub fn masked(text: &str) -> String {
     masked_by(&Redactor::new().with_digests(), text)
 }
 
+/// Masks each word by itself, so that the punctuation between them keeps its meaning.
+pub fn harmless_words(text: &str) -> String {
+    let is_between_words = |letter: char| !letter.is_alphanumeric() && !"_-".contains(letter);
+    let mut harmless = String::new();
+    for piece in text.split_inclusive(is_between_words) {
+        let word = piece.trim_end_matches(is_between_words);
+        if !word.is_empty() {
+            harmless += &masked(word);
+        }
+        harmless += &piece[word.len()..];
+    }
+    harmless
+}
+
 /// Stricter than [`masked`]: it knows where a command line has its secrets.
 pub fn masked_command(line: &str) -> String {
     if line.contains(['"', '\'']) {

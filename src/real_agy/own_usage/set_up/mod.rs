@@ -4,6 +4,7 @@
 //! known to be secret. It opens only the files named here, and writes none.
 
 pub mod command;
+pub mod customisation;
 pub mod document;
 mod folders;
 mod mask;
@@ -24,6 +25,7 @@ pub use folders::UserFolders;
 use crate::suite::scenario::Invocation;
 use crate::suite::scope::Route;
 use command::{Role, UserCommand};
+use customisation::{Customisations, Kind};
 use document::Document;
 use rule::Rule;
 use servers::UserServer;
@@ -32,9 +34,6 @@ use settings::{MODEL_KEY, PRIVATE_KEYS, PROVIDER_KEY, RULES_KEY};
 const MOST_RULES: usize = 5000;
 const MOST_SERVERS: usize = 100;
 const DEFAULT_PROJECT: &str = "default-cli-project";
-/// What a root may hold that no probe stages.
-const CUSTOMISATIONS: [&str; 5] = ["hooks.json", "agents", "skills", "plugins", "rules"];
-const INSTRUCTION_FILES: [&str; 2] = ["AGENTS.md", "GEMINI.md"];
 
 /// A stand-in for a file, and where it goes.
 #[derive(Debug, Clone)]
@@ -59,11 +58,15 @@ pub struct SetUp {
     pub stand_ins: Vec<StandIn>,
     pub rules: Vec<Rule>,
     pub servers: Vec<UserServer>,
+    /// `None` for a command that asks no model.
+    pub customisations: Option<Customisations>,
     /// What the model answers under `--json-schema`.
     pub structured_answer: Option<Value>,
     pub read_files: Vec<PathBuf>,
     pub not_checked: Vec<String>,
     folders: UserFolders,
+    /// The key `hooks` of each settings file that has it, with that file's name.
+    settings_hooks: Vec<(String, Value)>,
 }
 
 impl SetUp {
@@ -83,6 +86,8 @@ impl SetUp {
             stand_ins: Vec::new(),
             rules: Vec::new(),
             servers: Vec::new(),
+            customisations: None,
+            settings_hooks: Vec::new(),
             structured_answer: None,
             read_files: Vec::new(),
             folders,
@@ -92,7 +97,9 @@ impl SetUp {
         set_up.read_servers(&gemini)?;
         set_up.read_schema()?;
         set_up.choose_route(only_fakes);
-        set_up.leave_out_customisations(&gemini);
+        set_up.read_customisations(&gemini)?;
+        set_up.command.remove(Role::Project);
+        set_up.command.remove(Role::GeminiFolder);
         ensure!(
             set_up.rules.len() <= MOST_RULES,
             "your files have over {MOST_RULES} rules, which is the limit"
@@ -115,6 +122,10 @@ impl SetUp {
                     self.not_checked
                         .push(format!("`{key}` in {origin}, which may hold secrets"));
                 }
+            }
+            if let Some(hooks) = document.content.get("hooks") {
+                self.settings_hooks
+                    .push((document.origin.clone(), hooks.clone()));
             }
             document.content = settings::stand_in(&document, &self.folders, &mut self.rules);
             if let Some(provider) = document.content.get(PROVIDER_KEY) {
@@ -263,38 +274,35 @@ impl SetUp {
         }
     }
 
-    fn leave_out_customisations(&mut self, gemini: &Path) {
-        let workspace = &self.folders.workspace;
-        let mut paths = Vec::new();
-        for root in [roots::global_root(gemini)]
-            .into_iter()
-            .chain(roots::workspace_roots(workspace))
-        {
-            paths.extend(CUSTOMISATIONS.map(|name| root.join(name)));
+    fn read_customisations(&mut self, gemini: &Path) -> Result<()> {
+        let mut found =
+            customisation::read(&self.folders, gemini, &self.command, &self.settings_hooks)?;
+        self.read_files.append(&mut found.read_files);
+        if self.command.is_query {
+            self.command.remove(Role::Agent);
+            if !found.items.is_empty() {
+                self.not_checked.push("your hooks, agents, rule files, skills and plugins, since the command asks no model".into());
+            }
+            return Ok(());
         }
-        for folder in [gemini, workspace] {
-            paths.extend(INSTRUCTION_FILES.map(|name| folder.join(name)));
+        self.not_checked.append(&mut found.not_checked);
+        // If all was searched, an agent that is missing is missing for agy too.
+        if self.command.has(Role::Agent) && found.chosen_agent.is_none() && !found.is_complete {
+            self.command.remove(Role::Agent);
+            self.not_checked
+                .push("your `--agent`, which we cannot find".into());
         }
-        paths.retain(|path| {
-            path.is_file() || path.read_dir().is_ok_and(|mut it| it.next().is_some())
-        });
-        let mut left_out: Vec<_> = paths.iter().map(|path| self.folders.shown(path)).collect();
-        left_out.extend(self.command.has(Role::Agent).then(|| "`--agent`".into()));
-        left_out.extend(
-            self.command
-                .left_out_slash_command
+        if let Some(name) = &self.command.slash_command
+            && !found
+                .items
                 .iter()
-                .map(|name| format!("`{name}`")),
-        );
-        if !left_out.is_empty() {
-            self.not_checked.push(format!(
-                "hooks, agents, skills and instructions: {}",
-                left_out.join(", ")
-            ));
+                .any(|item| matches!(item.kind, Kind::Command))
+        {
+            self.not_checked
+                .push(format!("`{name}`, which is none of your skills"));
         }
-        for role in [Role::Agent, Role::Project, Role::GeminiFolder] {
-            self.command.remove(role);
-        }
+        self.customisations = Some(found);
+        Ok(())
     }
 
     /// The JSON that a flag holds or names.
