@@ -203,6 +203,13 @@ fn faults(run: &Run, setting: &Setting, output: &Output) -> Vec<String> {
     {
         faults.push(format!("it crashed: {}", output.classification.cause));
     }
+    if let Some(step) = output
+        .observation
+        .dialogue_stopped_at
+        .filter(|_| !run.may_hang_on(setting))
+    {
+        faults.push(format!("the dialogue stopped at its step {step}"));
+    }
     // On a terminal, stderr shares the stream.
     let is_stdout_free = run.invocation.stdin_mode == Some(StdinMode::Terminal)
         || run
@@ -314,6 +321,8 @@ fn missing_owner(field: &Field, output: &Output) -> Option<String> {
     let keys: Vec<_> = path.split('.').collect();
     let owner_length = match keys[0] {
         "hook" => 3,
+        // `acp.asked.0` may be absent, but not a misspelt `acp.aksed`.
+        "acp" => (keys.len() - 1).clamp(1, 3),
         "results" | "steps" => 2,
         _ => 1,
     };

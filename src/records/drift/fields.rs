@@ -210,7 +210,9 @@ impl KindComparison<'_> {
 
     fn value_change(&self, path: &str, was: &[&Value], is: &[&Value]) -> Option<Change> {
         let key = path.rsplit(['.', ' ']).next().unwrap_or(path);
-        if FOLLOWING_KEYS.contains(&key) && !self.is_scripted(path) {
+        // That another release names another version is no news.
+        let is_version = path.ends_with(".agentInfo.version");
+        if is_version || (FOLLOWING_KEYS.contains(&key) && !self.is_scripted(path)) {
             return None;
         }
         let is_by_position = self.is_aligned && was.len() == is.len();
@@ -239,9 +241,12 @@ impl KindComparison<'_> {
     }
 
     fn breaks(&self, path: &str, key: &str, was: &Value, is: &Value) -> bool {
-        let is_listing = path.contains("command.data");
+        let is_listing = path.contains("command.data") || key == "availableCommands";
         match (was, is) {
             (Value::Object(_), _) => false,
+            _ if self.pair.old.acp.is_some() && !was.is_array() => {
+                super::acp::breaks(self.pair, path, key, was, is)
+            }
             _ if self.is_scripted(path) => true,
             (Value::String(was), Value::String(is))
                 if is.trim().is_empty() && !was.trim().is_empty() =>
@@ -333,7 +338,7 @@ fn names(items: &[Value]) -> Vec<String> {
 
 /// A string itself, or an object's first member, which names it in all of agy's lists.
 fn item_name(item: &Value) -> String {
-    let named = ["action", "id", "name"]
+    let named = ["action", "id", "optionId", "modelId", "value", "name"]
         .iter()
         .find_map(|key| item.get(key));
     let name = named

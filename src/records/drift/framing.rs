@@ -16,7 +16,9 @@ pub fn changes(pair: &Pair) -> Vec<Change> {
     let before = events_by_kind(&pair.old);
     let after = events_by_kind(&pair.new);
     let mut found = Vec::new();
-    for kind in before.keys().filter(|kind| !after.contains_key(*kind)) {
+    let is_gone =
+        |kind: &&String| !after.contains_key(*kind) && !super::acp::may_be_late(pair, kind);
+    for kind in before.keys().filter(is_gone) {
         found.push(Change::breaking(
             Topic::Event(kind.clone()),
             format!("`{kind}` is no longer printed"),

@@ -9,11 +9,13 @@
 //! | `framing` | Whether stdout parses; which events come, and how many | Breaking, but for additions |
 //! | `fields` | The fields of each event | By field |
 //! | `hooks` | Which hooks run, and what they get | Breaking, but for additions |
+//! | `acp` | What an ACP client is asked, and which of the frames' values are for programs | Breaking |
 //! | `wording` | agy's own prose, and its help | Notable, but for a flag that is gone |
 //! | `checks` | Checks that held and now fail | By check |
 //!
 //! `coverage` says what could not be compared, `rerun` sorts out chance, and `verdict` sums it all up.
 
+mod acp;
 mod behaviour;
 mod checks;
 mod coverage;
@@ -241,6 +243,7 @@ fn invocation_changes(old: &RunRecord, new: &RunRecord, is_scripted: bool) -> Ve
         found.extend(payload::file_changes(&pair));
         found.extend(framing::changes(&pair));
         found.extend(fields::changes(&pair));
+        found.extend(acp::changes(&pair));
         found.extend(hooks::changes(&pair));
         found.extend(wording::changes(&pair));
         if pair.has_same_outcome() {

@@ -13,6 +13,7 @@ use super::{Change, Pair, Topic};
 use crate::records::record::RunRecord;
 use crate::suite::fixtures::{self, is_stubbed};
 use crate::suite::observation::Output;
+use crate::suite::outcome::acp::warning_in;
 use crate::suite::outcome::{Format, Outcome};
 use crate::suite::scenario::{sandbox_path, written_paths};
 
@@ -24,8 +25,11 @@ pub fn changes(pair: &Pair) -> Vec<Change> {
     }
     found.extend(prompt_change(pair));
     if answer_is_all_ours(pair) {
-        found.extend(answer_change(pair));
-        found.extend(deltas_change(pair));
+        let of_answer = answer_change(pair);
+        // Under ACP the deltas are the answer.
+        let is_same_news = of_answer.is_some() && pair.old.acp.is_some();
+        found.extend(of_answer);
+        found.extend(deltas_change(pair).filter(|_| !is_same_news));
     }
     found.extend(tool_output_change(pair));
     found.extend(deny_rule_change(pair));
@@ -71,6 +75,9 @@ fn answer_is_all_ours(pair: &Pair) -> bool {
 
 /// The answer of each turn.
 fn answers<'a>(output: &'a Output) -> Vec<&'a str> {
+    if let Some(acp) = &output.acp {
+        return acp.turns.iter().map(|turn| turn.text.as_str()).collect();
+    }
     if output.format == Format::Text {
         return vec![&output.observation.stdout];
     }
@@ -81,7 +88,9 @@ fn answers<'a>(output: &'a Output) -> Vec<&'a str> {
 }
 
 fn answer_topic(output: &Output) -> Topic {
-    if output.format == Format::Text {
+    if output.acp.is_some() {
+        Topic::Event("update[agent_message_chunk]".into())
+    } else if output.format == Format::Text {
         Topic::Stdout
     } else {
         Topic::Field("result.response".into())
@@ -100,6 +109,16 @@ fn answer_change(pair: &Pair) -> Option<Change> {
 }
 
 fn deltas(output: &Output) -> String {
+    if let Some(acp) = &output.acp {
+        // This includes what comes after the last reply.
+        let chunks = acp
+            .updates()
+            .filter(|update| update["sessionUpdate"] == "agent_message_chunk");
+        let of_model = chunks.filter(|update| warning_in(update).is_none());
+        return of_model
+            .filter_map(|update| update["content"]["text"].as_str())
+            .collect();
+    }
     let answer_steps = output
         .payloads("step_update")
         .filter(|step| step["step_type"] == "agent_response");
@@ -141,6 +160,13 @@ fn tool_output_change(pair: &Pair) -> Option<Change> {
         step_outputs(&pair.old),
         step_outputs(&pair.new),
     )];
+    if pair.old.acp.is_some() {
+        places.push((
+            "the tool's raw output",
+            raw_outputs(&pair.old),
+            raw_outputs(&pair.new),
+        ));
+    }
     if !answer_is_all_ours(pair) {
         places.push((
             "the answer",
@@ -167,7 +193,7 @@ fn tool_output_change(pair: &Pair) -> Option<Change> {
             .into_iter()
             .find(|piece| !has_piece(&was, piece));
         if let Some(gained) =
-            gained.filter(|_| ours_before.is_empty() && place != "the tool's step")
+            gained.filter(|_| ours_before.is_empty() && !place.starts_with("the tool's"))
         {
             let text = format!(
                 "{place} now holds `{}`: the action is allowed, or its output arrives",
@@ -193,10 +219,18 @@ fn step_outputs(output: &Output) -> String {
     let outputs = output
         .payloads("step_update")
         .map(|step| &step["tool_info"]["output"]);
+    let updates = output.acp.iter().flat_map(|acp| acp.updates());
     outputs
+        .chain(updates.map(|update| &update["content"][0]["content"]["text"]))
         .filter_map(Value::as_str)
         .collect::<Vec<_>>()
         .join("\n")
+}
+
+fn raw_outputs(output: &Output) -> String {
+    let updates = output.acp.iter().flat_map(|acp| acp.updates());
+    let texts = updates.filter_map(|update| update["rawOutput"]["output"].as_str());
+    texts.collect::<Vec<_>>().join("\n")
 }
 
 /// A refusal quotes the command, and with it what the command would have printed.

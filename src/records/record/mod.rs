@@ -146,7 +146,7 @@ pub struct RunRecord {
 impl RunRecord {
     /// Reads the output afresh, so that a fix of our classifier is never taken for drift.
     pub fn output(&self) -> Output<'_> {
-        Output::read(&self.args, &self.observed)
+        Output::read(&self.args, &self.stdin, &self.observed)
     }
 }
 

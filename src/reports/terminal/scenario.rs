@@ -82,6 +82,9 @@ fn invocation_lines(invocation: &Invocation) -> String {
         let stdin = String::from_utf8_lossy(&invocation.stdin);
         add_line!(text, "  stdin: {}", json!(stdin));
     }
+    for step in &invocation.dialogue {
+        add_line!(text, "  dialogue: {}", json!(step));
+    }
     if let Some(settings) = &invocation.settings {
         add_line!(text, "  settings: {}", json!(settings));
     }

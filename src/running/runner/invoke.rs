@@ -11,6 +11,7 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::Runner;
+use super::dialogue::DialoguePlayer;
 use crate::running::lab::{Traffic, hook};
 use crate::running::sandbox::account::AccountFolder;
 use crate::running::sandbox::{Network, Sandbox, expand_input};
@@ -19,7 +20,7 @@ use crate::suite::hook_stub;
 use crate::suite::observation::Normaliser;
 use crate::suite::scenario::Invocation;
 use crate::suite::scope::Route;
-use crate::support::process::{Finished, Plan, Running, StdinMode};
+use crate::support::process::{Finished, Plan, Running, Speaker, StdinMode};
 
 /// A sandbox with a subject in it.
 pub(super) struct SandboxedSubject<'a> {
@@ -99,9 +100,12 @@ impl SandboxedSubject<'_> {
             Network::Refused { proxy: &proxy }
         };
         let mut command = self.sandbox.command(&self.subject.path, &network)?;
+        let account_flag = self.account.map(AccountFolder::flag);
         command
-            .args(self.account.map(AccountFolder::flag))
+            .args(&account_flag)
             .args(invocation.args.iter().map(|arg| expand_input(arg, names)));
+        // `agy acp` ignores the flags before it.
+        command.args(account_flag.filter(|_| invocation.call().speaks_acp()));
         command.envs(
             invocation
                 .env
@@ -150,9 +154,12 @@ impl SandboxedSubject<'_> {
             |text| expand_input(text, names).into(),
         );
         let stdin_mode = invocation.stdin_mode.unwrap_or(StdinMode::Null);
+        let player =
+            || Box::new(DialoguePlayer::new(&invocation.dialogue, names)) as Box<dyn Speaker>;
         let plan = Plan {
             stdin_mode,
             stdin,
+            speaker: (!invocation.dialogue.is_empty()).then(player),
             deadline,
             trigger: invocation.signal.clone(),
         };

@@ -5,6 +5,7 @@
 //! through the one way of starting a subject (`invoke`).
 
 mod default_deadline;
+mod dialogue;
 mod diff_job;
 mod host;
 mod invoke;

@@ -113,13 +113,17 @@ impl Runner {
                 input_tokens(&finished.stdout).filter(|_| !subject.identity.follows_script());
             played.input_tokens = played.input_tokens.or(tokens);
 
+            let spoken = finished.spoken.clone();
             let observed = observe(
                 &mut sandboxed,
                 invocation,
                 finished,
                 traffic.map(|traffic| traffic.usage),
             );
-            let output = Output::read(&invocation.args, &observed);
+            // After the output, which gives the ids their numbers.
+            let stdin = String::from_utf8_lossy(&invocation.stdin).into_owned()
+                + &sandboxed.names.text(&spoken);
+            let output = Output::read(&invocation.args, &stdin, &observed);
             if !subject.identity.follows_script() && played.entry.note.is_none() {
                 played.entry.note = off_script::how(invocation, &output, &sandboxed.names);
             }
@@ -131,7 +135,7 @@ impl Runner {
             played
                 .entry
                 .runs
-                .push(run_record(invocation, observed, findings));
+                .push(run_record(invocation, stdin, observed, findings));
         }
         played.entry.grade(subject.identity.kind);
         Ok(played)
@@ -221,6 +225,7 @@ fn observe(
         stdout,
         stderr,
         pipe_held: finished.pipe_held,
+        dialogue_stopped_at: finished.speaker_stopped_at,
         files: survey.exists,
         contents: Some(survey.contents),
         removed: survey.removed,
@@ -228,10 +233,15 @@ fn observe(
     }
 }
 
-fn run_record(invocation: &Invocation, observed: Observation, findings: CheckResults) -> RunRecord {
+fn run_record(
+    invocation: &Invocation,
+    stdin: String,
+    observed: Observation,
+    findings: CheckResults,
+) -> RunRecord {
     RunRecord {
         args: invocation.args.clone(),
-        stdin: String::from_utf8_lossy(&invocation.stdin).into_owned(),
+        stdin,
         settings: invocation.settings.clone(),
         model: invocation.model.clone(),
         files: invocation.files.clone(),

@@ -97,12 +97,7 @@ impl SkipRules<'_> {
     }
 
     fn on_account_route(&self, scenario: &Scenario) -> Option<SkipReason> {
-        let awaits_request = |run: &Invocation| {
-            run.signal
-                .as_ref()
-                .is_some_and(|when| when.after_requests > 0)
-        };
-        if scenario.invocations().any(awaits_request) {
+        if scenario.invocations().any(Invocation::awaits_request) {
             return Some(SkipReason::new(
                 Skip::OtherSetting,
                 "waits for a request to the scripted model",
@@ -202,9 +197,7 @@ fn turns_of(invocation: &Invocation) -> usize {
     if invocation.model.is_empty() {
         return 0;
     }
-    // Under stream input, each event is a turn.
-    String::from_utf8_lossy(&invocation.stdin)
-        .matches("\"event\"")
-        .count()
-        .max(1)
+    // Under stream input each event is a turn, and under ACP each prompt.
+    let input = invocation.input_text();
+    (input.matches("\"event\"").count() + input.matches("\"session/prompt\"").count()).max(1)
 }

@@ -1,6 +1,7 @@
 //! What one invocation of a subject did, as a caller sees it.
 
 mod deltas;
+mod frames;
 mod help;
 mod normalise;
 mod output;
@@ -12,9 +13,10 @@ use agy_common::process::Ending;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+pub use frames::AcpFrames;
 pub use help::{Help, HelpEntry};
 pub use normalise::Normaliser;
-pub use output::Output;
+pub use output::{Output, value_at};
 
 use crate::suite::hook_stub::HookCall;
 
@@ -42,6 +44,9 @@ pub struct Observation {
     /// The runs of the hook stub, in their order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub hooks: Vec<HookCall>,
+    /// The step of the dialogue, from 1, whose line or value never came.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dialogue_stopped_at: Option<usize>,
 }
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]

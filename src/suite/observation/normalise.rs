@@ -20,6 +20,8 @@ pub struct Normaliser {
     spellings: Vec<(String, &'static str)>,
     /// The number of each UUID seen so far.
     ids: HashMap<String, usize>,
+    /// The same for the ids of ACP's tool calls.
+    calls: HashMap<String, usize>,
     masks_tokens: bool,
 }
 
@@ -31,6 +33,8 @@ static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
         &format!("(?<id>{UUID})"),
         r"(?<time>[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:.]{8,}(?:Z|[+-][0-9]{2}:[0-9]{2}))",
         r#""(?<counter>duration_seconds|elapsed_seconds|[a-z_]+_tokens)": ?(?<count>[0-9][-+.e0-9]*)"#,
+        r#""(?<acp_counter>[a-zA-Z]+Tokens|used)":[1-9][0-9]*"#,
+        r#""toolCallId":"(?<call>[^"\\]+)""#,
         r"(?<elapsed>Resets in|, running) [0-9][0-9.hms]*[hms]",
         r"(?<secret>client_id|code_challenge|&state)=[-_.%<>a-zA-Z0-9]+",
         r"(?<log>[IWEF])[0-9]{4} [0-9:]{8}\.[0-9]{6} +[0-9]+ ",
@@ -46,6 +50,7 @@ impl Normaliser {
             names: Vec::new(),
             spellings: Vec::new(),
             ids: HashMap::new(),
+            calls: HashMap::new(),
             masks_tokens,
         };
         for (name, value) in &names {
@@ -151,6 +156,12 @@ impl Normaliser {
                 _ => self.masks_tokens && group("count") != Some("0"),
             };
             varies.then(|| format!("\"{counter}\":1"))
+        } else if let Some(counter) = group("acp_counter") {
+            self.masks_tokens.then(|| format!("\"{counter}\":1"))
+        } else if let Some(call) = group("call") {
+            let next = self.calls.len() + 1;
+            let number = self.calls.entry(call.to_owned()).or_insert(next);
+            Some(format!("\"toolCallId\":\"{{call{number}}}\""))
         } else if let Some(words) = group("elapsed") {
             Some(format!("{words} {{time}}"))
         } else if let Some(key) = group("secret") {

@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use super::Observation;
+use super::{AcpFrames, Observation};
 use crate::suite::hook_stub;
 use crate::suite::outcome::{self, Classification, CommandLine, Format};
 
@@ -16,12 +16,18 @@ pub struct Output<'a> {
     pub plain_lines: Vec<&'a str>,
     pub agy_error: Option<Value>,
     pub format: Format,
+    /// Of `agy acp`. Its frames are also in `events`, each under its kind.
+    pub acp: Option<AcpFrames>,
     hook_calls: Value,
 }
 
 impl<'a> Output<'a> {
-    pub fn read(args: &[String], observation: &'a Observation) -> Self {
-        let call = CommandLine::from_args(args);
+    pub fn read(args: &[String], stdin: &str, observation: &'a Observation) -> Self {
+        let mut call = CommandLine::from_args(args);
+        if call.speaks_acp() {
+            // It has one JSON object on each line too.
+            call.format = Format::StreamJson;
+        }
         let mut events = Vec::new();
         let mut plain_lines = Vec::new();
         for line in observation.stdout.lines() {
@@ -40,12 +46,20 @@ impl<'a> Output<'a> {
             .find_map(|line| line.strip_prefix("AGY_ERROR: "));
         let agy_error = reported.and_then(|text| serde_json::from_str(text).ok());
         let format = call.format;
-        let classification = outcome::classify(
-            call,
-            observation.ending,
-            &observation.stdout,
-            &observation.stderr,
-        );
+        let Observation {
+            ending,
+            stdout,
+            stderr,
+            ..
+        } = observation;
+        let acp = call.speaks_acp().then(|| AcpFrames::read(stdin, &events));
+        let classification = match &acp {
+            Some(acp) => {
+                events = acp.events();
+                outcome::acp::classify(call, *ending, &acp.turns, !events.is_empty(), stderr)
+            }
+            None => outcome::classify(call, *ending, stdout, stderr),
+        };
         let mut output = Self {
             observation,
             classification,
@@ -53,6 +67,7 @@ impl<'a> Output<'a> {
             plain_lines,
             agy_error,
             format,
+            acp,
             hook_calls: hook_stub::by_name(&observation.hooks),
         };
         output.mark_refused_steps();
@@ -99,7 +114,10 @@ impl<'a> Output<'a> {
     }
 
     pub fn response(&self) -> Option<&str> {
-        if self.format == Format::Text {
+        if let Some(acp) = &self.acp {
+            let last = acp.turns.iter().rfind(|turn| turn.stop_reason().is_some());
+            last.map(|turn| turn.text.as_str())
+        } else if self.format == Format::Text {
             Some(&self.observation.stdout)
         } else {
             self.result_text("response")
@@ -128,6 +146,9 @@ impl<'a> Output<'a> {
 
     /// The stream in outline: `init`, `tool:ACTIVE`, `result`.
     pub fn event_names(&self) -> Vec<String> {
+        if let Some(acp) = &self.acp {
+            return acp.outline();
+        }
         let word = |value: &Value| value.as_str().unwrap_or("?").to_owned();
         let name = |event: &Value| match event.get("step_update") {
             Some(step) => format!("{}:{}", word(&step["step_type"]), word(&step["state"])),
@@ -150,16 +171,13 @@ impl<'a> Output<'a> {
                 .find_map(|step| step.get("tool_info")),
             "agy_error" => self.agy_error.as_ref(),
             "hook" => Some(&self.hook_calls),
+            "acp" => self.acp.as_ref().map(|acp| &acp.for_checks),
             _ => None,
         };
-        keys.try_fold(root?, |value, key| {
-            value
-                .get(key)
-                .or_else(|| value.get(key.parse::<usize>().ok()?))
-        })
+        value_at(root?, keys)
     }
 
-    pub const ROOTS: [&'static str; 7] = [
+    pub const ROOTS: [&'static str; 8] = [
         "init",
         "result",
         "results",
@@ -167,7 +185,20 @@ impl<'a> Output<'a> {
         "tool",
         "agy_error",
         "hook",
+        "acp",
     ];
+}
+
+/// Follows keys and indexes into `root`.
+pub fn value_at<'v, 'k>(
+    root: &'v Value,
+    mut keys: impl Iterator<Item = &'k str>,
+) -> Option<&'v Value> {
+    keys.try_fold(root, |value, key| {
+        value
+            .get(key)
+            .or_else(|| value.get(key.parse::<usize>().ok()?))
+    })
 }
 
 /// A refusal ends its turn, so only a tool that the model never answered can have been refused.

@@ -71,6 +71,11 @@ impl Classifier {
         }
     }
 
+    /// For a turn whose output was judged elsewhere.
+    pub(super) fn note_failed_turn(&mut self, failure: Failure) {
+        self.failed_turn.get_or_insert(failure);
+    }
+
     pub fn results(&self) -> usize {
         self.results
     }

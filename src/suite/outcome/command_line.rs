@@ -129,6 +129,11 @@ impl CommandLine {
         !self.is_probe && (self.subcommand.is_none() || self.prompt.is_some())
     }
 
+    /// Whether standard input and output carry the Agent Client Protocol.
+    pub fn speaks_acp(&self) -> bool {
+        self.subcommand.as_deref() == Some("acp") && !self.is_probe && self.prompt.is_none()
+    }
+
     /// Whether agy may look for a sign-in.
     pub fn needs_session(&self) -> bool {
         let is_local = matches!(

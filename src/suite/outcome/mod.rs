@@ -1,8 +1,9 @@
 //! The one judgement of how a run ended, for `run`, `diff` and `guard`.
 //!
 //! A [`Classifier`] is fed lines as they come, and [`classify`] does that for output that is complete.
-//! `notice` knows what agy says on stderr, and `turn` what a result means.
+//! `notice` knows what agy says on stderr, and `turn` what a result means. `acp` does the same for `agy acp`.
 
+pub mod acp;
 mod classifier;
 mod command_line;
 mod notice;

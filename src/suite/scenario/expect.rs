@@ -62,6 +62,8 @@ pub struct WrittenExpectation {
     hook: Fields,
     /// The names under which the hook stub ran, in order.
     hooks_run: Option<Vec<String>>,
+    /// The frames of `agy acp`: `replies` by id, `asked` by index, `updates` by kind and index.
+    acp: Fields,
     /// Paths that exist, such as "result.usage".
     present: Vec<String>,
     /// Paths that do not exist.
@@ -176,6 +178,7 @@ impl WrittenExpectation {
             &self.tool,
             &self.agy_error,
             &self.hook,
+            &self.acp,
         ];
         for (root, fields) in Output::ROOTS.into_iter().zip(roots) {
             all.fields(root, fields)?;

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::lint::sandbox_path;
-use super::{Expectation, Field, Test};
+use super::{DialogueStep, Expectation, Field, Move, Test};
 use crate::suite::outcome::CommandLine;
 use crate::support::process::{StdinMode, Trigger};
 
@@ -19,6 +19,7 @@ pub struct Invocation {
     pub args: Vec<String>,
     pub stdin: Vec<u8>,
     pub stdin_mode: Option<StdinMode>,
+    pub dialogue: Vec<DialogueStep>,
     pub model: Vec<Reply>,
     pub files: BTreeMap<String, String>,
     pub settings: Option<Map<String, Value>>,
@@ -93,6 +94,32 @@ impl Invocation {
         self.watch.extend(self.read_afterwards.iter().cloned());
     }
 
+    /// All that may be written to the subject, as text to search.
+    pub fn input_text(&self) -> String {
+        let mut text = String::from_utf8_lossy(&self.stdin).into_owned();
+        for step in &self.dialogue {
+            text += &match &step.action {
+                Move::Send(Value::String(line)) => line.clone(),
+                Move::Send(value) | Move::Answer(value) => value.to_string(),
+                Move::Request { method, params, .. } | Move::Notify { method, params } => {
+                    json!({"method": method, "params": params}).to_string()
+                }
+                Move::AwaitFields(_) | Move::AwaitText(_) | Move::AwaitRequests(_) => continue,
+            };
+            text.push('\n');
+        }
+        text
+    }
+
+    /// Whether a signal or a line waits for a request to the scripted model.
+    pub fn awaits_request(&self) -> bool {
+        let mut steps = self.dialogue.iter();
+        self.signal
+            .as_ref()
+            .is_some_and(|when| when.after_requests > 0)
+            || steps.any(|step| matches!(step.action, Move::AwaitRequests(_)))
+    }
+
     pub fn call(&self) -> CommandLine {
         CommandLine::from_args(&self.args)
     }
@@ -123,9 +150,16 @@ impl Invocation {
     /// Whether a turn could start without `modelProvider`, and so look for the user's sign-in.
     pub fn may_reach_sign_in(&self) -> bool {
         let names_provider = |text: &String| {
-            text.contains("modelProvider")
-                || text.contains("gemini_dir")
-                || text.contains("app_data_dir")
+            // The flags of `acp` have two spellings.
+            let text = text.replace('-', "_");
+            [
+                "modelProvider",
+                "gemini_dir",
+                "app_data_dir",
+                "cli_dir_name",
+            ]
+            .iter()
+            .any(|name| text.contains(name))
         };
         let overrides_provider = self
             .settings
@@ -136,7 +170,12 @@ impl Invocation {
                 .iter()
                 .chain(self.files.values())
                 .any(names_provider);
-        self.signed_out || self.files.contains_key(Self::SETTINGS_FILE) || overrides_provider
+        // Without its key, `agy acp` falls back on a saved sign-in.
+        let falls_back = self.no_api_key && self.call().speaks_acp();
+        self.signed_out
+            || self.files.contains_key(Self::SETTINGS_FILE)
+            || overrides_provider
+            || falls_back
     }
 
     /// Whether a real model could act without approval. Whatever might widen its rights counts.
@@ -167,7 +206,10 @@ impl Invocation {
                 .iter()
                 .any(|start| path.starts_with(start))
         };
+        let client_may_grant = self.call().speaks_acp()
+            && !(self.stdin.is_empty() && self.dialogue.iter().all(DialogueStep::grants_nothing));
         self.unpinned_mode
+            || client_may_grant
             || self.settings.as_ref().is_some_and(|keys| !keys.is_empty())
             || self.args.iter().any(is_waiver)
             || self.files.keys().any(is_configuration)

@@ -55,10 +55,28 @@ pub fn require_harmless(invocation: &Invocation) -> Result<(), KeyProblem> {
     if invocation.args.iter().any(|arg| arg.contains("/logout")) {
         return Err(Problem::SignsOut.at("args"));
     }
-    if String::from_utf8_lossy(&invocation.stdin).contains("/logout") {
-        return Err(Problem::SignsOut.at("stdin"));
+    let input = invocation.input_text();
+    let input_key = if invocation.dialogue.is_empty() {
+        "stdin"
+    } else {
+        "dialogue"
+    };
+    if input.contains("/logout") {
+        return Err(Problem::SignsOut.at(input_key));
     }
     let call = invocation.call();
+    if call.speaks_acp() {
+        if invocation
+            .args
+            .iter()
+            .any(|arg| arg.trim_start_matches('-').starts_with("login"))
+        {
+            return Err(Problem::ChangesSignIn.at("args"));
+        }
+        if input.lines().any(changes_sign_in) {
+            return Err(Problem::ChangesSignIn.at(input_key));
+        }
+    }
     if let Some(name @ ("update" | "install")) =
         call.subcommand.as_deref().filter(|_| !call.is_probe)
     {
@@ -86,6 +104,17 @@ pub fn require_harmless(invocation: &Invocation) -> Result<(), KeyProblem> {
         }
     }
     Ok(())
+}
+
+/// Of a line for `agy acp`.
+fn changes_sign_in(line: &str) -> bool {
+    let frame: serde_json::Value = serde_json::from_str(line).unwrap_or_default();
+    match frame["method"].as_str() {
+        Some("authenticate") => frame["params"]["methodId"] != "gemini-api-key",
+        // A kept value could make it any method.
+        Some(method) => method == "logout" || method.contains("${"),
+        None => line.contains("logout") || line.contains("authenticate"),
+    }
 }
 
 fn is_guarded(variable: &str) -> bool {

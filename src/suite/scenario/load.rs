@@ -293,13 +293,20 @@ impl WrittenRun {
 
     fn invocation(&self) -> Result<Invocation, KeyProblem> {
         let stdin = self.input()?;
-        let default_mode = stdin.is_some().then_some(StdinMode::Pipe);
+        let dialogue =
+            super::dialogue::read(&self.dialogue).map_err(|problem| problem.at("dialogue"))?;
+        let lacks_pipe = matches!(self.stdin_mode, Some(StdinMode::Null | StdinMode::Terminal));
+        if !dialogue.is_empty() && (stdin.is_some() || lacks_pipe) {
+            return Err(Problem::InputBesideDialogue.at("dialogue"));
+        }
+        let default_mode = (stdin.is_some() || !dialogue.is_empty()).then_some(StdinMode::Pipe);
         let cwd = self.cwd.as_deref().map(sandbox_path).transpose();
         let watch: Result<_, _> = self.watch.iter().map(|path| sandbox_path(path)).collect();
         Ok(Invocation {
             args: self.args.clone(),
             stdin: stdin.unwrap_or_default(),
             stdin_mode: self.stdin_mode.or(default_mode),
+            dialogue,
             model: self.model.clone(),
             files: self.all_files()?,
             settings: self.settings.clone(),

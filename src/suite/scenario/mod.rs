@@ -4,6 +4,7 @@
 //! subject with its [`Expectation`]s, and an expectation is [`Assertion`]s with the evidence for them.
 
 mod assertion;
+mod dialogue;
 mod expect;
 mod files;
 mod invocation;
@@ -20,6 +21,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use assertion::{Assertion, Field, Test};
+pub use dialogue::{DialogueStep, KEPT_VALUE, Move};
 pub use files::is_visible;
 pub use invocation::{Invocation, written_paths};
 pub use lint::sandbox_path;

@@ -3,6 +3,7 @@
 //! Whoever finds a [`Problem`] names the key at fault with [`Problem::at`], and the loader turns that
 //! into an error that shows the line. Each message ends with the cure.
 
+use super::dialogue::StepMistake;
 use super::lint::FOLDERS;
 use crate::suite::observation::Output;
 
@@ -19,6 +20,10 @@ pub enum Problem {
 
     #[error("give `stdin` or `stdin_hex`, not both")]
     TwoInputs,
+    #[error("a dialogue is the input, and needs a pipe; remove `stdin`, or `stdin_mode`")]
+    InputBesideDialogue,
+    #[error("step {number} of the dialogue: {mistake}")]
+    InDialogue { number: usize, mistake: StepMistake },
     #[error("{0}; write pairs of digits, such as \"ef bb bf\"")]
     BadHex(hex::FromHexError),
     #[error("the input is over the limit of {0} MiB")]
@@ -38,6 +43,10 @@ pub enum Problem {
     CannedResult,
     #[error("/logout can sign the user out of every agy on the machine; leave it out")]
     SignsOut,
+    #[error(
+        "`logout`, and any sign-in but by API key, can change the user's real sign-in; leave it out"
+    )]
+    ChangesSignIn,
     #[error("`agy {0}` changes the installed agy; leave it out")]
     ChangesInstalledAgy(String),
     #[error("{0} belongs to the sandbox; leave it out")]

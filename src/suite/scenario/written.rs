@@ -11,6 +11,7 @@ use serde_json::{Map, Value};
 use toml::Spanned;
 
 use super::Need;
+use super::dialogue::WrittenStep;
 use super::expect::WrittenExpectation;
 use crate::suite::hook_stub::Answers;
 use crate::suite::scope::{Range, Route, System};
@@ -81,6 +82,8 @@ pub struct WrittenRun {
     /// Give the input this many times over.
     pub stdin_repeat: Option<usize>,
     pub stdin_mode: Option<StdinMode>,
+    /// In place of `stdin`: lines to send, and lines to wait for between them.
+    pub dialogue: Vec<WrittenStep>,
     /// The model's replies, request by request.
     pub model: Vec<Reply>,
     /// Files to write first, by path. A path that ends in "/" is a folder.

@@ -23,7 +23,7 @@ pub use cleanup::MARK;
 pub use foreground::run_in_foreground;
 pub use interrupt::uninterrupted;
 pub use scratch::Scratch;
-pub use supervise::{Finished, OUTPUT_LIMIT, Plan, Running, StdinMode, Trigger};
+pub use supervise::{Finished, OUTPUT_LIMIT, Plan, Running, Speaker, StdinMode, Trigger};
 #[cfg(unix)]
 pub use system::on_signals;
 pub use system::{children_cpu_time, ending_of, has_terminal, on_interrupt};

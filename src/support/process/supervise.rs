@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::mpsc::{self, Receiver, SyncSender, sync_channel};
 use std::time::{Duration, Instant};
 
 use agy_common::process::Ending;
@@ -50,9 +50,23 @@ pub struct Trigger {
     pub after_stderr: String,
 }
 
+/// Decides what to write to a program, from what has happened so far.
+pub trait Speaker {
+    /// What is to be written now. `stdout` is all of it so far, and `requests` the number that the model has had.
+    fn go_on(&mut self, stdout: &[u8], requests: usize) -> String;
+
+    /// Whether it will never write again.
+    fn is_over(&self) -> bool;
+
+    /// The step, from 1, that it could not get past.
+    fn stopped_at(&self) -> Option<usize>;
+}
+
 pub struct Plan {
     pub stdin_mode: StdinMode,
     pub stdin: Vec<u8>,
+    /// Writes after `stdin`. A pipe stays open until it is over.
+    pub speaker: Option<Box<dyn Speaker>>,
     pub deadline: Duration,
     pub trigger: Option<Trigger>,
 }
@@ -62,6 +76,7 @@ impl Plan {
         Self {
             stdin_mode: StdinMode::Null,
             stdin: Vec::new(),
+            speaker: None,
             deadline,
             trigger: None,
         }
@@ -75,6 +90,9 @@ pub struct Finished {
     pub pipe_held: bool,
     /// The time from the start to the first request that [`Running::request_reporter`] reported.
     pub first_request: Option<Duration>,
+    /// What the [`Speaker`] wrote, and where it stopped if not at its end.
+    pub spoken: String,
+    pub speaker_stopped_at: Option<usize>,
 }
 
 struct Streams {
@@ -168,9 +186,13 @@ impl Running {
             let _ = sender.send(ProcessEvent::Ended(ending));
         })?;
         // The handle keeps what the thread returns, and so an open pipe lives as long as this call.
+        let (lines, lines_to_write) = mpsc::channel::<String>();
         let feed = |mut input: File| {
             std::thread::Builder::new().spawn(move || {
                 let _ = input.write_all(&plan.stdin);
+                for line in lines_to_write {
+                    let _ = input.write_all(line.as_bytes());
+                }
                 (plan.stdin_mode != StdinMode::Pipe).then_some(input)
             })
         };
@@ -182,7 +204,17 @@ impl Running {
         let mut ending = None;
         let mut trigger = plan.trigger;
         let mut deadline = started + plan.deadline;
+        let mut speaker = plan.speaker;
+        let mut lines = speaker.is_some().then_some(lines);
+        let mut spoken = String::new();
         while ending.is_none() || open_streams > 0 {
+            if let (Some(speaker), Some(sender)) = (&mut speaker, &lines) {
+                let text = speaker.go_on(&printed[0], requests);
+                spoken += &text;
+                // The program may have ended this very moment.
+                let _ = sender.send(text);
+                lines.take_if(|_| speaker.is_over());
+            }
             match self
                 .events
                 .recv_timeout(deadline.saturating_duration_since(Instant::now()))
@@ -232,6 +264,8 @@ impl Running {
             stderr,
             pipe_held,
             first_request,
+            spoken,
+            speaker_stopped_at: speaker.and_then(|speaker| speaker.stopped_at()),
         })
     }
 
