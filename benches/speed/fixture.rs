@@ -1,6 +1,6 @@
 //! The folder, the fake and the inputs that the tables share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::common::{Bench, OWN_EXE};
@@ -12,6 +12,13 @@ pub const TURN: [&str; 4] = [
     "--output-format",
     "json",
 ];
+
+/// One on PATH may stand behind a launcher, or load packages at start, which would flatter us.
+pub fn python() -> &'static str {
+    Some("/usr/bin/python3")
+        .filter(|path| Path::new(path).exists())
+        .unwrap_or("python3")
+}
 
 pub struct Fixture {
     pub bench: Bench,

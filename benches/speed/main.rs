@@ -1,6 +1,8 @@
 //! `cargo bench`: the speed targets against their peers, every other command, and growth with size.
-//! Name a table (`targets`, `commands`, `growth`) to run it alone.
+//! Name a table (`targets`, `acp`, `commands`, `growth`) to run it alone.
 
+#[cfg(unix)]
+mod acp;
 #[cfg(unix)]
 mod commands;
 #[cfg(unix)]
@@ -30,6 +32,7 @@ fn main() {
     let fixture = fixture::Fixture::new();
     for (name, table) in [
         ("targets", targets::print as fn(&_)),
+        ("acp", acp::print),
         ("commands", commands::print),
         ("growth", growth::print),
     ] {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use agy_conform::records::record::Record;
 
-use crate::fixture::{Fixture, TURN};
+use crate::fixture::{Fixture, TURN, python};
 use crate::measure::{heading, median, medians, once, peak_megabytes, ratio, row, shown};
 
 /// The variable that turns this program into trycmd, run on the cases in that folder.
@@ -26,15 +26,11 @@ pub fn print(fixture: &Fixture) {
 }
 
 fn one_turn(fixture: &Fixture) {
-    // One on PATH may stand behind a launcher, or load packages at start, which would flatter us.
-    let interpreter = Some("/usr/bin/python3")
-        .filter(|path| Path::new(path).exists())
-        .unwrap_or("python3");
     fixture.bench.write(
         "fake.py",
         "import json\nprint(json.dumps({\"status\": \"SUCCESS\", \"response\": \"ok\\n\"}))\n",
     );
-    let mut python = fixture.program(interpreter, &["fake.py"]);
+    let mut python = fixture.program(python(), &["fake.py"]);
     let mut fake = fixture.program(&fixture.agy, &TURN);
     let [ours, peer] = medians(
         300,

@@ -28,6 +28,8 @@ pub struct TurnModel<'a> {
     has_been_asked: AtomicBool,
     /// A reply that hangs uses up the deadline at once.
     expires_deadline: bool,
+    /// There is no deadline but the one after which the caller cancels.
+    pub caller_keeps_time: bool,
     auto_refuses: bool,
     refused_step: Option<RefusedStep>,
     step: Option<&'a ScriptStep>,
@@ -43,6 +45,7 @@ impl<'a> TurnModel<'a> {
             gate: None,
             has_been_asked: AtomicBool::new(false),
             expires_deadline: false,
+            caller_keeps_time: false,
             auto_refuses: false,
             refused_step: None,
             step: None,
@@ -70,7 +73,7 @@ impl<'a> TurnModel<'a> {
                 // The caller's own timer may fire first.
                 journal.reach(CallOutcome::TimedOut);
                 self.expires_deadline |= limit > setup.emulation.wait_limit;
-            } else {
+            } else if !self.caller_keeps_time {
                 journal.call.note = Some("no timeout: the call has no deadline".into());
                 replies.retain(|reply| !reply.action().hangs());
             }

@@ -167,10 +167,8 @@ impl KindComparison<'_> {
             return earlier_status_change(was, is);
         }
         // Once a list has other members, comparing them by position says nothing.
-        if path
-            .split_once("[]")
-            .is_some_and(|(list, _)| members(&self.before, list) != members(&self.after, list))
-        {
+        let mut lists = path.match_indices("[]").map(|(end, _)| &path[..end]);
+        if lists.any(|list| members(&self.before, list) != members(&self.after, list)) {
             return None;
         }
         if self.is_aligned && is.len() < was.len() && self.parent_count_is_equal(path) {

@@ -61,7 +61,7 @@ pub fn warning_in(update: &Value) -> Option<&str> {
     (update["sessionUpdate"] == "agent_message_chunk").then_some(warning)
 }
 
-/// One for each reply to a prompt, to a load or with an error, in their order.
+/// One for each reply to a prompt, to a load or with an error, in their order. Then one for each prompt left open.
 pub fn turns(requests: &ClientRequests, frames: &[Value]) -> Vec<Turn> {
     let mut under_way = HashMap::<&str, Turn>::new();
     let mut turns = Vec::new();
@@ -82,6 +82,15 @@ pub fn turns(requests: &ClientRequests, frames: &[Value]) -> Vec<Turn> {
         turn.is_prompt = method == Some("session/prompt");
         turn.reply = frame.clone();
         turns.push(turn);
+    }
+    for request in requests.0.values() {
+        let is_answered = turns.iter().any(|turn| turn.reply["id"] == request["id"]);
+        if request["method"] == "session/prompt" && !is_answered {
+            turns.push(Turn {
+                is_prompt: true,
+                ..Turn::default()
+            });
+        }
     }
     turns
 }
@@ -124,7 +133,10 @@ impl Turn {
             return None;
         }
         let (outcome, cause) = match (self.stop_reason(), &self.warning) {
-            (None, _) => (Outcome::Empty, "the reply has no stopReason".into()),
+            (None, _) => (
+                Outcome::Empty,
+                "the prompt has no reply with a stopReason".into(),
+            ),
             (Some("cancelled"), _) => (Outcome::Interrupted, "the prompt was cancelled".into()),
             (_, Some(warning)) => (Outcome::ModelError, warning.clone()),
             (Some("end_turn"), _) if self.is_refused => {
@@ -140,7 +152,7 @@ impl Turn {
     }
 }
 
-/// The first turn that failed decides. A failure is silent when its reply says `end_turn`.
+/// The first turn that failed decides. A failure is silent unless its reply tells of it.
 pub fn classify(
     call: CommandLine,
     ending: Ending,
@@ -153,8 +165,11 @@ pub fn classify(
     let failed = turns.iter().find_map(|turn| Some((turn, turn.failure()?)));
     let mut looks_fine = true;
     if let Some((turn, failure)) = failed {
-        looks_fine = turn.stop_reason() == Some("end_turn");
-        classifier.note_failed_turn(failure);
+        looks_fine = turn.reply.is_null() || turn.stop_reason() == Some("end_turn");
+        // The exit says more of a process that has died in its turn.
+        if !turn.reply.is_null() || ending == Ending::Exit(0) {
+            classifier.note_failed_turn(failure);
+        }
     } else if !has_frames && ending == Ending::Exit(0) {
         classifier.note_failed_turn(Failure::new(Outcome::Empty, "there is no frame"));
     }

@@ -132,7 +132,7 @@ impl Trial<'_> {
         }
         if last.outcome == CallOutcome::HookBlocked
             && self.claim.is_success
-            && CommandLine::from_args(&last.call.args).format != Format::StreamJson
+            && !shows_steps(last.call)
         {
             let reason =
                 "only the steps of --output-format stream-json show that a hook has blocked a tool";
@@ -266,6 +266,11 @@ impl Trial<'_> {
     fn quote(&self, note: &str) -> String {
         in_brief(&self.redactor.text(note))
     }
+}
+
+fn shows_steps(call: &Call) -> bool {
+    let line = CommandLine::from_args(&call.args);
+    line.format == Format::StreamJson || line.speaks_acp()
 }
 
 /// The start of a text, on one line.

@@ -91,6 +91,13 @@ impl<'s, 'a> AcpFront<'s, 'a> {
         }
     }
 
+    /// Tells the journal how the turn is bound to end.
+    pub fn foresee(&self, outcome: CallOutcome) {
+        if let Some(turn) = self.turn.in_journal {
+            self.process.journal().reach_in(turn, outcome);
+        }
+    }
+
     /// Tells the journal how the turn has ended, unless its prompt has had its reply.
     pub fn reach(&mut self, outcome: CallOutcome) {
         let Some(turn) = self.turn.in_journal.take() else {

@@ -114,6 +114,10 @@ impl<'a> Session<'_, 'a> {
         if step.fault == Some(Fault::IgnoreSigterm) {
             return Err(Ending::IgnoresSignals);
         }
+        if step.expire_deadline {
+            // The client may end the process without a cancel.
+            self.front.foresee(CallOutcome::TimedOut);
+        }
         self.link.wire.write_with(faults::writer(step.fault));
         Ok(())
     }
@@ -130,6 +134,7 @@ impl<'a> Session<'_, 'a> {
             None => &*unscripted,
         };
         let mut model = TurnModel::new(usual, &self.pace, setup);
+        model.caller_keeps_time = true;
         let mut servers = McpServers::of(&self.hub);
         if let Some(step) = self.step {
             model.follow(step, prompt, setup, None, &mut self.process.journal())?;
@@ -156,6 +161,9 @@ impl<'a> Session<'_, 'a> {
         let outcome = match turn.stop {
             Some(Stop::Aborted(abort @ (Abort::NotEmulated(_) | Abort::Machine(_)))) => {
                 return Err(Refusal::set_up(abort));
+            }
+            _ if is_cancelled && self.step.is_some_and(|step| step.expire_deadline) => {
+                CallOutcome::TimedOut
             }
             _ if is_cancelled => CallOutcome::Interrupted,
             // A new prompt has ended the wait for background tasks. No turn has a deadline.

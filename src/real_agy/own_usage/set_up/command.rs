@@ -220,6 +220,11 @@ fn added_folder(path: &str, folders: &UserFolders) -> String {
 
 fn require_listing(words: &[String], call: &CommandLine) -> Result<()> {
     let name = call.subcommand.as_deref().unwrap_or_default();
+    ensure!(
+        name != "acp",
+        "what `agy acp` does depends on its client, so your own usage cannot be probed; in place of the command, give \
+         `--filter acp` for the bundled ACP scenarios, or `--scenarios` for dialogues of your own"
+    );
     let lists_servers = words.array_windows().any(|pair| pair == &["mcp", "list"]);
     ensure!(
         lists_servers || ["agent", "agents", "changelog", "help", "models"].contains(&name),
