@@ -46,11 +46,12 @@ static RECORD: LazyLock<Record> = LazyLock::new(|| {
 
 fn with_stdout(change: impl FnOnce(&str) -> String) -> Record {
     let mut record = RECORD.clone();
+    record.subject.setting.version.major += 1;
     let stdout = &mut record.scenarios.get_mut("it").unwrap().runs[0]
         .observed
         .stdout;
     let changed = change(stdout);
-    assert_ne!(changed, *stdout, "nothing was changed");
+    assert!(changed != *stdout, "nothing was changed");
     *stdout = changed;
     record
 }
@@ -109,7 +110,7 @@ fn damage_is_breaking(#[case] pattern: &str, #[case] replacement: &str, #[case] 
 )]
 #[case::version(r"1\.5\.19", "9.9.9", false)]
 #[case::other_words("Plan carefully", "Think", true)]
-#[case::other_title(r#""title":"Go""#, r#""title":"Going""#, true)]
+#[case::other_title("Scripted conversation", "A talk", true)]
 #[case::new_field(r#""stopReason""#, r#""cost":1,"stopReason""#, true)]
 #[case::new_capability(r#""audio":false"#, r#""audio":true"#, true)]
 #[case::new_model(r#""availableModels":\["#, r#"$0{"modelId":"x","name":"X"},"#, true)]
@@ -240,7 +241,7 @@ fn a_dialogue_that_stops_is_a_failure_and_drift() {
     "`keep` goes with call or await"
 )]
 #[case(r#"dialogue = [{ send = "a", params = {} }]"#, "`params` goes with")]
-#[case(r#"dialogue = [{ awiat = "a" }]"#, "unknown field `awiat`")]
+#[case(r#"dialogue = [{ awiat = "a" }]"#, "did you mean `await`?")]
 #[case("dialogue = [{ send = 'a' }]\nstdin = 'b'", "a dialogue is the input")]
 #[case(r#"dialogue = [{ call = "logout" }]"#, "the user's real sign-in")]
 #[case(

@@ -2,7 +2,7 @@
 //!
 //! The other files see ACP's frames as events, and find what is gone, retyped or out of order.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
@@ -48,6 +48,15 @@ pub fn changes(pair: &Pair) -> Vec<Change> {
             "a reply, or the end of a call, now comes twice",
         ));
     }
+    if old.all().all(is_well_formed) && !new.all().all(is_well_formed) {
+        found.push(Change::breaking(
+            Topic::Stdout,
+            "a frame no longer has the envelope that the protocol gives it",
+        ));
+    }
+    if pair.has_same_outcome() {
+        found.extend(emptied_fields(old, new));
+    }
     if pair.old.event_names() == pair.new.event_names() {
         for key in ["sessionId", "toolCallId"] {
             if identities(old, key) != identities(new, key) {
@@ -67,11 +76,6 @@ pub fn breaks(pair: &Pair, path: &str, key: &str, was: &Value, is: &Value) -> bo
         // A real model picks its own tools and words.
         _ if is_of_a_call && !pair.is_scripted => false,
         _ if path.contains(".args.") || path.contains(".rawInput.") => true,
-        (Value::String(was), Value::String(is))
-            if is.trim().is_empty() && !was.trim().is_empty() =>
-        {
-            true
-        }
         _ if key.ends_with("Tokens") || key == "used" || key == "size" => {
             is.is_f64() || (*is == 0 && matches!(key, "totalTokens" | "used" | "size"))
         }
@@ -89,6 +93,61 @@ pub fn may_be_late(pair: &Pair, kind: &str) -> bool {
     let has_turn =
         |frames: &AcpFrames| frames.turns.iter().any(|turn| turn.stop_reason().is_some());
     AcpFrames::is_side_kind(kind) && !pair.new.acp.as_ref().is_some_and(has_turn)
+}
+
+fn is_well_formed(frame: &Value) -> bool {
+    let is_name = |value: &Value| value.as_str().is_some_and(|name| !name.is_empty());
+    let params = &frame["params"];
+    frame["jsonrpc"] == "2.0"
+        && match frame.get("method") {
+            None => {
+                frame.get("id").is_some()
+                    && frame.get("result").is_some() != frame.get("error").is_some()
+            }
+            Some(method) if method == "session/update" => {
+                is_name(&params["sessionId"]) && is_name(&params["update"]["sessionUpdate"])
+            }
+            Some(method) => is_name(method),
+        }
+}
+
+/// One frame among many of its kind is enough, since the others hide it from a comparison by position.
+fn emptied_fields(old: &AcpFrames, new: &AcpFrames) -> Vec<Change> {
+    let [before, after] = [old, new].map(|frames| {
+        let mut paths = BTreeMap::new();
+        frames
+            .all()
+            .for_each(|frame| note_empty_strings(frame, "frame", &mut paths));
+        paths
+    });
+    let mut found = Vec::new();
+    for (path, is_empty) in after {
+        // A chunk without text does no harm.
+        if is_empty && before.get(&path) == Some(&false) && !path.ends_with(".update.content.text")
+        {
+            let text = format!("the field `{path}` can now be empty");
+            found.push(Change::breaking(Topic::Field(path), text));
+        }
+    }
+    found
+}
+
+/// For each path that holds strings: whether one of them is empty.
+fn note_empty_strings(value: &Value, path: &str, paths: &mut BTreeMap<String, bool>) {
+    match value {
+        Value::String(text) => *paths.entry(path.into()).or_default() |= text.is_empty(),
+        Value::Array(items) => {
+            for item in items {
+                note_empty_strings(item, &format!("{path}[]"), paths);
+            }
+        }
+        Value::Object(fields) => {
+            for (key, field) in fields {
+                note_empty_strings(field, &format!("{path}.{key}"), paths);
+            }
+        }
+        _ => {}
+    }
 }
 
 fn repeats_an_ending(frames: &AcpFrames) -> bool {

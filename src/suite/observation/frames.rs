@@ -21,8 +21,8 @@ const SIDE_UPDATES: [&str; 5] = [
 pub struct AcpFrames {
     /// In order, without the side updates.
     pub ordered: Vec<Value>,
-    /// One of each kind: the last, or of `usage_update` the largest.
-    side: BTreeMap<String, Value>,
+    /// Without repeats, and sorted: `usage_update` by its count, and the others by their text.
+    side: Vec<Value>,
     requests: ClientRequests,
     pub turns: Vec<Turn>,
     /// What a check finds under `acp`.
@@ -44,13 +44,16 @@ impl AcpFrames {
         }
         drop_idle_pending(&mut ordered);
         let for_checks = for_checks(ordered.iter().chain(side.iter().copied()));
-        side.sort_by_key(|frame| frame["params"]["update"]["used"].as_u64());
-        let by_kind = side
-            .into_iter()
-            .map(|frame| (kind_of_update(frame).into(), frame.clone()));
+        side.sort_by_cached_key(|frame| {
+            (
+                frame["params"]["update"]["used"].as_u64(),
+                frame.to_string(),
+            )
+        });
+        side.dedup();
         Self {
             turns: acp::turns(&requests, frames),
-            side: by_kind.collect(),
+            side: side.into_iter().cloned().collect(),
             ordered,
             requests,
             for_checks,
@@ -60,7 +63,7 @@ impl AcpFrames {
     /// Each frame under the name of its kind, as print mode wraps its events.
     pub(super) fn events(&self) -> Vec<Value> {
         let mut events = Vec::new();
-        for frame in self.ordered.iter().chain(self.side.values()) {
+        for frame in self.all() {
             let kind = match frame["method"].as_str() {
                 _ if !kind_of_update(frame).is_empty() => {
                     format!("update[{}]", kind_of_update(frame))
@@ -101,6 +104,10 @@ impl AcpFrames {
             }
         };
         self.ordered.iter().map(name).collect()
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Value> {
+        self.ordered.iter().chain(&self.side)
     }
 
     pub fn updates(&self) -> impl Iterator<Item = &Value> {

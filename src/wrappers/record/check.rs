@@ -126,6 +126,7 @@ impl<'a> Playback<'a> {
         };
         command.args(flags(run, format));
         let mut plan = Plan {
+            speaker: None,
             stdin_mode: StdinMode::Pipe,
             stdin: Vec::new(),
             deadline: DEADLINE,
