@@ -182,6 +182,26 @@ fn run_says_which_customisations_do_not_work_and_why(
 }
 
 #[test]
+fn many_skills_do_not_crowd_out_a_hook() {
+    let skill = |number| {
+        (
+            format!("project/.agents/skills/s{number}/SKILL.md"),
+            "---\nname: s\n---\n".to_owned(),
+        )
+    };
+    let mut user = User {
+        files: (0..410).map(skill).collect(),
+        ..User::default()
+    };
+    user.files
+        .insert(".gemini/config/hooks.json".into(), "{".into());
+    user.conform("run fake@1.5.19")
+        .exits(1)
+        .says("is ignored whole")
+        .says("after the first 400 probes");
+}
+
+#[test]
 fn a_failure_that_the_new_release_gets_over_is_no_alarm() {
     conform(
         &Bench::new(),

@@ -100,7 +100,7 @@ impl Search<'_> {
         stage: impl Fn(String) -> (Setting, Option<String>),
     ) {
         for (name, keys) in members(written).filter(|(_, keys)| keys["enabled"] != false) {
-            if self.is_full() {
+            if self.is_full_of_hooks() {
                 return;
             }
             let shown = harmless_words(name);

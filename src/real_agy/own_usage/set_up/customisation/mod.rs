@@ -118,6 +118,10 @@ impl Setting {
 }
 
 impl Item {
+    fn is_hook(&self) -> bool {
+        matches!(self.kind, Kind::Hook { .. } | Kind::HookFile)
+    }
+
     pub fn cause_on(&self, release: &Version) -> Option<&str> {
         let mut causes = self.setting.causes.iter();
         let cause = causes.find(|cause| cause.releases.matches(release))?;

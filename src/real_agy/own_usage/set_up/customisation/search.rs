@@ -18,7 +18,7 @@ use crate::real_agy::own_usage::set_up::document::{self, BOM};
 use crate::real_agy::own_usage::set_up::mask::harmless_words;
 use crate::support::text::some_of;
 
-/// Each is a run of agy. The search ends once it has more.
+/// Each is a run of agy. Past that many, only hooks are still looked for, since they come first.
 const MOST_ITEMS: usize = 400;
 /// How far below its folder an item is looked for. agy looks only one level down.
 const DEEPEST: usize = 3;
@@ -334,7 +334,10 @@ impl Search<'_> {
             .min_depth(1)
             .max_depth(DEEPEST);
         let mut entries = walk.sort_by_file_name().into_iter();
-        while let Some(entry) = entries.next().filter(|_| !self.is_full()) {
+        while let Some(entry) = entries
+            .next()
+            .filter(|_| kind == Folder::Plugins || !self.is_full())
+        {
             // A link that loops, or leads nowhere, is nothing to agy either.
             let Ok(entry) = entry else {
                 continue;
@@ -420,7 +423,11 @@ impl Search<'_> {
         Ok(bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
     }
 
-    pub(super) fn is_full(&self) -> bool {
+    pub(super) fn is_full_of_hooks(&self) -> bool {
+        self.items.iter().filter(|item| item.is_hook()).count() > MOST_ITEMS
+    }
+
+    fn is_full(&self) -> bool {
         self.items.len() > MOST_ITEMS
     }
 
@@ -431,6 +438,7 @@ impl Search<'_> {
 
     fn finish(mut self) -> Customisations {
         if self.is_full() {
+            self.items.sort_by_key(|item| !item.is_hook());
             self.items.truncate(MOST_ITEMS);
             self.leave_out(format!("your hooks, agents, rule files, skills and plugins after the first {MOST_ITEMS} probes"));
         }
