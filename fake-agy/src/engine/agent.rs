@@ -67,6 +67,11 @@ impl Agent {
         }
     }
 
+    /// The model has changed to the one with this id.
+    pub fn name_model_to_hooks(&mut self, id: &str) {
+        self.hooks.iter_mut().for_each(|hooks| hooks.name_model(id));
+    }
+
     pub fn with_hooks(mut self, hooks: Hooks) -> Self {
         self.hooks = Some(hooks);
         self

@@ -79,7 +79,12 @@ impl Turn<'_> {
                 }
                 (decision, _) => decision,
             };
-            let decision = opinion.bend(decision, &self.agent.policy, &request);
+            let decision = opinion.bend(
+                decision,
+                &self.agent.policy,
+                &request,
+                self.feed.front.can_approve(),
+            );
             if decision == Decision::Ask
                 && let Some(error) = opinion.denial_in_place_of_asking(&request)
             {

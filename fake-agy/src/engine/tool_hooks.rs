@@ -80,8 +80,14 @@ impl Opinion {
         None
     }
 
-    /// `decision` is the policy's own.
-    pub fn bend(&self, decision: Decision, policy: &Policy, request: &Request) -> Decision {
+    /// `decision` is the policy's own. Where somebody `can_approve`, `force_ask` asks them despite the skip flag.
+    pub fn bend(
+        &self,
+        decision: Decision,
+        policy: &Policy,
+        request: &Request,
+        can_approve: bool,
+    ) -> Decision {
         match (self.stance, decision) {
             (Stance::AutoApprove, _) => Decision::Allow,
             (Stance::Ask, Decision::Allow)
@@ -89,7 +95,9 @@ impl Opinion {
             {
                 Decision::Ask
             }
-            (Stance::ForceAsk, Decision::Allow) if !policy.never_asks() => Decision::Ask,
+            (Stance::ForceAsk, Decision::Allow) if can_approve || !policy.never_asks() => {
+                Decision::Ask
+            }
             _ => decision,
         }
     }

@@ -137,6 +137,10 @@ impl Hooks {
         Ok(())
     }
 
+    pub fn name_model(&mut self, id: &str) {
+        self.source.model = id.into();
+    }
+
     /// In the order in which they are to run.
     pub fn listening(&self, occasion: &Occasion) -> Vec<HandlerIndex> {
         let listens = |handler: &LoadedHandler| {

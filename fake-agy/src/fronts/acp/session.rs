@@ -127,6 +127,7 @@ impl<'a> Session<'_, 'a> {
         let chosen = self.link.state().choices.model.clone();
         let workspaces = self.agent.policy().workspaces.clone();
         setup.choose_model(self.agent.conversation_mut(), &chosen, &workspaces)?;
+        self.agent.name_model_to_hooks(&chosen.id);
 
         let unscripted = setup.unscripted_model(&chosen);
         let usual: &dyn Model = match &self.scripted_model {
