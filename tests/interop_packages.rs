@@ -112,6 +112,17 @@ def test(fake_agy):
     bench.write("installed/test_installed.py", test);
     as_user(&bench, &user, "python -m pytest installed").says("1 passed");
 
+    bench.wrapper("real", "1.5.13", r#"unset FAKE_AGY_JOURNAL; fake "$@""#);
+    let test = r#"
+import pathlib, subprocess
+def test(fake_agy):
+    agy = fake_agy(version=pathlib.Path("real").absolute(), situation="denied")
+    subprocess.run(["agy", "-p", "hi"], check=True)
+    assert (agy.version, agy.calls[0]["outcome"]) == ("1.5.13", "denied")
+"#;
+    bench.write("behind/test_behind.py", test);
+    as_user(&bench, &user, "python -m pytest behind").says("1 passed");
+
     let mut mypy = Command::new(builder.join("bin/mypy"));
     mypy.args(["--strict", "--python-executable"])
         .arg(user.join("python"))
@@ -158,6 +169,14 @@ console.log(settings.realistic, agy.calls.length, String(version));
 "#;
     bench.write("installed.cjs", program);
     as_user(&bench, &tools, "node installed.cjs").says("0 1 1.3.1");
+    bench.wrapper("real", "1.5.13", r#"unset FAKE_AGY_JOURNAL; fake "$@""#);
+    let program = r#"
+const agy = require("agy-conform").fakeAgy({ version: "./real", situation: "denied" });
+require("node:child_process").execFileSync("agy", ["-p", "hi"], { env: agy.env });
+console.log(agy.version, agy.calls[0].outcome);
+"#;
+    bench.write("behind.cjs", program);
+    as_user(&bench, &tools, "node behind.cjs").says("1.5.13 denied");
     as_user(
         &bench,
         &tools,

@@ -6,6 +6,8 @@
 #![cfg(unix)]
 
 mod common;
+#[allow(dead_code, reason = "only downloads that succeed are needed here")]
+mod mirror;
 
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Write};
@@ -496,5 +498,38 @@ fn acp_is_never_told_to_sign_in_or_out() {
     assert!(
         seen.contains("gemini-api-key") && !seen.contains("oauth") && !seen.contains("logout"),
         "{seen}"
+    );
+}
+
+#[test]
+fn a_downloaded_release_is_fetched_once_for_all_the_tests_of_a_run() {
+    let bench = Bench::new();
+    let mirror = mirror::Mirror::start();
+    let newest = fake_agy::releases().last().unwrap().to_string();
+    mirror.publish(&newest, mirror::packed_fake());
+    let line = format!(
+        "'{}' shim own --as release@latest && own/agy -p ping",
+        common::OWN_EXE
+    );
+    let mut exec = bench.process(&[
+        "exec",
+        "--as",
+        "1.3.3,release@latest",
+        "--",
+        "sh",
+        "-c",
+        &line,
+    ]);
+    exec.env("AGY_CONFORM_MIRROR", &mirror.url)
+        .env_remove("AGY_CONFORM_MIRROR_TOKEN")
+        // The cache is then below HOME, which `exec` moves.
+        .env_remove("AGY_CONFORM_CACHE")
+        .env_remove("XDG_CACHE_HOME");
+    let ran = Ran::from(exec.output().unwrap())
+        .exits(0)
+        .says(&format!("release@{newest} (emulated)"));
+    assert_eq!(
+        (ran.stdout.matches("pong").count(), mirror.downloads()),
+        (2, 1)
     );
 }

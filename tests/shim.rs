@@ -283,3 +283,31 @@ fn a_situation_can_be_saved_as_a_script() {
         .exits(0);
     call(&bench, &["-p", "ping"]).exits(3).says("quota reached");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn shims_share_one_copy_which_is_not_the_installed_file_and_is_made_again_if_spoilt() {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+    let bench = Bench::new();
+    let inode_of_new = |folder: &str| {
+        bench.run(&["shim", folder]).exits(0);
+        bench.path(folder).join("agy").metadata().unwrap().ino()
+    };
+    let shared = inode_of_new("first");
+    assert_eq!(
+        [inode_of_new("second"), inode_of_new("second")],
+        [shared; 2]
+    );
+    assert_eq!(std::fs::read_dir(bench.path("second")).unwrap().count(), 2);
+    assert_ne!(std::fs::metadata(common::OWN_EXE).unwrap().ino(), shared);
+
+    std::fs::set_permissions(bench.path("first/agy"), PermissionsExt::from_mode(0o755)).unwrap();
+    bench.write("first/agy", "#!/bin/sh\necho spoilt\n");
+    assert_ne!(inode_of_new("third"), shared);
+    let version = std::process::Command::new(bench.path("third/agy"))
+        .arg("--version")
+        .output();
+    common::Ran::from(version.unwrap())
+        .exits(0)
+        .never_says("spoilt");
+}

@@ -197,7 +197,8 @@ impl<'a> CaseRunner<'a> {
         let timeout = self
             .audit
             .deadline
-            .unwrap_or(timing.timeout(case.situation));
+            .unwrap_or(timing.timeout(case.situation))
+            + timeouts::agys_own_wait(case.subject, case.situation);
         let started = Instant::now();
         let run = permit
             .run(&shim, shim.command(&words)?, plan, timeout)

@@ -5,6 +5,8 @@ use std::time::Duration;
 use agy_common::journal::CallOutcome;
 use agy_common::script::Situation;
 
+use crate::wrappers::subjects::ShimSubject;
+
 /// Until the wrapper asks agy for a turn.
 pub const START_UP: Duration = Duration::from_secs(120);
 /// What start-up may take beyond a `--deadline`.
@@ -13,6 +15,7 @@ const START_UP_MARGIN: Duration = Duration::from_secs(15);
 const MARGIN: Duration = Duration::from_secs(60);
 /// The most by which a timer that is a multiple of agy's deadline is expected to follow it.
 const TIMER_LAG: Duration = Duration::from_secs(30);
+const SIGN_IN_WAIT: Duration = Duration::from_secs(60);
 /// How many times a wrapper may sit out agy's deadline.
 const ATTEMPTS: u32 = 3;
 
@@ -35,6 +38,15 @@ impl Timing {
         };
         let timeout = MARGIN + own_timer * attempts + self.usual_time * 2;
         Duration::from_secs(timeout.as_secs())
+    }
+}
+
+/// Time that is not the wrapper's: a real agy waits a minute for someone to sign in, which the fake leaves out.
+pub fn agys_own_wait(subject: &ShimSubject, situation: &Situation) -> Duration {
+    if !subject.is_fake() && situation.outcome == CallOutcome::SignedOut {
+        SIGN_IN_WAIT
+    } else {
+        Duration::ZERO
     }
 }
 

@@ -113,7 +113,7 @@ impl Watched {
             );
         }
         if runs.is_empty() {
-            bail!("the command gave agy no prompt in print mode, so nothing was recorded");
+            bail!("agy got no prompt in print mode, or refused its flags, so nothing was recorded");
         }
         Ok(runs)
     }

@@ -117,6 +117,7 @@ fn new_run(format: Format, printed: &Printed) -> Run {
     Run {
         format,
         stdout: printed.stdout.into(),
+        stderr: printed.stderr.into(),
         ending: printed.ending,
         ..Run::default()
     }

@@ -23,7 +23,8 @@ static USUAL_HOME: LazyLock<Regex> = LazyLock::new(|| {
     let windows = format!(
         r"(?:/?[A-Za-z]:|/mnt/[a-z]|/[a-z])[\\/]+(?i:Users)[\\/]+(?:{name}(?:(?: {name}){{1,2}}(?<next>[\\/]))?)"
     );
-    let unix = format!(r"(?:/var)?/(?:home|Users)/{name}|/root\b");
+    let unix =
+        format!(r"(?:/var)?/(?:home|Users)/{name}|/root\b|%2[Ff](?:home|Users)%2[Ff][\w.-]+");
     Regex::new(&format!(
         r"(?<before>^|[^\w.~-]|\\[nrt])(?:{windows}|{unix})"
     ))
@@ -90,6 +91,7 @@ impl Scrubber {
             .for_each(|result| self.value(result));
         if run.turns.is_empty() {
             run.stdout = self.text(&run.stdout);
+            run.stderr = self.text(&run.stderr);
         }
         run
     }
@@ -196,6 +198,7 @@ mod tests {
     #[case(r#"{"a":"C:\\Users\\minji\\src"}"#, r#"{"a":"~\\src"}"#)]
     #[case(r#"{"a":"one\n/home/minji"}"#, r#"{"a":"one\n~"}"#)]
     #[case("cd /mnt/c/Users/minji and look", "cd ~ and look")]
+    #[case("?path=%2Fhome%2Fminji%2Fa", "?path=~%2Fa")]
     #[case("src/home/page.rs and /rooted", "src/home/page.rs and /rooted")]
     #[case("write to minji@example.com", "write to ***")]
     fn homes_and_addresses_go(#[case] text: &str, #[case] scrubbed: &str) {

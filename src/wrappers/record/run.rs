@@ -21,6 +21,7 @@ pub struct Run {
     /// Its results for which no model was asked: listings, and refusals of its flags or its input.
     pub other_results: Vec<Value>,
     pub stdout: String,
+    pub stderr: String,
     /// Known only of a run that was watched, as is `ending`.
     pub args: Vec<String>,
     pub ending: Option<Ending>,

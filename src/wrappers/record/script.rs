@@ -72,7 +72,9 @@ fn without_model(run: &Run) -> Table {
     }
     let exit = run.ending.and_then(|ending| ending.exit_code());
     let mut step = json!({"stdout": run.stdout, "exit": exit.unwrap_or(error.is_some().into())});
-    if let Some(error) = error {
+    if !run.stderr.is_empty() {
+        step["stderr"] = run.stderr.as_str().into();
+    } else if let Some(error) = error {
         step["stderr"] = format!("error: {error}\n").into();
     }
     object(json!({"step": [step]}))

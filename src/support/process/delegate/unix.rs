@@ -73,24 +73,26 @@ pub struct Delegate {
 }
 
 impl Delegate {
+    /// Call it on the main thread, with whose end the delegate dies.
     pub fn spawn(mut command: Command) -> io::Result<Self> {
         // Held meanwhile, so that a signal waits until there is someone to pass it to.
         let mut target = target();
         let ignored = IGNORED.clone();
         let mut arrivals = Signals::new(PASSED_ON.map(|which| which as i32))?;
         std::thread::Builder::new().spawn(move || arrivals.forever().for_each(on_signal))?;
-        if !ignored.is_empty() {
-            #[expect(unsafe_code)]
-            // SAFETY: `signal` is async-signal-safe, and the closure allocates nothing.
-            unsafe {
-                command.pre_exec(move || {
-                    for which in &ignored {
-                        signal::signal(*which, SigHandler::SigIgn)?;
-                    }
-                    Ok(())
-                })
-            };
-        }
+        #[expect(unsafe_code)]
+        // SAFETY: `signal` and `prctl` are async-signal-safe, and the closure allocates nothing.
+        unsafe {
+            command.pre_exec(move || {
+                for which in &ignored {
+                    signal::signal(*which, SigHandler::SigIgn)?;
+                }
+                // On Linux a shim's clean-up kills its witness too, perhaps before that can act.
+                #[cfg(target_os = "linux")]
+                nix::sys::prctl::set_pdeathsig(Signal::SIGKILL)?;
+                Ok(())
+            })
+        };
         let mut witness = helper(WITNESS)?
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -234,7 +236,9 @@ pub fn are_outputs_merged() -> bool {
             fstat(fd).map(|file| (file.st_dev, file.st_ino))
         })
     };
-    identity(Stream::Stdout).is_ok_and(|stdout| identity(Stream::Stderr) == Ok(stdout))
+    // Some systems give every socket the inode 0.
+    identity(Stream::Stdout)
+        .is_ok_and(|stdout| stdout.1 != 0 && identity(Stream::Stderr) == Ok(stdout))
 }
 
 /// Our end and the delegate's of a pipe, or of a terminal if `stream` is one.

@@ -103,22 +103,29 @@ pub fn prepare(
     fs_err::create_dir_all(&home.temp)?;
     mark_throw_away(&home.gemini)?;
     ensure!(
-        resolve(&settings).starts_with(resolve(&home.gemini)),
+        !is_linked_out(&settings, &home.gemini),
         "--app_data_dir leads out of agy's folder"
     );
     if !is_signed_out {
-        change_json(
-            settings_source.as_ref().unwrap_or(&settings),
-            &settings,
-            |keys| {
-                keys.retain(|key, _| {
-                    key == PROVIDER_KEY || !key.eq_ignore_ascii_case(PROVIDER_KEY)
-                });
-                keys.insert(PROVIDER_KEY.into(), PROVIDER.into());
-            },
-        )?;
+        choose_api_key(settings_source.as_ref().unwrap_or(&settings), &settings)?;
+        // Should a release ignore the flags that move its folder, it still finds no other route.
+        let usual = home.path.join(".gemini").join(APP_DATA).join(SETTINGS_FILE);
+        if usual != settings && !is_linked_out(&usual, &home.path) {
+            choose_api_key(&usual, &usual)?;
+        }
     }
     Ok(home)
+}
+
+fn choose_api_key(source: &Path, target: &Path) -> Result<()> {
+    change_json(source, target, |keys| {
+        keys.retain(|key, _| key == PROVIDER_KEY || !key.eq_ignore_ascii_case(PROVIDER_KEY));
+        keys.insert(PROVIDER_KEY.into(), PROVIDER.into());
+    })
+}
+
+fn is_linked_out(path: &Path, folder: &Path) -> bool {
+    !resolve(path).starts_with(resolve(folder))
 }
 
 /// `agy acp` spells it with hyphens. Whether it heeds the other spelling too is not known.
@@ -162,7 +169,7 @@ impl Folders<'_> {
     fn is_throw_away(&self, gemini: &Path) -> bool {
         let app_data = gemini.join(self.app_data);
         let root = resolve(gemini);
-        let is_inside = |path: PathBuf| resolve(&path).starts_with(&root);
+        let is_inside = |path: PathBuf| !is_linked_out(&path, gemini);
         let has = |path: PathBuf| path.symlink_metadata().is_ok();
         let mut folders = self.real.throw_away_folders.iter();
         folders.any(|folder| root.starts_with(resolve(folder)))
