@@ -11,6 +11,7 @@ use super::selection::Selection;
 use super::{ALL_IS_WELL, FINDINGS, ReportFormat, note, own_exe, print, save};
 use crate::records::baseline::{Baseline, Section};
 use crate::records::drift::DriftVerdict;
+use crate::reports::terminal::Detail;
 use crate::reports::{json, markdown, terminal};
 use crate::running::runner::{Comparison, DiffJob};
 use crate::suite::scenario::Suite;
@@ -35,6 +36,9 @@ pub struct Args {
     old: String,
     /// The same, for the side to upgrade to
     new: String,
+    /// List every change, the notable ones too, and what was not compared
+    #[arg(short, long, conflicts_with = "usage")]
+    verbose: bool,
     /// Write JSON
     #[arg(long, conflicts_with = "markdown")]
     json: bool,
@@ -87,15 +91,16 @@ pub fn main(args: Args) -> Result<ExitCode> {
         &Vec::from_iter(known_ids.iter().map(String::as_str)),
     );
 
+    let detail = Detail::chosen(args.verbose);
     let report = match format {
         ReportFormat::Json => json::drift(&drift, &stale),
         ReportFormat::Markdown => markdown::drift(&drift),
-        ReportFormat::Terminal => terminal::drift(&drift),
+        ReportFormat::Terminal => terminal::drift(&drift, detail),
     };
     match &args.out {
         Some(path) => {
             save(path, &report)?;
-            print(&terminal::drift(&drift))?;
+            print(&terminal::drift(&drift, detail))?;
         }
         None => print(&report)?,
     }

@@ -11,9 +11,9 @@ use super::selection::Selection;
 use super::{ALL_IS_WELL, FINDINGS, ReportFormat, note, own_exe, print, save};
 use crate::records::baseline::{Baseline, Section};
 use crate::records::record::RecordFolder;
-use crate::reports::terminal::{self, Column};
+use crate::reports::terminal::{self, Column, Detail};
 use crate::reports::{junit, markdown};
-use crate::running::runner::{RunJob, Shortfalls};
+use crate::running::runner::{RunJob, RunOptions, Shortfalls};
 use crate::suite::scenario::Suite;
 use crate::support::text::counted;
 
@@ -32,6 +32,9 @@ pub struct Args {
     /// agy, a path, fake@VERSION or release@VERSION; VERSION may be a range or `latest`, and for the fake `all`
     #[arg(value_name = "SUBJECT", default_value = "agy")]
     subjects: Vec<String>,
+    /// Print a row for every scenario
+    #[arg(short, long, conflicts_with = "usage")]
+    verbose: bool,
     /// Write a record and its Markdown for each subject into this folder
     #[arg(long, value_name = "DIR", conflicts_with = "usage")]
     out: Option<PathBuf>,
@@ -77,7 +80,10 @@ pub fn main(args: Args) -> Result<ExitCode> {
         own_exe: &own_exe()?,
         subjects: &args.subjects,
         suite: &suite,
-        options: selection.options(),
+        options: RunOptions {
+            outgrown: folder.is_some(),
+            ..selection.options()
+        },
         recorded_in: folder.as_ref().filter(|_| args.skip_recorded),
     };
 
@@ -107,9 +113,11 @@ pub fn main(args: Args) -> Result<ExitCode> {
     columns.sort_by(|(a, _), (b, _)| a.cmp(b));
     let columns: Vec<_> = columns.into_iter().map(|(_, column)| column).collect();
 
-    print(&terminal::run(&columns, |subject, id| {
-        selection.rerun(subject, id)
-    }))?;
+    print(&terminal::run(
+        &columns,
+        Detail::chosen(args.verbose),
+        |subject, id| selection.rerun(subject, id),
+    ))?;
     if let Some(path) = &args.junit {
         junit::write(path, columns.iter().map(junit::suite))?;
     }

@@ -1,9 +1,9 @@
 //! What a report of drift says, apart from its layout.
 //!
-//! The terminal and Markdown both print [`sections`] and [`scenario_counts`]. The text here is not
-//! escaped yet.
+//! The terminal and Markdown both print [`cause_lines`], [`sections`] and [`scenario_counts`]. The text
+//! here is not escaped yet.
 
-use crate::records::drift::{Changes, Drift, Severity, grouped};
+use crate::records::drift::{Changes, Drift, Severity, by_cause, grouped};
 use crate::support::text::counted;
 
 pub struct DriftSection<'a> {
@@ -12,7 +12,7 @@ pub struct DriftSection<'a> {
     pub groups: Vec<ScenarioGroup<'a>>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Heading {
     Breaking,
     Undated,
@@ -25,7 +25,7 @@ pub enum Heading {
 impl Heading {
     pub fn title(self) -> &'static str {
         match self {
-            Self::Breaking => "Breaking",
+            Self::Breaking => "Breaking, in detail",
             Self::Undated => "Date not known",
             Self::Notable => "Notable",
             Self::Flaky => "Flaky (only one of two runs showed it)",
@@ -65,6 +65,24 @@ pub fn sections(drift: &Drift) -> Vec<DriftSection<'_>> {
         }
     }
     sections
+}
+
+/// For each cause of breaking drift, its sentence and `4 scenarios, such as timeout/text`.
+pub fn cause_lines(drift: &Drift) -> Vec<(&str, String)> {
+    let mut lines = Vec::new();
+    for cause in by_cause(&drift.changes) {
+        let scenarios = match cause.ids[..] {
+            [id] => format!("1 scenario: {id}"),
+            // The shortest id is, as a rule, the plainest case.
+            _ => format!(
+                "{} scenarios, such as {}",
+                cause.ids.len(),
+                cause.ids.iter().min_by_key(|id| id.len()).unwrap_or(&"")
+            ),
+        };
+        lines.push((cause.sentence, scenarios));
+    }
+    lines
 }
 
 /// `2 scenarios changed, 90 unchanged, 1 not compared.`

@@ -2,7 +2,7 @@
 //!
 //! Each format still escapes these texts in its own way.
 
-use crate::records::record::{Grade, Record, ScenarioEntry, SubjectKind};
+use crate::records::record::{Grade, ScenarioEntry, SubjectKind};
 use crate::suite::check::Check;
 use crate::support::text::{add_line, inert, one_line, shortened};
 
@@ -25,8 +25,13 @@ pub(super) fn response_in_brief(entry: &ScenarioEntry, width: usize) -> String {
     }
 }
 
+/// The first folder of a scenario's id, such as `timeout`.
+pub(super) fn area_of(id: &str) -> &str {
+    id.split_once('/').map_or("other", |(folder, _)| folder)
+}
+
 /// `9 passed, 0 failed, 2 skipped`.
-pub(super) fn grade_counts(record: &Record) -> String {
+pub(super) fn grade_counts<'a>(entries: impl Iterator<Item = &'a ScenarioEntry> + Clone) -> String {
     let labels = [
         (Grade::Pass, "passed"),
         (Grade::Fail, "failed"),
@@ -36,7 +41,10 @@ pub(super) fn grade_counts(record: &Record) -> String {
     ];
     let mut parts = Vec::new();
     for (grade, label) in labels {
-        let count = record.count(grade);
+        let count = entries
+            .clone()
+            .filter(|entry| entry.result == grade)
+            .count();
         if count > 0 || matches!(grade, Grade::Pass | Grade::Fail) {
             parts.push(format!("{count} {label}"));
         }

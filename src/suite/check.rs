@@ -287,10 +287,25 @@ fn value_of(field: &Field, output: &Output) -> Option<Value> {
     })
 }
 
+/// Older releases end every file that they write with a newline, so a check for the written text allows one.
+fn is_file_with_added_newline(assertion: &Assertion, content: Option<&Value>) -> bool {
+    let (Field::File(_), Test::Equals(Value::String(expected))) =
+        (&assertion.field, &assertion.test)
+    else {
+        return false;
+    };
+    let without_newline = content
+        .and_then(Value::as_str)
+        .and_then(|text| text.strip_suffix('\n'));
+    !expected.is_empty() && !expected.ends_with('\n') && without_newline == Some(expected)
+}
+
 /// What was there instead, if `assertion` does not hold.
 fn mismatch(assertion: &Assertion, value: Option<Value>, output: &Output) -> Option<String> {
     const LONGEST: usize = 600;
-    if assertion.test.holds_of(value.as_ref()) {
+    if assertion.test.holds_of(value.as_ref())
+        || is_file_with_added_newline(assertion, value.as_ref())
+    {
         return missing_owner(&assertion.field, output)
             .map(|owner| format!("there is no {owner} at all"));
     }

@@ -13,6 +13,8 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+
 /// Linux gives up after as many.
 const MOST_LINKS: usize = 40;
 
@@ -86,6 +88,24 @@ pub fn refuse_to_replace(
 /// The absolute path without links or `..`, whether or not it exists.
 pub fn resolve(path: &Path) -> PathBuf {
     resolve_within(path, MOST_LINKS)
+}
+
+/// A path as agy writes its URI. Go escapes more than the URL standard does.
+pub fn file_uri(path: &Path) -> String {
+    const ALSO_ESCAPED: &AsciiSet = &CONTROLS
+        .add(b'!')
+        .add(b'\'')
+        .add(b'(')
+        .add(b')')
+        .add(b'*')
+        .add(b'[')
+        .add(b']')
+        .add(b'^')
+        .add(b'|');
+    match url::Url::from_file_path(path) {
+        Ok(uri) => utf8_percent_encode(uri.as_str(), ALSO_ESCAPED).to_string(),
+        Err(()) => path.display().to_string(),
+    }
 }
 
 fn resolve_within(path: &Path, links_left: usize) -> PathBuf {

@@ -9,11 +9,11 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub use agy_common::files::file_uri;
 pub use log::Log;
 
 use agy_common::files::resolve;
 use agy_common::launch;
-use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use crate::refusal::Refusal;
 use crate::sys;
@@ -116,24 +116,6 @@ fn avoid(protected: &[ProtectedFolder], folder: PathBuf) -> PathBuf {
         }
     }
     std::path::absolute(&folder).unwrap_or(folder)
-}
-
-/// As Go writes it, which escapes more than the URL standard does.
-pub fn file_uri(path: &Path) -> String {
-    const ALSO_ESCAPED: &AsciiSet = &CONTROLS
-        .add(b'!')
-        .add(b'\'')
-        .add(b'(')
-        .add(b')')
-        .add(b'*')
-        .add(b'[')
-        .add(b']')
-        .add(b'^')
-        .add(b'|');
-    match url::Url::from_file_path(path) {
-        Ok(uri) => utf8_percent_encode(uri.as_str(), ALSO_ESCAPED).to_string(),
-        Err(()) => path.display().to_string(),
-    }
 }
 
 /// Opens a file to add to its end, and makes it and its folders if need be.

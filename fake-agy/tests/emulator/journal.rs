@@ -74,7 +74,7 @@ fn two_hundred_parallel_calls_lose_nothing() {
         .zip(&prompts)
         .filter(|(ran, _)| ran.exit != Some(9))
     {
-        assert_eq!(ran.result()["response"], format!("{}\n", prompt.trim()));
+        assert_eq!(ran.result()["response"], format!("{prompt}\n"));
         ids.insert(ran.result()["conversation_id"].clone());
     }
     assert_eq!(ids.len(), 150);

@@ -49,7 +49,10 @@ fn a_canned_call_runs_nothing() {
             .contains("from the script")
     );
     assert_eq!(ended[1]["tool_info"]["error"]["message"], "offline");
-    assert_eq!(ran.result()["response"], "Looking.\noffline\n");
+    assert_eq!(
+        ran.result()["response"],
+        "Looking.\nEncountered error in tool execution: offline\n"
+    );
     assert!(!bench.path("work/ran").exists());
 }
 

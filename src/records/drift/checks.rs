@@ -40,6 +40,7 @@ pub fn changes(old: &CheckResults, new: &CheckResults, is_explained: bool) -> Ve
                 severity,
                 what: Topic::Check,
                 text,
+                cause: String::new(),
             });
         }
     }

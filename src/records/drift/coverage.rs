@@ -36,7 +36,9 @@ impl Coverage {
         let after = new.scenarios.get(id);
         let why = match (
             before.filter(|entry| entry.ran()),
-            after.filter(|entry| entry.ran()),
+            after.filter(|entry| {
+                entry.ran() || (entry.ran_outgrown() && before.is_some_and(ScenarioEntry::ran))
+            }),
         ) {
             (Some(before), Some(after)) if before.inputs_hash == after.inputs_hash => {
                 self.compared += 1;

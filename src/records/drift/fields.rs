@@ -235,6 +235,7 @@ impl KindComparison<'_> {
             severity,
             what: Topic::Field(path.into()),
             text: describe(path, old, new)?,
+            cause: String::new(),
         })
     }
 

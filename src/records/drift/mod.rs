@@ -13,10 +13,11 @@
 //! | `wording` | agy's own prose, and its help | Notable, but for a flag that is gone |
 //! | `checks` | Checks that held and now fail | By check |
 //!
-//! `coverage` says what could not be compared, `rerun` sorts out chance, and `verdict` sums it all up.
+//! `causes` gives the breaking changes of one cause one sentence. `coverage` says what could not be compared, `rerun` sorts out chance, and `verdict` sums it all up.
 
 mod acp;
 mod behaviour;
+mod causes;
 mod checks;
 mod coverage;
 mod fields;
@@ -33,6 +34,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+pub use causes::{Cause, by_cause};
 pub use undated::undated_between;
 pub use verdict::DriftVerdict;
 
@@ -58,6 +60,9 @@ pub struct Change {
     pub what: Topic,
     /// What a caller will notice.
     pub text: String,
+    /// The sentence that a breaking change shares with the others of its cause.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub cause: String,
 }
 
 /// What a change is about. Baselines name it as it is displayed, such as `exit` or `field:result.usage`.
@@ -122,6 +127,7 @@ impl Change {
             severity: Severity::Breaking,
             what,
             text: text.into(),
+            cause: String::new(),
         }
     }
 
@@ -130,6 +136,7 @@ impl Change {
             severity: Severity::Notable,
             what,
             text: text.into(),
+            cause: String::new(),
         }
     }
 
@@ -226,6 +233,7 @@ pub fn changes(before: &ScenarioEntry, after: &ScenarioEntry, is_scripted: bool)
     if !all.iter().any(Change::is_breaking) {
         all.extend(framing::conversation_change(before, after));
     }
+    causes::name_the_rest(&mut all);
     all.sort_by_key(|change| change.severity);
     all
 }
@@ -256,6 +264,7 @@ fn invocation_changes(old: &RunRecord, new: &RunRecord, is_scripted: bool) -> Ve
                 change.is_breaking() || change.what == Topic::Stderr || is_error_text(&change.what)
             });
         }
+        causes::name_shared(&pair, &mut found);
     }
     let is_explained = found.iter().any(Change::is_breaking);
     found.extend(checks::changes(&old.findings, &new.findings, is_explained));

@@ -24,6 +24,8 @@ pub fn rewording(old: &str, new: &str) -> String {
 /// and reads the same wherever it occurs.
 fn contrast(old: &str, new: &str) -> (String, String) {
     const SHOWN_WHOLE: usize = 40;
+    const FRAGMENT: usize = 15;
+    const CONTEXT_WORDS: usize = 3;
     if old.len().max(new.len()) <= SHOWN_WHOLE {
         return (old.into(), new.into());
     }
@@ -36,7 +38,21 @@ fn contrast(old: &str, new: &str) -> (String, String) {
         .map_while(shared)
         .sum();
     let middle = |text: &str| brief(text[start..text.len() - end].trim_matches(' '));
-    (middle(old), middle(new))
+    if middle(old).len().max(middle(new).len()) > FRAGMENT {
+        return (middle(old), middle(new));
+    }
+    // A word or two mean nothing alone.
+    let before: usize = words(&old[..start])
+        .rev()
+        .take(CONTEXT_WORDS)
+        .map(str::len)
+        .sum();
+    let after: usize = words(&old[old.len() - end..])
+        .take(CONTEXT_WORDS)
+        .map(str::len)
+        .sum();
+    let in_context = |text: &str| brief(text[start - before..text.len() - end + after].trim());
+    (in_context(old), in_context(new))
 }
 
 /// Such as `gains xhigh and loses max`; nothing if the lists are equal.

@@ -88,6 +88,10 @@ impl ScenarioEntry {
         self.title.clone_from(&scenario.title);
         self.about.clone_from(&scenario.about);
         let applies = scenario.scope.excludes(&subject.setting).is_none();
+        if applies && self.ran_outgrown() {
+            self.skip = None;
+            self.note = None;
+        }
         for (recorded, run) in self.runs.iter_mut().zip(&scenario.runs) {
             recorded.findings = if applies {
                 check::judge(
@@ -104,7 +108,7 @@ impl ScenarioEntry {
 
     /// Sets the result, and the fields that repeat the last invocation.
     pub fn grade(&mut self, kind: SubjectKind) {
-        if self.runs.is_empty() {
+        if self.runs.is_empty() || self.ran_outgrown() {
             return;
         }
         self.summarise();

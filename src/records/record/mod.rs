@@ -179,6 +179,11 @@ impl ScenarioEntry {
         !self.runs.is_empty() && self.note.is_none()
     }
 
+    /// Whether it shows what has become of a scenario of earlier releases. It still counts as skipped.
+    pub fn ran_outgrown(&self) -> bool {
+        !self.runs.is_empty() && self.skip == Some(Skip::OtherRelease)
+    }
+
     pub fn expectations(&self) -> impl Iterator<Item = &Checked> {
         self.runs.iter().flat_map(|run| &run.findings.expectations)
     }

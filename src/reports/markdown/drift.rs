@@ -3,7 +3,7 @@
 use super::{escape, escape_around_code};
 use crate::records::drift::Drift;
 use crate::records::record::SubjectKind;
-use crate::reports::drift_sections::{ScenarioGroup, scenario_counts, sections};
+use crate::reports::drift_sections::{ScenarioGroup, cause_lines, scenario_counts, sections};
 use crate::reports::summary::EMULATED_NOTICE;
 use crate::support::text::{add_line, some_of};
 
@@ -23,6 +23,18 @@ pub fn drift(drift: &Drift) -> String {
     }
     if old.kind == SubjectKind::Emulated || new.kind == SubjectKind::Emulated {
         add_line!(text, "\n> {EMULATED_NOTICE}");
+    }
+    let causes = cause_lines(drift);
+    if !causes.is_empty() {
+        add_line!(text, "\n## Breaking\n");
+    }
+    for (sentence, scenarios) in causes {
+        add_line!(
+            text,
+            "- {} ({})",
+            escape_around_code(sentence),
+            escape(&scenarios)
+        );
     }
     for section in sections(drift) {
         add_line!(text, "\n## {}\n", section.heading.title());

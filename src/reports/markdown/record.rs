@@ -26,7 +26,7 @@ pub fn record(record: &Record) -> String {
     add_line!(
         text,
         "{}. {} ended in silence: exit 0 without a whole answer.\n",
-        grade_counts(record),
+        grade_counts(record.scenarios.values()),
         counted(silent.count(), "scenario")
     );
 
@@ -55,7 +55,7 @@ fn table_row(id: &str, entry: &ScenarioEntry, record: &Record) -> [String; 7] {
         Some(outcome) => outcome.to_string(),
         None => String::new(),
     };
-    let response = if entry.runs.is_empty() {
+    let response = if entry.runs.is_empty() || entry.ran_outgrown() {
         String::new()
     } else {
         response_in_brief(entry, RESPONSE_WIDTH)

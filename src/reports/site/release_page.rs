@@ -218,7 +218,7 @@ fn record_rows<'a>(
                 sha256: &record.subject.sha256,
                 suite: &record.suite,
                 measurements: &record.measurements,
-                grade_counts: grade_counts(record),
+                grade_counts: grade_counts(record.scenarios.values()),
             });
         }
     }

@@ -1,27 +1,64 @@
-//! The output of `diff`: the two sides, each section, and last the advice.
+//! The output of `diff`: the two sides, a sentence for each cause of breaking drift, and last the advice.
+//!
+//! [`Detail::Screen`] only counts the rest, and [`Detail::Everything`] lists it.
+
+use std::collections::BTreeSet;
 
 use console::{StyledObject, style};
 
-use crate::records::drift::Drift;
-use crate::reports::drift_sections::{Heading, ScenarioGroup, scenario_counts, sections};
-use crate::support::text::{add_line, one_line, some_of};
+use super::Detail;
+use crate::records::drift::{Change, Drift, DriftVerdict, Topic};
+use crate::reports::drift_sections::{
+    Heading, ScenarioGroup, cause_lines, scenario_counts, sections,
+};
+use crate::support::text::{add_line, counted, one_line, some_of};
 
-pub fn drift(drift: &Drift) -> String {
+/// How many changes of unknown date one screen shows.
+const MOST_UNDATED: usize = 10;
+/// How many additions to the help it names.
+const MOST_ADDITIONS: usize = 4;
+
+pub fn drift(drift: &Drift, detail: Detail) -> String {
     let mut text = format!("old: {}\nnew: {}\n", drift.old, drift.new);
     for caveat in &drift.caveats {
         add_line!(text, "{}", one_line(caveat));
     }
     let mut sections = sections(drift);
+    sections.retain(|section| detail == Detail::Everything || is_on_screen(section.heading, drift));
     sections.sort_by_key(|section| position(section.heading));
-    for section in sections {
+    for mut section in sections {
+        if detail == Detail::Screen && section.heading == Heading::Undated {
+            shorten(&mut section.groups[0].lines);
+        }
         add_line!(text, "\n{}", styled_title(section.heading));
         for group in &section.groups {
             text += &group_lines(section.heading, group);
         }
     }
-    add_line!(text, "\n{}", scenario_counts(drift));
+
+    let causes = cause_lines(drift);
+    if !causes.is_empty() {
+        add_line!(text, "\n{}", style("Breaking").bold().red());
+    }
+    for (sentence, scenarios) in causes {
+        let scenarios = style(format!("({})", one_line(&scenarios))).dim();
+        add_line!(text, "  - {} {scenarios}", one_line(sentence));
+    }
+    text.push('\n');
+    if detail == Detail::Screen {
+        text += &what_is_left_out(drift);
+    }
+    add_line!(text, "{}", scenario_counts(drift));
     add_line!(text, "{}", style(drift.advice()).bold());
     text
+}
+
+fn is_on_screen(heading: Heading, drift: &Drift) -> bool {
+    match heading {
+        Heading::Flaky | Heading::Accepted | Heading::Undated => true,
+        Heading::NotCompared => drift.verdict() == DriftVerdict::Incomplete,
+        Heading::Breaking | Heading::Notable => false,
+    }
 }
 
 /// What can break a caller comes last, next to the advice and in view.
@@ -34,6 +71,37 @@ fn position(heading: Heading) -> u8 {
         Heading::Breaking => 4,
         Heading::Undated => 5,
     }
+}
+
+fn shorten(lines: &mut Vec<String>) {
+    if lines.len() > MOST_UNDATED + 1 {
+        let rest = lines.split_off(MOST_UNDATED);
+        lines.push(format!("and {} more", rest.len()));
+    }
+}
+
+/// Counts the notable changes, and names the new flags among them.
+fn what_is_left_out(drift: &Drift) -> String {
+    if drift.changes.is_empty() {
+        return String::new();
+    }
+    let all = drift.changes.values().flatten();
+    let notable: BTreeSet<&Change> = all.filter(|change| !change.is_breaking()).collect();
+    let additions: Vec<_> = notable
+        .iter()
+        .filter(|change| matches!(change.what, Topic::Flag(_) | Topic::Subcommand(_)))
+        .take(MOST_ADDITIONS)
+        .map(|change| one_line(&change.text))
+        .collect();
+    let examples = if additions.is_empty() {
+        String::new()
+    } else {
+        format!(" ({})", additions.join("; "))
+    };
+    format!(
+        "{}{examples}. --verbose lists every change.\n",
+        counted(notable.len(), "notable change")
+    )
 }
 
 fn styled_title(heading: Heading) -> StyledObject<&'static str> {

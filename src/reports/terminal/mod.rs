@@ -4,6 +4,7 @@
 //! it. Other commands align their own output with [`table`].
 
 mod drift;
+mod overview;
 mod run;
 mod scenario;
 
@@ -14,6 +15,24 @@ pub use run::{Column, run};
 pub use scenario::{list, show};
 
 use crate::support::text::add_line;
+
+/// How much of a long report is printed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    /// What fits one screen, and whatever needs attention.
+    Screen,
+    Everything,
+}
+
+impl Detail {
+    pub fn chosen(is_verbose: bool) -> Self {
+        if is_verbose {
+            Self::Everything
+        } else {
+            Self::Screen
+        }
+    }
+}
 
 /// Pads each column to its widest cell. Rows may differ in length.
 pub fn table(rows: &[Vec<String>]) -> String {

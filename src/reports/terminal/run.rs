@@ -1,24 +1,21 @@
 //! The output of `run`: the subjects side by side, whatever needs explaining, and each subject's totals.
 //!
 //! The command makes a [`Column`] of each subject as it finishes, and hands them all to [`run`].
+//! `overview` chooses the rows of the table.
 
 use std::collections::BTreeMap;
 
 use console::style;
 
-use super::table;
-use crate::records::record::{Grade, Record, ScenarioEntry, Skip, SubjectKind};
+use super::{Detail, overview, table};
+use crate::records::record::{Grade, Record, Skip, SubjectKind};
 use crate::reports::summary::{
-    EMULATED_NOTICE, expected_and_actual, failure_details, fit_to_width, grade_counts,
-    response_in_brief,
+    EMULATED_NOTICE, expected_and_actual, failure_details, grade_counts,
 };
 use crate::support::text::{add_line, inert, one_line};
 
 /// More subjects than this get a line each, and no column.
 const MOST_COLUMNS: usize = 4;
-const STATUS_WIDTH: usize = 12;
-const RESPONSE_WIDTH_ALONE: usize = 40;
-const RESPONSE_WIDTH_SIDE_BY_SIDE: usize = 12;
 
 /// One subject's results.
 pub struct Column {
@@ -64,10 +61,10 @@ impl Column {
 }
 
 /// `rerun` gives the command that repeats one scenario on one subject, from a label and an id.
-pub fn run(columns: &[Column], rerun: impl Fn(&str, &str) -> String) -> String {
+pub fn run(columns: &[Column], detail: Detail, rerun: impl Fn(&str, &str) -> String) -> String {
     let mut text = String::new();
     if columns.len() <= MOST_COLUMNS {
-        add_line!(text, "{}", side_by_side(columns));
+        add_line!(text, "{}", overview::side_by_side(columns, detail));
     }
     for column in columns {
         text += &explanations(column, &rerun);
@@ -80,62 +77,6 @@ pub fn run(columns: &[Column], rerun: impl Fn(&str, &str) -> String) -> String {
         add_line!(text, "{EMULATED_NOTICE}");
     }
     text
-}
-
-fn bold(text: &str) -> String {
-    style(text).bold().to_string()
-}
-
-/// A row for each scenario, which every subject has in the same order.
-fn side_by_side(columns: &[Column]) -> String {
-    let mut rows = vec![vec![String::new()], vec![bold("scenario")]];
-    if let Some(first) = columns.first() {
-        for id in first.record.scenarios.keys() {
-            rows.push(vec![one_line(id)]);
-        }
-    }
-    let response_width = match columns.len() {
-        1 => RESPONSE_WIDTH_ALONE,
-        _ => RESPONSE_WIDTH_SIDE_BY_SIDE,
-    };
-    for column in columns {
-        let block = subject_block(column, response_width);
-        for (row, line) in rows.iter_mut().zip(block.lines()) {
-            row.push(format!("│ {line}"));
-        }
-    }
-    table(&rows)
-}
-
-/// A subject's name, and under it the table of its results.
-fn subject_block(column: &Column, response_width: usize) -> String {
-    let label = one_line(&column.label);
-    let title = bold(&format!("{label} ({})", column.record.subject.kind));
-    let headings = ["result", "exit", "status", "response"].map(bold);
-    let mut rows = vec![headings.to_vec()];
-    for entry in column.record.scenarios.values() {
-        rows.push(result_row(entry, response_width));
-    }
-    format!("{title}\n{}", table(&rows))
-}
-
-fn result_row(entry: &ScenarioEntry, response_width: usize) -> Vec<String> {
-    let grade = style(entry.result.to_string());
-    let grade = match entry.result {
-        Grade::Pass => grade.green(),
-        Grade::Fail | Grade::Error => grade.red().bold(),
-        Grade::Observed => grade.cyan(),
-        Grade::Skipped => grade.dim(),
-    };
-    if entry.outcome.is_none() {
-        return vec![grade.to_string()];
-    }
-    vec![
-        grade.to_string(),
-        entry.exit.map_or("-".into(), |code| code.to_string()),
-        fit_to_width(entry.status.as_deref().unwrap_or("-"), STATUS_WIDTH),
-        response_in_brief(entry, response_width),
-    ]
 }
 
 /// A paragraph for each scenario that failed, or that was not judged for a reason worth knowing.
@@ -214,7 +155,7 @@ fn errors(column: &Column) -> String {
 }
 
 fn totals_row(column: &Column) -> Vec<String> {
-    let mut counts = grade_counts(&column.record);
+    let mut counts = grade_counts(column.record.scenarios.values());
     if !column.accepted.is_empty() {
         counts += &format!(" ({} accepted)", column.accepted.len());
     }

@@ -44,6 +44,8 @@ pub struct RunOptions {
     pub slow: bool,
     /// On a real account, run more than the core scenarios.
     pub beyond_core: bool,
+    /// Also play the scenarios of earlier releases, unjudged, so that a record shows what is gone since.
+    pub outgrown: bool,
     /// Leave the sandboxes in place.
     pub keep: bool,
     /// Every subject is `fake@…`, so the sandboxes will be small.
@@ -60,6 +62,7 @@ impl RunOptions {
             route,
             slow: false,
             beyond_core: false,
+            outgrown: false,
             keep: false,
             only_fakes: false,
             jobs: None,

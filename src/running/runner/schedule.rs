@@ -85,13 +85,31 @@ impl Runner {
         }
         let rules = self.skip_rules(&task.subject);
         let is_forced = task.on_any_release.contains(&scenario.id);
-        if let Some(reason) = if is_forced {
+        let reason = if is_forced {
             rules.reason_on_any_release(scenario)
         } else {
             rules.reason(scenario)
-        } {
-            return PlayedScenario::new(skipped(scenario, reason));
+        };
+        let Some(reason) = reason else {
+            return self.play_in_turn(task, scenario, pacer);
+        };
+        let mut entry = skipped(scenario, reason);
+        if rules.plays_outgrown(scenario) {
+            let played = self.play_in_turn(task, scenario, pacer).entry;
+            if played.ran() {
+                entry.runs = played.runs;
+            }
         }
+        PlayedScenario::new(entry)
+    }
+
+    /// Plays a scenario once the machine has room for it, and again alone if it was starved.
+    fn play_in_turn(
+        &self,
+        task: &SubjectTask,
+        scenario: &Scenario,
+        pacer: &Pacer,
+    ) -> PlayedScenario {
         let played = {
             let cpu = task
                 .subject

@@ -9,6 +9,7 @@ use semver::Version;
 use super::{RunOptions, Runner, host};
 use crate::records::record::{Skip, SubjectKind};
 use crate::running::subject::Subject;
+use crate::suite::releases;
 use crate::suite::scenario::{Invocation, Need, Scenario};
 use crate::suite::scope::{Route, Scope, Setting, System};
 use crate::support::process::StdinMode;
@@ -66,6 +67,20 @@ impl SkipRules<'_> {
             ));
         }
         self.reason_on_any_release(scenario)
+    }
+
+    /// Whether a scenario of earlier releases is to be played all the same.
+    pub fn plays_outgrown(&self, scenario: &Scenario) -> bool {
+        let versions = &scenario.scope.versions;
+        let version = &self.setting.version;
+        let spends_tokens = self.setting.route == Route::Account && !self.is_bundled;
+        self.options.outgrown
+            && !spends_tokens
+            && !versions.contains(version)
+            && releases::all()
+                .iter()
+                .any(|earlier| earlier < version && versions.contains(earlier))
+            && self.reason_on_any_release(scenario).is_none()
     }
 
     /// Leaves the scenario's `versions` aside, as `diff` does for the new side.

@@ -201,19 +201,21 @@ pub fn value_at<'v, 'k>(
     })
 }
 
-/// A refusal ends its turn, so only a tool that the model never answered can have been refused.
+/// A refusal ends its turn, so only a tool that the model never answered can have been refused. The calls after it
+/// in the same reply do not run, and look the same.
 fn mark_refused_step(turn: &mut [Value]) {
-    let mut steps = turn
+    let steps = turn
         .iter_mut()
         .rev()
         .filter_map(|event| event.get_mut("step_update"));
-    let Some(step) =
-        steps.find(|step| step["step_type"] == "tool" || step["step_type"] == "agent_response")
-    else {
-        return;
-    };
-    let has_ended = step["state"] == "DONE" || step["state"] == "ERROR";
-    if step["step_type"] == "tool" && has_ended && step["tool_info"].get("output").is_none() {
+    for step in steps.take_while(|step| step["step_type"] != "agent_response") {
+        let has_ended = step["state"] == "DONE" || step["state"] == "ERROR";
+        if step["step_type"] != "tool" || !has_ended {
+            continue;
+        }
+        if step["tool_info"].get("output").is_some() {
+            return;
+        }
         step["state"] = "REFUSED".into();
         if let Some(info) = step.get_mut("tool_info").and_then(Value::as_object_mut) {
             info.shift_remove("error");

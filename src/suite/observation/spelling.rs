@@ -108,12 +108,7 @@ fn in_go_json(text: &str) -> String {
 
 /// A path as a `file://` address spells it: spaces and Korean are percent-encoded there.
 fn in_file_url(path: &str) -> String {
-    let drive_prefix = if cfg!(windows) { "/" } else { "" };
-    let Ok(url) = url::Url::from_file_path(path) else {
-        return path.to_owned();
-    };
-    url.path()
-        .strip_prefix(drive_prefix)
-        .unwrap_or(path)
-        .to_owned()
+    let start = if cfg!(windows) { "file:///" } else { "file://" };
+    let uri = agy_common::files::file_uri(path.as_ref());
+    uri.strip_prefix(start).unwrap_or(path).to_owned()
 }

@@ -126,7 +126,7 @@ impl<'a> Attempt<'a> {
     }
 
     pub fn write(set_up: &'a SetUp, path: &str) -> Result<Self, Unprobed> {
-        let reply = json!({"write": path, "content": FILE_TEXT});
+        let reply = json!({"write": path, "content": format!("{FILE_TEXT}\n")});
         Self::new(
             set_up,
             "writing a file there".into(),

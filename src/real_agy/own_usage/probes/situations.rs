@@ -92,7 +92,7 @@ fn situations(set_up: &SetUp, answer: &Value) -> Vec<Situation> {
     );
     let broken = json!({"say": "One, two", "then": "break"});
     let blocked = json!({"say": "", "then": "safety"});
-    let invalid_call = json!({"call": "run_command", "arguments": {"CommandLine": "echo hello"}});
+    let invalid_call = json!({"call": "run_command", "arguments": {"CommandLine": 7}});
     let background = json!({"run": "sleep 1", "background": true});
 
     let mut all = Vec::new();
