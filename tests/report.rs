@@ -123,15 +123,18 @@ fn equal_neighbours_share_a_cell_that_says_where_its_results_come_from() {
     assert_has(&site["index.html"], "No real agy was run");
     for page in ["releases/1.5.13.html", "releases/1.5.13.md"] {
         assert_has(&site[page], "What changed since 1.4.0");
-        assert_has(&site[page], "the exit code goes from 0 to 3");
+        assert_has(
+            &site[page],
+            "A run that timed out now exits 3 in place of 0.",
+        );
         assert_has(&site[page], "Emulated results come from the fake");
     }
     assert_has(
         &site["releases/1.3.3.md"],
-        "- **timeout/one-second**: timed out, exit 0, SUCCESS (measured elsewhere)",
+        "- **timeout/one-second**: timed out, exit 0, SUCCESS (measured elsewhere): agy -p ",
     );
     assert_has(&site["docs-disagree.md"], "RUNNING");
-    assert_has(&site["docs-disagree.md"], "Not seen in 1.5.13");
+    assert_has(&site["docs-disagree.md"], "Last checked in 1.4.0");
     for words in [
         "--print-timeout 1s",
         "returning partial output",
@@ -158,25 +161,44 @@ fn a_real_run_outranks_the_emulator_and_their_difference_is_our_mistake() {
         timeout_cells(&site["index.md"])[2],
         "1.3.3 | timed out; the emulator disagrees | exit 7 | SUCCESS | real"
     );
-    assert_has(&site["our-mistakes.md"], "the exit code goes from 0 to 7");
+    assert_has(&site["our-mistakes.md"], "exit code — emulator: 0, real: 7");
     assert_has(
         &site["our-mistakes.md"],
-        "we expected that exit is 0, and it is 7",
+        "We expected that exit is 0, and it is 7",
     );
     for release in ["1.3.3", "1.4.0"] {
         assert!(
-            !site[&format!("releases/{release}.md")].contains("exit code goes"),
+            !site[&format!("releases/{release}.md")].contains("now exits"),
             "our mistake is not agy's drift"
         );
     }
 }
 
 #[test]
+fn an_emulated_run_does_not_vouch_for_a_claim_that_a_real_one_contradicts() {
+    let mut contradicting = record("1.4.0", &[real()]);
+    let expectations = &mut contradicting["scenarios"][TIMEOUT]["runs"][0]["expectations"];
+    for expectation in expectations.as_array_mut().unwrap() {
+        expectation["checks"][0]["actual"] = "otherwise".into();
+    }
+    let on_account = record("1.4.0", &[("/subject/route", json!("account"))]);
+    let site = site_of(&[record("1.3.3", &[]), contradicting, on_account]);
+    assert_has(
+        &site["docs-disagree.md"],
+        "A real 1.4.0 does not bear this out",
+    );
+    assert_has(
+        &site["releases/1.4.0.md"],
+        "**Google's binary fails 1 scenario** of the 2",
+    );
+}
+
+#[test]
 fn a_change_is_dated_no_closer_than_the_records_allow() {
     let site = site_with(&[]);
     let page = &site["scenarios/timeout_one-second.html"];
-    assert_has(page, " and 1.5.13 (emulated)");
-    assert!(page.contains("New between ") && !page.contains("New in 1.5.13"));
+    assert_has(page, "New between 1.4.1 and 1.5.13 (both sides emulated)");
+    assert!(!page.contains("New in 1.5.13"));
     assert_has(&site["releases/1.4.0.md"], "Date not known");
 }
 
@@ -227,7 +249,7 @@ fn another_text_of_a_scenario_is_marked_and_is_no_drift() {
         cells[2],
         "1.4.1 | timed out; another text of the scenario | exit 3",
     );
-    assert!(!site["releases/1.4.1.md"].contains("exit code goes"));
+    assert!(!site["releases/1.4.1.md"].contains("now exits"));
     assert_eq!(
         site.keys()
             .filter(|name| name.starts_with("results/1.3.3"))
@@ -454,6 +476,7 @@ fn the_terminal_and_markdown_have_the_same_sections_of_drift() {
         severity,
         what: Topic::Exit,
         text: text.into(),
+        cause: "It breaks.".into(),
     };
     let breaking = change(Severity::Breaking, "it breaks");
     let notable = change(Severity::Notable, "it is reworded");
@@ -463,7 +486,7 @@ fn the_terminal_and_markdown_have_the_same_sections_of_drift() {
     drift.undated = vec!["it may be new".into()];
 
     assert_has(
-        &console::strip_ansi_codes(&terminal::drift(&drift)),
+        &console::strip_ansi_codes(&terminal::drift(&drift, terminal::Detail::Everything)),
         "
 Flaky (only one of two runs showed it)
   a/flaky
@@ -476,18 +499,25 @@ Notable
   a/changed
     - it is reworded
 
-Breaking
+Breaking, in detail
   a/changed
     - it breaks
 
 Date not known
   - it may be new
+
+Breaking
+  - It breaks. (1 scenario: a/changed)
 ",
     );
     assert_has(
         &markdown::drift(&drift),
         "
 ## Breaking
+
+- It breaks. (1 scenario: a/changed)
+
+## Breaking, in detail
 
 - **a/changed**
   - it breaks

@@ -249,3 +249,42 @@ fn completions_know_the_commands(#[values("bash", "zsh", "fish", "powershell")] 
         .says("diff")
         .says("baseline");
 }
+
+#[test]
+fn the_whole_suite_fits_one_screen_and_so_does_its_drift() {
+    let bench = Bench::new();
+    let run = bench
+        .run(&["run", "fake@1.3.3", "fake@1.5.19", "--out", "records"])
+        .exits(0);
+    assert!(run.stdout.lines().count() <= 50, "{}", run.stdout);
+    let rows = run
+        .stdout
+        .lines()
+        .skip(2)
+        .take_while(|line| !line.is_empty());
+    assert_eq!(rows.count(), 8, "a headline scenario is gone");
+    run.says("timeout/*").never_says("timeout/partial");
+    let verbose = [
+        "run",
+        "fake@1.3.3",
+        "--out",
+        "records",
+        "--skip-recorded",
+        "--verbose",
+    ];
+    bench.run(&verbose).exits(0).says("timeout/partial");
+
+    let system = agy_conform::suite::scope::System::CURRENT;
+    let [old, new] = ["1.3.3", "1.5.19"]
+        .map(|release| format!("records/{release}-emulated-scripted-{system}.json"));
+    let diff = bench.run(&["diff", &old, &new]).exits(1);
+    assert!(diff.stdout.lines().count() <= 60, "{}", diff.stdout);
+    diff.says("A run that timed out now exits 3 in place of 0.")
+        // Only earlier releases have this scenario, and the record shows all the same what has become of it.
+        .says("A run that was refused the `read_url` permission now answers.")
+        .never_says("stderr now says");
+    bench
+        .run(&["diff", &old, &new, "--verbose"])
+        .exits(1)
+        .says("stderr now says");
+}

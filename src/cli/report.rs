@@ -57,7 +57,5 @@ pub fn main(args: Args) -> Result<ExitCode> {
         counted(records.len(), "record"),
         args.out.join("index.html").display()
     ));
-    // The process is about to end, and freeing every string first would only delay that.
-    std::mem::forget(records);
     Ok(ALL_IS_WELL)
 }

@@ -66,7 +66,7 @@ pub struct BestEvidence {
 
 impl BestEvidence {
     /// `None` if no expectation applied to `entry`, which is one of `record`'s.
-    pub fn of(entry: &ScenarioEntry, record: &Record) -> Option<Self> {
+    pub fn of<Entry>(entry: &ScenarioEntry, record: &Record<Entry>) -> Option<Self> {
         let setting = &record.subject.setting;
         let candidates = entry.expectations().map(|checked| Self {
             rank: EvidenceRank::of(checked, &setting.version),

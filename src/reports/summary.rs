@@ -7,7 +7,7 @@ use crate::suite::check::Check;
 use crate::support::text::{add_line, inert, one_line, shortened};
 
 /// Stands wherever an emulated result is shown.
-pub const EMULATED_NOTICE: &str = "Emulated results come from the fake, not from Google's agy. They show what the evidence leads us to expect.";
+pub const EMULATED_NOTICE: &str = "Emulated results come from the fake, our model of agy, not from Google's binary. They show what the evidence leads us to expect.";
 
 /// `text` on one line of at most `width` terminal columns.
 pub(super) fn fit_to_width(text: &str, width: usize) -> String {

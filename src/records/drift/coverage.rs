@@ -34,16 +34,16 @@ impl Coverage {
     ) -> Option<(&'a ScenarioEntry, &'a ScenarioEntry)> {
         let before = old.scenarios.get(id);
         let after = new.scenarios.get(id);
+        if let (Some(before), Some(after)) = (before, after)
+            && before.can_be_compared_with(after)
+        {
+            self.compared += 1;
+            return Some((before, after));
+        }
         let why = match (
             before.filter(|entry| entry.ran()),
-            after.filter(|entry| {
-                entry.ran() || (entry.ran_outgrown() && before.is_some_and(ScenarioEntry::ran))
-            }),
+            after.filter(|entry| entry.ran()),
         ) {
-            (Some(before), Some(after)) if before.inputs_hash == after.inputs_hash => {
-                self.compared += 1;
-                return Some((before, after));
-            }
             (Some(_), Some(_)) => "the scenario's text differs between the sides".into(),
             (None, Some(_)) => format!("not run on the old side: {}", why_not_run(before)),
             (Some(_), None) => format!("not run on the new side: {}", why_not_run(after)),

@@ -82,6 +82,13 @@ pub fn events_by_kind<'a>(output: &'a Output) -> EventsByKind<'a> {
     kinds
 }
 
+/// All that stands at a path such as `result.status`.
+pub fn values_at<'a>(output: &'a Output, path: &str) -> Vec<&'a Value> {
+    let mut kinds = events_by_kind(output).into_iter();
+    let found = kinds.find_map(|(kind, events)| values_by_path(&kind, &events).remove(path));
+    found.unwrap_or_default()
+}
+
 fn values_by_path<'a>(kind: &str, events: &[&'a Value]) -> ValuesByPath<'a> {
     let mut values = ValuesByPath::new();
     for event in events {

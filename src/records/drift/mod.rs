@@ -27,6 +27,7 @@ mod payload;
 mod phrases;
 mod rerun;
 mod undated;
+mod values;
 mod verdict;
 mod wording;
 
@@ -35,7 +36,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 pub use causes::{Cause, by_cause};
-pub use undated::undated_between;
+pub use undated::{Placement, undated_between, undated_sentence};
+pub use values::{Values, values_of};
 pub use verdict::DriftVerdict;
 
 use crate::records::record::{Record, RunRecord, ScenarioEntry, SubjectIdentity};

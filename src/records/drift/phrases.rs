@@ -22,7 +22,7 @@ pub fn rewording(old: &str, new: &str) -> String {
 
 /// Two texts without the words that they share at either end, so that the difference shows,
 /// and reads the same wherever it occurs.
-fn contrast(old: &str, new: &str) -> (String, String) {
+pub fn contrast(old: &str, new: &str) -> (String, String) {
     const SHOWN_WHOLE: usize = 40;
     const FRAGMENT: usize = 15;
     const CONTEXT_WORDS: usize = 3;

@@ -12,7 +12,7 @@ use crate::suite::scope::Setting;
 /// The largest record, in bytes.
 const SIZE_LIMIT: u64 = 512 << 20;
 
-impl Record {
+impl<Entry> Record<Entry> {
     /// The file's name without its ending. A selection gets a name of its own, so that it never
     /// replaces the record of a whole run.
     pub fn stem(&self) -> String {
@@ -31,7 +31,9 @@ impl Record {
             self.subject.kind
         )
     }
+}
 
+impl Record {
     /// Reads a record, and judges it by `suite`.
     pub fn open(path: &Path, suite: &Suite) -> Result<Self> {
         let mut record = Self::read(path)?;

@@ -9,6 +9,7 @@ mod judge;
 mod privacy;
 mod skip;
 
+use std::borrow::Borrow;
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -29,8 +30,9 @@ use crate::suite::scope::{Route, Setting};
 /// The format that this release writes. Every earlier one must keep opening.
 pub const FORMAT: u32 = 2;
 
+/// `Entry` is a [`ScenarioEntry`], or a pointer to one that several records share.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Record {
+pub struct Record<Entry = ScenarioEntry> {
     pub format: u32,
     pub subject: SubjectIdentity,
     pub suite: SuiteIdentity,
@@ -38,7 +40,7 @@ pub struct Record {
     pub measurements: Measurements,
     /// The sources that this record's evidence cites.
     pub sources: Sources,
-    pub scenarios: BTreeMap<String, ScenarioEntry>,
+    pub scenarios: BTreeMap<String, Entry>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -184,6 +186,11 @@ impl ScenarioEntry {
         !self.runs.is_empty() && self.skip == Some(Skip::OtherRelease)
     }
 
+    /// Whether drift can be taken from this entry to a `newer` one.
+    pub fn can_be_compared_with(&self, newer: &Self) -> bool {
+        self.ran() && (newer.ran() || newer.ran_outgrown()) && self.inputs_hash == newer.inputs_hash
+    }
+
     pub fn expectations(&self) -> impl Iterator<Item = &Checked> {
         self.runs.iter().flat_map(|run| &run.findings.expectations)
     }
@@ -224,6 +231,12 @@ impl ScenarioEntry {
 impl SubjectKind {
     fn excuses(self, checked: &Checked) -> bool {
         self == Self::Real && checked.is_inferred()
+    }
+}
+
+impl<Entry: Borrow<ScenarioEntry>> Record<Entry> {
+    pub fn entries(&self) -> impl Iterator<Item = &ScenarioEntry> + Clone {
+        self.scenarios.values().map(Borrow::borrow)
     }
 }
 

@@ -3,16 +3,19 @@
 //! Once records are merged, entries of many records stand side by side, so the rest of the
 //! collection and the site pass a [`RecordedEntry`] around.
 
+use agy_common::script::Action;
 use semver::Version;
 use serde::Serialize;
 
+use super::SharedRecord;
 use crate::records::drift::{self, Change};
-use crate::records::record::{Grade, Record, ScenarioEntry, SubjectKind};
+use crate::records::record::{Grade, ScenarioEntry, SubjectKind};
 use crate::reports::best_evidence::{BestEvidence, EvidenceRank};
+use crate::suite::outcome::Outcome;
 
 #[derive(Clone, Copy)]
 pub struct RecordedEntry<'a> {
-    pub record: &'a Record,
+    pub record: &'a SharedRecord,
     pub entry: &'a ScenarioEntry,
 }
 
@@ -65,14 +68,43 @@ impl<'a> RecordedEntry<'a> {
         Provenance::Emulated
     }
 
-    /// `None` unless both ran, and with the same inputs.
-    pub(super) fn changes_to(self, other: Self) -> Option<Vec<Change>> {
-        let both_ran = self.entry.ran() && other.entry.ran();
-        if !both_ran || self.entry.inputs_hash != other.entry.inputs_hash {
+    /// A whole answer that a release reports as an error, with exit 0. It does that after a retry that succeeded.
+    pub fn is_false_alarm(self) -> bool {
+        let last_reply = self.entry.runs.last().and_then(|run| run.model.last());
+        let says_all = |action: &Action| match (action, &self.entry.response) {
+            (
+                Action::Say {
+                    text, then: None, ..
+                },
+                Some(response),
+            ) => response.trim_end().ends_with(text.trim_end()),
+            _ => false,
+        };
+        self.entry.silent
+            && self.entry.outcome == Some(Outcome::ModelError)
+            && last_reply.is_some_and(|reply| reply.actions().any(says_all))
+    }
+
+    pub fn is_silent_failure(self) -> bool {
+        self.entry.silent && !self.is_false_alarm()
+    }
+
+    /// `None` unless `diff` would compare the two.
+    pub fn changes_to(self, other: Self) -> Option<Vec<Change>> {
+        if !self.entry.can_be_compared_with(other.entry) {
             return None;
         }
-        let is_scripted =
-            self.record.subject.follows_script() && other.record.subject.follows_script();
-        Some(drift::changes(self.entry, other.entry, is_scripted))
+        if std::ptr::eq(self.entry, other.entry) {
+            return Some(Vec::new());
+        }
+        Some(drift::changes(
+            self.entry,
+            other.entry,
+            self.is_scripted() && other.is_scripted(),
+        ))
+    }
+
+    pub fn is_scripted(self) -> bool {
+        self.record.subject.follows_script()
     }
 }

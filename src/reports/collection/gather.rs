@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use walkdir::{DirEntry, WalkDir};
 
+use super::sharing::{EntryPool, SharedRecord};
 use crate::records::record::Record;
 use crate::suite::scenario::Suite;
 use crate::support::workers::in_parallel;
@@ -19,7 +20,7 @@ use crate::support::workers::in_parallel;
 const START_BYTES: u64 = 4096;
 
 pub struct Gathered {
-    pub records: Vec<Record>,
+    pub records: Vec<SharedRecord>,
     /// JSON files of the folders that are something else.
     pub unrelated: Vec<PathBuf>,
 }
@@ -34,7 +35,10 @@ struct CandidateFile {
 /// Reads each named file, and the records in each named folder and below it, and judges them by `suite`.
 pub fn gather(places: &[PathBuf], suite: &Suite) -> Result<Gathered> {
     let files = candidate_files(places)?;
-    let opened = in_parallel(&files, |file| Record::open(&file.path, suite));
+    let pool = EntryPool::default();
+    let opened = in_parallel(&files, |file| {
+        Record::open(&file.path, suite).map(|record| pool.share(record))
+    });
     let mut records = Vec::new();
     let mut unrelated = Vec::new();
     for (file, result) in files.into_iter().zip(opened) {

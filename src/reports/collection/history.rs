@@ -3,13 +3,15 @@
 //! [`scenario_history`] gives a [`ReleaseResult`] for each release. It picks the best real and the
 //! best emulated entry, compares those two, and compares the release with the one before.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use semver::Version;
 
-use super::RecordedEntry;
+use super::{RecordedEntry, SharedRecord};
 use crate::records::drift::Change;
-use crate::records::record::{Grade, Record, SubjectKind};
+use crate::records::record::{Grade, SubjectKind};
+use crate::suite::evidence::Evidence;
 use crate::suite::releases::{self, UndatedChange};
 
 static KNOWN_RELEASES: LazyLock<Vec<Version>> = LazyLock::new(releases::all);
@@ -18,7 +20,7 @@ static UNDATED_CHANGES: LazyLock<Vec<UndatedChange>> = LazyLock::new(releases::u
 /// What the records say of one scenario in one release.
 pub struct ReleaseResult<'a> {
     pub version: &'a Version,
-    real: Option<RecordedEntry<'a>>,
+    pub real: Option<RecordedEntry<'a>>,
     pub emulated: Option<RecordedEntry<'a>>,
     /// What is shown was run with other inputs than the newest suite's.
     pub has_other_inputs: bool,
@@ -41,8 +43,8 @@ impl ScenarioDrift<'_> {
     /// What was compared, in words.
     pub fn sides(&self) -> &'static str {
         match (self.old_kind, self.new_kind) {
-            (SubjectKind::Real, SubjectKind::Real) => "real runs",
-            (SubjectKind::Emulated, SubjectKind::Emulated) => "emulated",
+            (SubjectKind::Real, SubjectKind::Real) => "both sides real",
+            (SubjectKind::Emulated, SubjectKind::Emulated) => "both sides emulated",
             _ => "one side real, one emulated",
         }
     }
@@ -52,16 +54,18 @@ impl ScenarioDrift<'_> {
 pub(super) fn scenario_history<'a>(
     id: &str,
     current_inputs: &str,
-    records_by_release: &[&[&'a Record]],
+    records_by_release: &[&[&'a SharedRecord]],
 ) -> Vec<ReleaseResult<'a>> {
     let mut history: Vec<ReleaseResult> = Vec::with_capacity(records_by_release.len());
     for records in records_by_release {
         let mut result = ReleaseResult::new(id, current_inputs, records);
-        if result.ran()
-            && let Some(earlier) = history.iter().rfind(|earlier| earlier.ran())
-        {
-            result.drift = result.drift_since(earlier);
-        }
+        // A scenario that a release has outgrown is drift once, where it stops being run.
+        let earlier = if result.ran() {
+            history.iter().rfind(|earlier| earlier.ran())
+        } else {
+            history.last()
+        };
+        result.drift = earlier.and_then(|earlier| result.drift_since(earlier));
         history.push(result);
     }
     history
@@ -71,7 +75,7 @@ pub(super) fn scenario_history<'a>(
 fn best_entry<'a>(
     id: &str,
     current_inputs: &str,
-    records: &[&'a Record],
+    records: &[&'a SharedRecord],
     kind: SubjectKind,
 ) -> Option<RecordedEntry<'a>> {
     let mut candidates = Vec::new();
@@ -85,6 +89,7 @@ fn best_entry<'a>(
     candidates.into_iter().max_by_key(|candidate| {
         (
             candidate.entry.ran(),
+            candidate.entry.ran_outgrown(),
             candidate.entry.inputs_hash == current_inputs,
             &candidate.record.suite.version,
             &candidate.record.measurements.recorded_at,
@@ -94,7 +99,7 @@ fn best_entry<'a>(
 
 impl<'a> ReleaseResult<'a> {
     /// `records` are one or more, all of one release.
-    fn new(id: &str, current_inputs: &str, records: &[&'a Record]) -> Self {
+    fn new(id: &str, current_inputs: &str, records: &[&'a SharedRecord]) -> Self {
         let mut result = Self {
             version: &records[0].subject.setting.version,
             real: best_entry(id, current_inputs, records, SubjectKind::Real),
@@ -107,7 +112,7 @@ impl<'a> ReleaseResult<'a> {
             result.has_other_inputs = shown.entry.inputs_hash != current_inputs;
         }
         if let Some(emulated) = result.emulated
-            && let Some(real) = result.real
+            && let Some(real) = result.real.filter(|real| real.entry.ran())
         {
             result.disagreement = emulated.changes_to(real).unwrap_or_default();
         }
@@ -150,6 +155,12 @@ impl<'a> ReleaseResult<'a> {
         }
     }
 
+    /// The sentences for the breaking ones.
+    pub fn causes(&self) -> BTreeSet<&str> {
+        let breaking = self.changes().iter().filter(|change| change.is_breaking());
+        breaking.map(|change| change.cause.as_str()).collect()
+    }
+
     pub fn has_breaking_change(&self) -> bool {
         self.changes().iter().any(Change::is_breaking)
     }
@@ -165,7 +176,7 @@ impl<'a> ReleaseResult<'a> {
         if let Some(next) = KNOWN_RELEASES.iter().find(|release| *release > drift.since) {
             earliest = earliest.min(next);
         }
-        if drift.new_kind == SubjectKind::Emulated {
+        if drift.new_kind == SubjectKind::Emulated && !self.is_dated_by_changelog(drift.since) {
             for change in UNDATED_CHANGES.iter() {
                 if *drift.since < change.placed_at && change.placed_at <= *self.version {
                     earliest = earliest.min(&change.earliest);
@@ -173,6 +184,17 @@ impl<'a> ReleaseResult<'a> {
             }
         }
         (earliest < self.version).then(|| earliest.clone())
+    }
+
+    /// Whether one of its expectations cites the changelog of a release of this step.
+    fn is_dated_by_changelog(&self, since: &Version) -> bool {
+        let mut expectations = self
+            .shown()
+            .into_iter()
+            .flat_map(|shown| shown.entry.expectations());
+        expectations.any(|checked| {
+            matches!(&checked.basis.evidence, Evidence::Changelog(release) if since < release && release <= self.version)
+        })
     }
 
     /// Compares like with like where it can, lest a mistake of the emulator pass for a change in agy.

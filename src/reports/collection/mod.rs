@@ -1,6 +1,6 @@
 //! Many records merged into one view, from which the site is made.
 //!
-//! 1. [`gather`] finds the records on disk, and judges them by today's suite.
+//! 1. [`gather`] finds the records on disk, and judges them by today's suite. Equal entries are kept once.
 //! 2. [`Collection::new`] sorts them, so that their order never shows in a report, and takes each
 //!    scenario's title and inputs from the newest suite that has it.
 //! 3. It makes a [`ResultTable`] for each route and system, with a row for each scenario and a column
@@ -13,6 +13,7 @@
 mod entry;
 mod gather;
 mod history;
+mod sharing;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -22,14 +23,15 @@ use semver::Version;
 pub use entry::{Provenance, RecordedEntry};
 pub use gather::{Gathered, gather};
 pub use history::{ReleaseResult, ScenarioDrift};
+pub use sharing::SharedRecord;
 
-use crate::records::record::{Record, SubjectKind};
+use crate::records::record::SubjectKind;
 use crate::suite::scope::{Route, System};
 use crate::support::workers::in_parallel;
 
 pub struct Collection<'a> {
     /// By release, route and system; then real ones first, and newer ones first.
-    pub records: Vec<&'a Record>,
+    pub records: Vec<&'a SharedRecord>,
     /// Each release that has a record, oldest first.
     pub versions: Vec<&'a Version>,
     /// Each scenario as the newest suite has it, by id.
@@ -45,18 +47,18 @@ pub struct ResultTable<'a> {
     /// The columns, oldest first.
     pub versions: Vec<&'a Version>,
     /// In the collection's order.
-    pub records: Vec<&'a Record>,
+    pub records: Vec<&'a SharedRecord>,
     /// For each scenario's id, a result for each of `versions`.
     pub rows: BTreeMap<&'a str, Vec<ReleaseResult<'a>>>,
 }
 
 impl<'a> Collection<'a> {
     /// The order of `records` does not matter.
-    pub fn new(records: &'a [Record]) -> Self {
+    pub fn new(records: &'a [SharedRecord]) -> Self {
         let records = sorted_without_duplicates(records);
         let scenarios = current_scenarios(&records);
 
-        let mut records_by_table = BTreeMap::<(Route, System), Vec<&Record>>::new();
+        let mut records_by_table = BTreeMap::<(Route, System), Vec<&SharedRecord>>::new();
         for record in &records {
             let setting = &record.subject.setting;
             let key = (setting.route, setting.system);
@@ -99,7 +101,7 @@ impl<'a> ResultTable<'a> {
     fn new(
         route: Route,
         system: System,
-        records: Vec<&'a Record>,
+        records: Vec<&'a SharedRecord>,
         current_scenarios: &BTreeMap<&'a str, RecordedEntry<'a>>,
     ) -> Self {
         let records_by_release: Vec<_> = records
@@ -138,7 +140,7 @@ impl<'a> ResultTable<'a> {
     }
 }
 
-fn sorted_without_duplicates(records: &[Record]) -> Vec<&Record> {
+fn sorted_without_duplicates(records: &[SharedRecord]) -> Vec<&SharedRecord> {
     let mut sorted = Vec::from_iter(records);
     sorted.sort_by_key(|record| {
         // The two hashes only break ties.
@@ -155,7 +157,7 @@ fn sorted_without_duplicates(records: &[Record]) -> Vec<&Record> {
     sorted
 }
 
-fn current_scenarios<'a>(records: &[&'a Record]) -> BTreeMap<&'a str, RecordedEntry<'a>> {
+fn current_scenarios<'a>(records: &[&'a SharedRecord]) -> BTreeMap<&'a str, RecordedEntry<'a>> {
     let mut scenarios = BTreeMap::new();
     for record in records {
         for (id, entry) in &record.scenarios {
@@ -170,7 +172,7 @@ fn current_scenarios<'a>(records: &[&'a Record]) -> BTreeMap<&'a str, RecordedEn
 }
 
 /// A whole suite outranks a selection, and then the newer wins.
-fn suite_rank(record: &Record) -> impl Ord {
+fn suite_rank(record: &SharedRecord) -> impl Ord {
     (
         record.suite.whole,
         &record.suite.version,
@@ -178,7 +180,7 @@ fn suite_rank(record: &Record) -> impl Ord {
     )
 }
 
-fn versions_of<'a>(sorted: &[&'a Record]) -> Vec<&'a Version> {
+fn versions_of<'a>(sorted: &[&'a SharedRecord]) -> Vec<&'a Version> {
     let mut versions: Vec<_> = sorted
         .iter()
         .map(|record| &record.subject.setting.version)

@@ -2,6 +2,8 @@
 //!
 //! `run --out` writes it beside the record, and the site has it under `results/`.
 
+use std::borrow::Borrow;
+
 use super::{escape, fenced};
 use crate::records::record::{Grade, Record, ScenarioEntry, SubjectKind};
 use crate::reports::best_evidence::BestEvidence;
@@ -16,26 +18,26 @@ const TABLE_HEAD: &str = "\
 ";
 const RESPONSE_WIDTH: usize = 40;
 
-pub fn record(record: &Record) -> String {
+pub fn record<Entry: Borrow<ScenarioEntry>>(record: &Record<Entry>) -> String {
     let kind = record.subject.kind;
     let mut text = format!("# {}\n\n", record.subject);
     if kind == SubjectKind::Emulated {
         add_line!(text, "> {EMULATED_NOTICE}\n");
     }
-    let silent = record.scenarios.values().filter(|entry| entry.silent);
+    let silent = record.entries().filter(|entry| entry.silent);
     add_line!(
         text,
-        "{}. {} ended in silence: exit 0 without a whole answer.\n",
-        grade_counts(record.scenarios.values()),
+        "{}. {} ended in silence: exit 0, though something went wrong.\n",
+        grade_counts(record.entries()),
         counted(silent.count(), "scenario")
     );
 
     text += TABLE_HEAD;
-    for (id, entry) in &record.scenarios {
+    for (id, entry) in record.scenarios.keys().zip(record.entries()) {
         add_line!(text, "| {} |", table_row(id, entry, record).join(" | "));
     }
 
-    for (id, entry) in &record.scenarios {
+    for (id, entry) in record.scenarios.keys().zip(record.entries()) {
         if entry.result == Grade::Fail {
             add_line!(text, "\n## Failed: {}\n", escape(id));
             text += &fenced(&failure_details(entry, kind));
@@ -49,7 +51,7 @@ pub fn record(record: &Record) -> String {
     text
 }
 
-fn table_row(id: &str, entry: &ScenarioEntry, record: &Record) -> [String; 7] {
+fn table_row<Entry>(id: &str, entry: &ScenarioEntry, record: &Record<Entry>) -> [String; 7] {
     let outcome = match entry.outcome {
         Some(outcome) if entry.silent => format!("{outcome}, **silent**"),
         Some(outcome) => outcome.to_string(),

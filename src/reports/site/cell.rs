@@ -10,22 +10,24 @@ use semver::Version;
 use serde::Serialize;
 
 use super::text::version_ranges;
-use crate::records::record::ScenarioEntry;
-use crate::reports::collection::{Provenance, ReleaseResult};
+use crate::reports::collection::{Provenance, RecordedEntry, ReleaseResult};
 use crate::suite::outcome::Outcome;
 
 #[derive(Serialize)]
 pub struct MatrixCell<'a> {
     first: &'a Version,
+    last: &'a Version,
     /// In releases.
     width: usize,
     range: String,
-    pub category: OutcomeCategory,
+    category: OutcomeCategory,
     /// Such as `timed out`.
     outcome: String,
     /// Such as `exit 0`; or why it was not run.
     ending: String,
     status: Option<&'a str>,
+    /// Its first release breaks with the one before.
+    starts_with_change: bool,
     provenances: Vec<ProvenanceGroup>,
     marks: Vec<ProvenanceMark>,
     warnings: Vec<&'static str>,
@@ -39,6 +41,8 @@ pub enum OutcomeCategory {
     /// A failure that the exit code tells of.
     Reported,
     Silent,
+    /// A whole answer, with exit 0 and an error.
+    FalseAlarm,
     /// It hung or crashed.
     Stuck,
     NotRun,
@@ -66,15 +70,18 @@ struct ProvenanceMark {
 struct Headline<'a> {
     outcome: Option<Outcome>,
     is_silent: bool,
+    is_false_alarm: bool,
     ending: Option<Ending>,
     status: Option<&'a str>,
 }
 
 impl<'a> Headline<'a> {
-    fn of(entry: &'a ScenarioEntry) -> Self {
+    fn of(recorded: RecordedEntry<'a>) -> Self {
+        let entry = recorded.entry;
         Self {
             outcome: entry.outcome,
             is_silent: entry.silent,
+            is_false_alarm: recorded.is_false_alarm(),
             ending: entry.runs.last().map(|run| run.observed.ending),
             status: entry.status.as_deref(),
         }
@@ -83,6 +90,7 @@ impl<'a> Headline<'a> {
     fn category(&self) -> OutcomeCategory {
         match self.outcome {
             None => OutcomeCategory::NotRun,
+            Some(_) if self.is_false_alarm => OutcomeCategory::FalseAlarm,
             Some(_) if self.is_silent => OutcomeCategory::Silent,
             Some(Outcome::Answered) => OutcomeCategory::Answered,
             Some(Outcome::Hung | Outcome::Crashed) => OutcomeCategory::Stuck,
@@ -101,7 +109,7 @@ pub fn split_into_cells<'row, 'a>(
 fn belong_in_one_cell(before: &ReleaseResult, after: &ReleaseResult) -> bool {
     match (before.shown(), after.shown()) {
         (Some(old), Some(new)) => {
-            Headline::of(old.entry) == Headline::of(new.entry)
+            Headline::of(old) == Headline::of(new)
                 && old.entry.inputs_hash == new.entry.inputs_hash
                 && !after.has_breaking_change()
                 && warnings(before) == warnings(after)
@@ -134,15 +142,17 @@ impl<'a> MatrixCell<'a> {
         let runs = results.iter().filter_map(ReleaseResult::shown);
         let provenances: Vec<_> = runs.map(|shown| shown.provenance()).collect();
         let headline = match first.shown() {
-            Some(shown) => Headline::of(shown.entry),
+            Some(shown) => Headline::of(shown),
             None => Headline::default(),
         };
         Self {
             first: first.version,
+            last: versions[versions.len() - 1],
             width: results.len(),
             range: version_ranges(&versions, &versions),
             category: headline.category(),
             outcome: match headline.outcome {
+                Some(_) if headline.is_false_alarm => "false alarm".into(),
                 Some(outcome) => outcome.to_string().replace('-', " "),
                 None => "not run".into(),
             },
@@ -151,6 +161,7 @@ impl<'a> MatrixCell<'a> {
                 None => first.why_not_run().into(),
             },
             status: headline.status,
+            starts_with_change: first.has_breaking_change(),
             provenances: provenance_groups(&provenances, &versions),
             marks: provenance_marks(&provenances),
             warnings: warnings(first),

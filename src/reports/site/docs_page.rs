@@ -6,6 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use semver::Version;
 use serde::Serialize;
 
 use super::expectations::ExpectationRow;
@@ -16,8 +17,10 @@ use super::scenario_page::ScenarioPage;
 #[derive(Serialize)]
 pub struct DocsDisagreement<'a> {
     docs_say: &'a str,
-    /// The newest release still contradicts it.
-    is_current: bool,
+    /// The newest release in which the docs were seen to be wrong.
+    last_seen: Option<&'a Version>,
+    /// A later release whose real run does not behave as we say.
+    contradicted_by: Option<&'a Version>,
     /// It hides a silent failure.
     is_silent: bool,
     examples: Vec<Counterexample<'a>>,
@@ -29,7 +32,7 @@ struct Counterexample<'a> {
     expectation: &'a ExpectationRow<'a>,
 }
 
-/// Silent ones come first, then current ones, then those with the most examples.
+/// Silent ones come first, then the latest, then those with the most examples.
 pub fn disagreements<'a>(pages: &'a [ScenarioPage<'a>]) -> Vec<DocsDisagreement<'a>> {
     let mut by_statement = BTreeMap::<&str, Vec<Counterexample>>::new();
     for page in pages {
@@ -45,13 +48,17 @@ pub fn disagreements<'a>(pages: &'a [ScenarioPage<'a>]) -> Vec<DocsDisagreement<
     }
     let mut disagreements = Vec::new();
     for (docs_say, examples) in by_statement {
+        let expectations = || examples.iter().map(|example| example.expectation);
+        let last_seen = expectations().filter_map(|it| it.last_held).max();
+        let last_contradicted = expectations().filter_map(|it| it.last_contradicted).max();
         disagreements.push(DocsDisagreement {
             docs_say,
-            is_current: examples.iter().any(|it| it.expectation.is_current),
+            last_seen,
+            contradicted_by: last_contradicted.filter(|_| last_contradicted > last_seen),
             is_silent: examples.iter().any(|it| it.expectation.is_silent),
             examples,
         });
     }
-    disagreements.sort_by_key(|it| Reverse((it.is_silent, it.is_current, it.examples.len())));
+    disagreements.sort_by_key(|it| Reverse((it.is_silent, it.last_seen, it.examples.len())));
     disagreements
 }

@@ -31,8 +31,13 @@ pub struct ExpectationRow<'a> {
     source: Option<Citation<'a>>,
     pub docs_say: Option<&'a str>,
     held_in: String,
-    /// It held in the newest release of the records.
-    pub is_current: bool,
+    /// The newest release in which it held, and the newest in which a real run contradicts it.
+    #[serde(skip)]
+    pub last_held: Option<&'a Version>,
+    #[serde(skip)]
+    pub last_contradicted: Option<&'a Version>,
+    /// Where its first check stands in the scenario's file.
+    line: Option<usize>,
     /// Somewhere that it held, the scenario ended in silence.
     pub is_silent: bool,
     /// The releases in which a real run bore it out, and those in which one did not.
@@ -128,7 +133,7 @@ impl<'a> ExpectationTally<'a> {
         let has_held = checked.failures().next().is_none();
         if has_held {
             self.held.insert(version);
-            self.is_silent |= recorded.entry.silent;
+            self.is_silent |= recorded.is_silent_failure();
             if is_real {
                 self.confirmed.insert(version);
             }
@@ -146,6 +151,8 @@ impl<'a> ExpectationTally<'a> {
             let versions: Vec<_> = versions.iter().copied().collect();
             version_ranges(&versions, recorded_versions)
         };
+        // A real run of a release outranks an emulated one, also one on another route or system.
+        let held = &(&self.held - &self.contradicted) | &self.confirmed;
         let basis = &self.first.basis;
         let checks = self.first.checks.iter();
         let source = basis
@@ -162,8 +169,10 @@ impl<'a> ExpectationTally<'a> {
             inferred_before: basis.inferred_before.as_ref(),
             source: source.map(Citation::new),
             docs_say: basis.docs_say.as_deref(),
-            held_in: as_ranges(&self.held),
-            is_current: self.held.last() == recorded_versions.last(),
+            held_in: as_ranges(&held),
+            last_held: held.last().copied(),
+            last_contradicted: self.contradicted.last().copied(),
+            line: self.line(),
             is_silent: self.is_silent,
             confirmed_in: as_ranges(&self.confirmed),
             contradicted_in: as_ranges(&self.contradicted),

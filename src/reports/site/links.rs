@@ -7,9 +7,8 @@ use std::collections::HashMap;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use crate::records::record::Record;
-use crate::reports::collection::{Collection, ResultTable};
-use crate::suite::scope::System;
+use crate::reports::collection::{Collection, ResultTable, SharedRecord};
+use crate::suite::scope::{Route, System};
 
 /// How many characters of an id its file name keeps.
 const LONGEST_SLUG: usize = 100;
@@ -46,6 +45,9 @@ pub struct TableLink {
     pub key: String,
     /// Its file, without the ending.
     pub page: String,
+    /// The file on which two of its releases are compared.
+    pub compare_page: String,
+    pub route: Route,
 }
 
 impl TableLink {
@@ -57,13 +59,15 @@ impl TableLink {
         };
         let key = format!("{}-{}", table.route, table.system);
         let is_front_page = std::ptr::eq(table, &collection.tables[0]);
-        let page = if is_front_page {
-            "index".into()
+        let (page, compare_page) = if is_front_page {
+            ("index".into(), "compare".into())
         } else {
-            key.clone()
+            (key.clone(), format!("compare-{key}"))
         };
         Self {
             name: format!("{system}, {} route", table.route),
+            compare_page,
+            route: table.route,
             key,
             page,
         }
@@ -71,13 +75,13 @@ impl TableLink {
 }
 
 pub struct NamedRecord<'a> {
-    pub record: &'a Record,
+    pub record: &'a SharedRecord,
     /// Its file, without the folder and the ending.
     pub name: String,
 }
 
 /// Gives each record a different file name, also where case is ignored.
-pub fn name_records<'a>(records: &[&'a Record]) -> Vec<NamedRecord<'a>> {
+pub fn name_records<'a>(records: &[&'a SharedRecord]) -> Vec<NamedRecord<'a>> {
     let is_unsafe = |letter: char| !letter.is_ascii_alphanumeric() && letter != '.';
     let mut uses_by_name = HashMap::<String, usize>::new();
     let mut named = Vec::new();
@@ -95,7 +99,7 @@ pub fn name_records<'a>(records: &[&'a Record]) -> Vec<NamedRecord<'a>> {
 }
 
 /// A file name for any id: different for different ids, also where case is ignored, and valid on every system.
-fn slug(id: &str) -> String {
+pub fn slug(id: &str) -> String {
     let mut readable = String::new();
     for letter in id.chars().take(LONGEST_SLUG) {
         let is_plain = matches!(letter, 'a'..='z' | '0'..='9' | '-');

@@ -10,17 +10,22 @@
 //! |---|---|---|
 //! | `matrix_page` | `matrix` | `index`, `ROUTE-SYSTEM` |
 //! | `matrix_page`, all of them | `releases` | `releases/index` |
+//! | `compare_page` | `compare` | `compare`, `compare-ROUTE-SYSTEM` |
 //! | `release_page` | `release` | `releases/VERSION` |
 //! | `scenario_page` | `scenario` | `scenarios/ID` |
+//! | `file_page` | `file` | `files/PATH` |
 //! | `docs_page` | `docs` | `docs-disagree` |
 //! | `mistakes_page` | `mistakes` | `our-mistakes` |
 //!
-//! Several pages use `cell`, `expectations`, `links` and `text`, and the macros of `parts.html`.
+//! Several pages use `cell`, `change_list`, `expectations`, `links`, `streams` and `text`, and the macros of `parts.html`.
 //! A field's name is a template's variable, so rename both together.
 
 mod cell;
+mod change_list;
+mod compare_page;
 mod docs_page;
 mod expectations;
+mod file_page;
 mod links;
 mod matrix_page;
 mod mistakes_page;
@@ -28,6 +33,8 @@ mod publish;
 mod release_page;
 mod render;
 mod scenario_page;
+mod search;
+mod streams;
 mod text;
 
 use std::collections::BTreeMap;
@@ -36,16 +43,17 @@ use anyhow::Result;
 use semver::Version;
 use serde::Serialize;
 
+use self::compare_page::ComparePage;
 use self::links::TableLink;
 use self::matrix_page::MatrixPage;
 pub use self::publish::publish;
 use self::release_page::ReleasePage;
 use self::render::{ASSETS, HTML, HTML_AND_MARKDOWN, Renderer};
 use self::scenario_page::ScenarioPage;
-use super::collection::Collection;
+use super::collection::{Collection, SharedRecord};
 use super::markdown;
 use super::summary::EMULATED_NOTICE;
-use crate::records::record::{Record, SubjectKind};
+use crate::records::record::SubjectKind;
 use crate::support::workers::in_parallel;
 
 /// Content by path, which is relative and has `/` between its parts.
@@ -89,7 +97,7 @@ impl<'a> SiteFacts<'a> {
     }
 }
 
-pub fn build(records: &[Record]) -> Result<SiteFiles> {
+pub fn build(records: &[SharedRecord]) -> Result<SiteFiles> {
     let collection = Collection::new(records);
     let named_records = links::name_records(&collection.records);
     let ids = Vec::from_iter(collection.scenarios.keys());
@@ -109,6 +117,13 @@ pub fn build(records: &[Record]) -> Result<SiteFiles> {
     ];
     pages.extend(in_parallel(&matrices, |page| {
         renderer.render("matrix", HTML_AND_MARKDOWN, &page.table.page, page)
+    }));
+    for table in &collection.tables {
+        let page = ComparePage::new(&collection, table)?;
+        pages.push(renderer.render("compare", HTML, &page.table.compare_page, &page));
+    }
+    pages.extend(in_parallel(&file_page::file_pages(&scenarios), |page| {
+        renderer.render("file", HTML, &format!("files/{}", page.slug), page)
     }));
     pages.extend(in_parallel(&scenarios, |page| {
         let stem = format!("scenarios/{}", page.scenario.slug);

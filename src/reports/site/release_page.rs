@@ -1,4 +1,4 @@
-//! A release's page: what changed since the one before, and where it fails.
+//! A release's page: where it fails, and what changed since the one before.
 //!
 //! A [`ReleasePage`] has a section for each table that has the release, made from that table's
 //! column. The matrix shows the same [`ReleaseCounts`].
@@ -10,11 +10,18 @@ use semver::Version;
 use serde::Serialize;
 
 use super::cell::MatrixCell;
+use super::change_list::{ChangeGroup, change_groups};
 use super::links::{NamedRecord, ScenarioLink, TableLink};
-use crate::records::drift::{Changes, Severity, grouped, undated_between};
+use super::mistakes_page::{Mistake, differences_in};
+use super::streams::{self, LabelledText};
+use super::text::excerpt;
+use crate::records::drift::undated_between;
 use crate::records::record::{Measurements, SubjectIdentity, SubjectKind, SuiteIdentity};
-use crate::reports::collection::{Collection, ResultTable};
+use crate::reports::collection::{Collection, ReleaseResult, ResultTable};
 use crate::reports::summary::{failure_details, grade_counts};
+
+/// What the list of silent failures shows of a command, in bytes.
+const LONGEST_COMMAND: usize = 400;
 
 #[derive(Serialize)]
 pub struct ReleasePage<'a> {
@@ -32,10 +39,15 @@ struct ReleaseSection<'a> {
     counts: ReleaseCounts<'a>,
     /// The release before, in this table.
     since: Option<&'a Version>,
+    /// How many scenarios were compared with it, by what the two sides were.
+    compared: BTreeMap<&'static str, usize>,
     groups: Vec<ChangeGroup<'a>>,
+    /// Where its real runs differ from the emulator in a way that could break a caller.
+    differences: Vec<Mistake<'a>>,
     /// Changes that the emulator can only guess to be, or not to be, of this release.
     undated: Vec<String>,
     silent: Vec<SilentScenario<'a>>,
+    false_alarms: Vec<SilentScenario<'a>>,
     failed: Vec<FailedScenario<'a>>,
     records: Vec<RecordRow<'a>>,
 }
@@ -52,23 +64,17 @@ pub struct ReleaseCounts<'a> {
     notable: usize,
     silent: usize,
     failed: usize,
-}
-
-/// The same changes in several scenarios.
-#[derive(Serialize)]
-struct ChangeGroup<'a> {
-    severity: Severity,
-    /// What was compared: real runs, emulated ones, or one of each.
-    sides: &'static str,
-    since: &'a Version,
-    changes: Vec<String>,
-    scenarios: Vec<ScenarioLink<'a>>,
+    failed_real: usize,
 }
 
 #[derive(Serialize)]
 struct SilentScenario<'a> {
     scenario: ScenarioLink<'a>,
     cell: MatrixCell<'a>,
+    /// What went wrong, in a line.
+    cause: String,
+    command: String,
+    outputs: Vec<LabelledText>,
 }
 
 #[derive(Serialize)]
@@ -101,6 +107,7 @@ impl<'a> ReleasePage<'a> {
                 sections.push(ReleaseSection::new(collection, table, column, records));
             }
         }
+        sections.sort_by_key(|section| Reverse((section.counts.failed_real, section.counts.real)));
         let versions = &collection.versions;
         let mut record_rows = sections.iter().flat_map(|section| &section.records);
         Self {
@@ -121,16 +128,20 @@ impl<'a> ReleaseSection<'a> {
         records: &'a [NamedRecord<'a>],
     ) -> Self {
         let mut silent = Vec::new();
+        let mut false_alarms = Vec::new();
         let mut failed = Vec::new();
+        let mut compared = BTreeMap::new();
         for (id, result) in table.column(column) {
+            if let Some(drift) = &result.drift {
+                *compared.entry(drift.sides()).or_default() += 1;
+            }
             let Some(shown) = result.shown() else {
                 continue;
             };
-            if shown.entry.silent {
-                silent.push(SilentScenario {
-                    scenario: ScenarioLink::new(collection, id),
-                    cell: MatrixCell::new(std::slice::from_ref(result)),
-                });
+            if shown.is_false_alarm() {
+                false_alarms.extend(SilentScenario::new(collection, id, result));
+            } else if shown.entry.silent {
+                silent.extend(SilentScenario::new(collection, id, result));
             }
             if result.has_failed() {
                 failed.push(FailedScenario {
@@ -154,11 +165,27 @@ impl<'a> ReleaseSection<'a> {
             counts: ReleaseCounts::new(table, column),
             since,
             groups: change_groups(collection, table, column),
+            compared,
+            differences: differences_in(collection, table, column),
             undated,
             silent,
+            false_alarms,
             failed,
             records: record_rows(table, version, records),
         }
+    }
+}
+
+impl<'a> SilentScenario<'a> {
+    fn new(collection: &Collection<'a>, id: &str, result: &ReleaseResult<'a>) -> Option<Self> {
+        let run = result.shown()?.entry.runs.last()?;
+        Some(Self {
+            scenario: ScenarioLink::new(collection, id),
+            cell: MatrixCell::new(std::slice::from_ref(result)),
+            cause: excerpt(&run.output().classification.cause, LONGEST_COMMAND),
+            command: excerpt(&streams::command(run), LONGEST_COMMAND),
+            outputs: streams::last_words(run),
+        })
     }
 }
 
@@ -173,21 +200,24 @@ impl<'a> ReleaseCounts<'a> {
             notable: 0,
             silent: 0,
             failed: 0,
+            failed_real: 0,
         };
         for (_, result) in table.column(column) {
-            let Some(shown) = result.shown() else {
-                continue;
-            };
-            counts.ran += 1;
-            counts.real += usize::from(shown.kind() == SubjectKind::Real);
             counts.compared += usize::from(result.drift.is_some());
-            counts.silent += usize::from(shown.entry.silent);
-            counts.failed += usize::from(result.has_failed());
             if result.has_breaking_change() {
                 counts.breaking += 1;
             } else if !result.changes().is_empty() {
                 counts.notable += 1;
             }
+            let Some(shown) = result.shown() else {
+                continue;
+            };
+            let is_real = shown.kind() == SubjectKind::Real;
+            counts.ran += 1;
+            counts.real += usize::from(is_real);
+            counts.silent += usize::from(shown.is_silent_failure());
+            counts.failed += usize::from(result.has_failed());
+            counts.failed_real += usize::from(is_real && result.has_failed());
         }
         counts
     }
@@ -218,46 +248,9 @@ fn record_rows<'a>(
                 sha256: &record.subject.sha256,
                 suite: &record.suite,
                 measurements: &record.measurements,
-                grade_counts: grade_counts(record.scenarios.values()),
+                grade_counts: grade_counts(record.entries()),
             });
         }
     }
     rows
-}
-
-/// Breaking ones come first, then those of the most scenarios.
-fn change_groups<'a>(
-    collection: &Collection<'a>,
-    table: &ResultTable<'a>,
-    column: usize,
-) -> Vec<ChangeGroup<'a>> {
-    // A group says what was compared, so only scenarios that were compared alike may be in one.
-    let mut by_comparison = BTreeMap::<(&str, &Version), Changes>::new();
-    for (id, result) in table.column(column) {
-        if let Some(drift) = &result.drift
-            && !drift.changes.is_empty()
-        {
-            let changes = by_comparison
-                .entry((drift.sides(), drift.since))
-                .or_default();
-            changes.insert(id.into(), drift.changes.clone());
-        }
-    }
-    let mut groups = Vec::new();
-    for ((sides, since), changes) in by_comparison {
-        for (ids, shared) in grouped(&changes) {
-            groups.push(ChangeGroup {
-                severity: shared[0].severity,
-                sides,
-                since,
-                changes: shared.iter().map(|change| change.text.clone()).collect(),
-                scenarios: ids
-                    .iter()
-                    .map(|id| ScenarioLink::new(collection, id))
-                    .collect(),
-            });
-        }
-    }
-    groups.sort_by_key(|group| (group.severity, Reverse(group.scenarios.len())));
-    groups
 }

@@ -20,15 +20,16 @@ macro_rules! embedded {
     };
 }
 
-pub const ASSETS: [(&str, &str); 4] =
-    embedded!["assets": "site.css", "matrix.css", "matrix.js", "icon.svg"];
+pub const ASSETS: [(&str, &str); 5] =
+    embedded!["assets": "site.css", "matrix.css", "matrix.js", "compare.js", "icon.svg"];
 
-const TEMPLATES: [(&str, &str); 12] = embedded!["templates":
+const TEMPLATES: [(&str, &str); 14] = embedded!["templates":
     "layout.html", "parts.html",
     "matrix.html", "matrix.md",
     "releases.html",
     "release.html", "release.md",
-    "scenario.html",
+    "compare.html",
+    "scenario.html", "file.html",
     "docs.html", "docs.md",
     "mistakes.html", "mistakes.md"
 ];

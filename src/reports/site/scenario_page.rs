@@ -5,42 +5,28 @@
 
 use semver::Version;
 use serde::Serialize;
-use serde_json::json;
 
 use super::cell::{MatrixCell, split_into_cells};
 use super::expectations::{ExpectationRow, expectation_rows};
+use super::file_page::file_slug;
 use super::links::{ScenarioLink, TableLink};
-use super::text::{excerpt, version_ranges};
+use super::streams::{InvocationInputs, LabelledText, outputs};
+use super::text::version_ranges;
 use crate::records::drift::Change;
-use crate::records::record::{RunRecord, SubjectKind};
+use crate::records::record::SubjectKind;
 use crate::reports::collection::{Collection, ReleaseResult, ScenarioDrift};
 use crate::reports::summary::failure_details;
-use crate::support::text::command_line;
-
-/// What a page shows of one stream or input, in bytes.
-const LONGEST_TEXT: usize = 6000;
 
 #[derive(Serialize)]
 pub struct ScenarioPage<'a> {
     pub scenario: ScenarioLink<'a>,
     about: Option<&'a str>,
-    file: &'a str,
+    pub file: &'a str,
+    pub file_slug: Option<String>,
     has_emulated: bool,
     invocations: Vec<InvocationInputs>,
     histories: Vec<TableHistory<'a>>,
     pub expectations: Vec<ExpectationRow<'a>>,
-}
-
-#[derive(Serialize)]
-struct InvocationInputs {
-    command: String,
-    inputs: Vec<LabelledText>,
-}
-
-#[derive(Serialize)]
-struct LabelledText {
-    label: String,
-    text: String,
 }
 
 #[derive(Serialize)]
@@ -53,6 +39,7 @@ struct TableHistory<'a> {
 #[derive(Serialize)]
 struct Period<'a> {
     cell: MatrixCell<'a>,
+    releases: Vec<&'a Version>,
     variants: Vec<OutputVariant<'a>>,
 }
 
@@ -61,9 +48,13 @@ struct Period<'a> {
 struct OutputVariant<'a> {
     first: &'a Version,
     range: String,
+    /// Each has an anchor, so that a link can lead to one release's output.
+    releases: Vec<&'a Version>,
     /// The release whose output is shown.
     sample: &'a Version,
     kind: SubjectKind,
+    /// A sentence for each cause of breaking drift.
+    causes: Vec<String>,
     changes: Vec<Change>,
     /// The first release that may have them, if no run shows it to be `first`.
     earliest: Option<Version>,
@@ -100,47 +91,11 @@ impl<'a> ScenarioPage<'a> {
             scenario: ScenarioLink::new(collection, id),
             about: entry.about.as_deref(),
             file: &entry.file,
+            file_slug: file_slug(collection.scenarios[id]),
             has_emulated: runs.any(|shown| shown.kind() == SubjectKind::Emulated),
             invocations,
             histories,
             expectations: expectation_rows(collection, id),
-        }
-    }
-}
-
-impl InvocationInputs {
-    fn new(run: &RunRecord) -> Self {
-        let mut inputs = Vec::new();
-        if !run.stdin.is_empty() {
-            inputs.push(LabelledText::new("stdin", &run.stdin));
-        }
-        if let Some(settings) = &run.settings {
-            let settings = json!(settings).to_string();
-            inputs.push(LabelledText::new("settings.json", &settings));
-        }
-        if !run.model.is_empty() {
-            let replies: Vec<_> = run
-                .model
-                .iter()
-                .map(|reply| json!(reply).to_string())
-                .collect();
-            inputs.push(LabelledText::new(
-                "The model's replies",
-                &replies.join("\n"),
-            ));
-        }
-        Self {
-            command: excerpt(&command(run), LONGEST_TEXT),
-            inputs,
-        }
-    }
-}
-
-impl LabelledText {
-    fn new(label: &str, text: &str) -> Self {
-        Self {
-            label: label.into(),
-            text: excerpt(text, LONGEST_TEXT),
         }
     }
 }
@@ -152,6 +107,7 @@ impl<'a> Period<'a> {
         });
         Self {
             cell: MatrixCell::new(results),
+            releases: results.iter().map(|result| result.version).collect(),
             variants: alike.filter_map(OutputVariant::new).collect(),
         }
     }
@@ -167,8 +123,10 @@ impl<'a> OutputVariant<'a> {
         Some(Self {
             first: first.version,
             range: version_ranges(&versions, &versions),
+            releases: versions,
             sample: sample.version(),
             kind: sample.kind(),
+            causes: first.causes().into_iter().map(String::from).collect(),
             changes: first.changes().into(),
             earliest: first.earliest_release_of_changes(),
             sides: first.drift.as_ref().map(ScenarioDrift::sides),
@@ -177,47 +135,4 @@ impl<'a> OutputVariant<'a> {
             outputs: outputs(&sample.entry.runs, first.has_other_inputs),
         })
     }
-}
-
-fn command(run: &RunRecord) -> String {
-    let mut words = vec!["agy"];
-    words.extend(run.args.iter().map(String::as_str));
-    command_line(words)
-}
-
-/// Runs that had other inputs than the top of the page shows come with their commands.
-fn outputs(runs: &[RunRecord], has_other_inputs: bool) -> Vec<LabelledText> {
-    let mut outputs = Vec::new();
-    for (index, run) in runs.iter().enumerate() {
-        let observed = &run.observed;
-        let mut add = |name: &str, text: &str| {
-            let mut output = LabelledText::new(name, text);
-            if runs.len() > 1 {
-                output.label += &format!(" of invocation {} ({})", index + 1, observed.ending);
-            }
-            outputs.push(output);
-        };
-        if has_other_inputs {
-            add("command", &command(run));
-        }
-        add("stdout", &observed.stdout);
-        if !observed.stderr.is_empty() {
-            add("stderr", &observed.stderr);
-        }
-        let files = files_afterwards(run);
-        if !files.is_empty() {
-            add("files afterwards", &files.join("\n"));
-        }
-    }
-    outputs
-}
-
-fn files_afterwards(run: &RunRecord) -> Vec<&str> {
-    let mut paths = Vec::new();
-    for (path, exists) in &run.observed.files {
-        if *exists {
-            paths.push(path.as_str());
-        }
-    }
-    paths
 }

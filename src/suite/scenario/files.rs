@@ -35,6 +35,13 @@ pub fn bundled_source_list() -> TomlFile {
     TomlFile::new("scenarios/sources.toml".into(), text.unwrap_or_default())
 }
 
+/// The text of a bundled file, by a path such as `scenarios/answer/normal.toml`.
+pub fn bundled_text(path: &str) -> Option<&'static str> {
+    BUNDLED
+        .get_file(path.strip_prefix("scenarios/")?)?
+        .contents_utf8()
+}
+
 fn bundled_below(folder: &Dir) -> Vec<SuiteFile> {
     let mut files = Vec::new();
     for file in folder.files() {

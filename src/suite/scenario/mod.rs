@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 
 pub use assertion::{Assertion, Field, Test};
 pub use dialogue::{DialogueStep, KEPT_VALUE, Move};
-pub use files::is_visible;
+pub use files::{bundled_text, is_visible};
 pub use invocation::{Invocation, written_paths};
 pub use lint::sandbox_path;
 pub use select::Filter;
