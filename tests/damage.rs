@@ -86,6 +86,7 @@ fn diff_with(case: &str, body: &str) -> Ran {
     bench.wrapper("new", "1.5.19", &format!("{probes}\n{body}"));
     bench.run(&[
         "diff",
+        "--verbose",
         "fake@1.5.19",
         "./new",
         "--scenarios",
@@ -208,7 +209,14 @@ fn a_required_check_that_now_fails_is_breaking_whatever_it_is_about() {
     );
     bench.wrapper("new", "1.3.4", r#"echo "warning: soon" >&2; fake "$@""#);
     let ran = bench
-        .run(&["diff", "fake@1.3.3", "./new", "--scenarios", "mine"])
+        .run(&[
+            "diff",
+            "--verbose",
+            "fake@1.3.3",
+            "./new",
+            "--scenarios",
+            "mine",
+        ])
         .exits(1);
     ran.says("your required check `stderr is \"\"` now fails");
 }

@@ -27,12 +27,16 @@ fn the_timeout_breaks_a_caller() {
         "--out",
         "drift.md",
     ];
-    let ran = bench
-        .run(&args)
-        .exits(1)
-        .says("the exit code goes from 0 to 3");
-    insta::assert_snapshot!(common::on_any_system(&ran.stdout));
-    insta::assert_snapshot!(common::on_any_system(&bench.read("drift.md")));
+    let ran = bench.run(&args).exits(1).says("now exits 3 in place of 0");
+    // The changes of unknown date follow the release table, and have a test of their own.
+    let undated = [
+        (r"(?m)^ *- between .*\n|^  - and \d+ more\n", ""),
+        (r"For \d+ changes", "For N changes"),
+    ];
+    insta::with_settings!({ filters => undated.to_vec() }, {
+        insta::assert_snapshot!(common::on_any_system(&ran.stdout));
+        insta::assert_snapshot!(common::on_any_system(&bench.read("drift.md")));
+    });
 }
 
 #[test]
@@ -144,6 +148,15 @@ fn a_feature_that_is_gone_is_drift_whatever_the_scenario_says_of_its_releases() 
     }
     bench
         .run(&["diff", &old, &new])
+        .exits(1)
+        .says("no longer holds `lab page`");
+
+    // A record of an earlier agy-conform has no run of a scenario that its release has outgrown.
+    let mut earlier: serde_json::Value = serde_json::from_str(&bench.read(&new)).unwrap();
+    earlier["scenarios"]["url"]["runs"] = serde_json::json!([]);
+    bench.write(&new, earlier.to_string());
+    bench
+        .run(&["diff", &old, &new])
         .exits(2)
         .says("only the old side shows url");
 }
@@ -215,7 +228,7 @@ fn after_edit(from: &str, to: &str) -> common::Ran {
         "new.json",
         old.replace(from, to).replacen("1.3.3", "1.3.4", 1),
     );
-    bench.run(&["diff", "old.json", "new.json"])
+    bench.run(&["diff", "--verbose", "old.json", "new.json"])
 }
 
 #[rstest]
@@ -353,7 +366,7 @@ fn both_forms_of_a_refused_step_are_the_same() {
 
 #[rstest]
 #[case::all("", 0, "Accepted by the baseline")]
-#[case::some("change = \"exit\"", 1, "the status goes from SUCCESS to ERROR")]
+#[case::some("change = \"exit\"", 1, "The status goes from SUCCESS to ERROR")]
 #[case::stale(
     "[[drift]]\nscenario = \"answer/normal\"\nreason = \"gone\"",
     1,

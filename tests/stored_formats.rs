@@ -41,7 +41,7 @@ fn a_record_is_compared_with_a_live_subject() {
         .says("A record of format 1 lacks");
     diff("fake@1.5.13")
         .exits(1)
-        .says("the exit code goes from 0 to 3");
+        .says("now exits 3 in place of 0");
 }
 
 #[test]

@@ -323,6 +323,7 @@ fn a_new_side_that_breaks_only_now_and_then_is_not_safe(
     );
     let ran = bench.run(&[
         "diff",
+        "--verbose",
         "fake@1.3.3",
         "./moody",
         "--filter",

@@ -11,7 +11,7 @@ use semver::Version;
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::records::drift::Drift;
+use crate::records::drift::{Drift, rename_without};
 use crate::records::record::{Grade, Record};
 use crate::suite::scenario::Filter;
 use crate::suite::scope::Range;
@@ -250,6 +250,9 @@ impl Baseline {
                         .push((change, reason.into())),
                     None => changes.push(change),
                 }
+            }
+            for (accepted, _) in drift.accepted.get(id).into_iter().flatten() {
+                rename_without(changes, accepted);
             }
         }
         drift.changes.retain(|_, changes| !changes.is_empty());

@@ -62,6 +62,8 @@ pub(super) fn name_shared(pair: &Pair, changes: &mut [Change]) {
             is_field(what, |path| path.starts_with("step[tool].tool_"))
         });
     }
+    name_hooks_tool_call(changes);
+    name_lost_arguments(changes);
     let is_answer = |what: &Topic| is_field(what, |path| path == "result.response");
     if let Some(answer) = changes
         .iter()
@@ -84,11 +86,53 @@ pub(super) fn name_the_rest(changes: &mut [Change]) {
     }
 }
 
+/// Makes the rest of a cause speak for itself, once a part of it has been taken away.
+pub fn rename_without(changes: &mut [Change], taken: &Change) {
+    for change in changes
+        .iter_mut()
+        .filter(|change| change.is_breaking() && change.cause == taken.cause)
+    {
+        change.cause = own_sentence(change);
+    }
+}
+
 fn name(changes: &mut [Change], sentence: String, belongs: impl Fn(&Topic) -> bool) {
     for change in changes {
         if change.is_breaking() && change.cause.is_empty() && belongs(&change.what) {
             change.cause.clone_from(&sentence);
         }
+    }
+}
+
+/// A release that renames its tools does so for hooks too, in many fields at once.
+fn name_hooks_tool_call(changes: &mut [Change]) {
+    for change in changes {
+        if change.is_breaking()
+            && change.what == Topic::Hook("input")
+            && change.text.contains("`toolCall.")
+        {
+            change.cause =
+                "A hook gets a tool call under another name, or without arguments that it had."
+                    .into();
+        }
+    }
+}
+
+fn name_lost_arguments(changes: &mut [Change]) {
+    let is_argument = |what: &Topic| {
+        is_field(what, |path| {
+            path.starts_with("step[tool].tool_info.parameters.")
+        })
+    };
+    let unnamed = changes
+        .iter()
+        .filter(|change| change.is_breaking() && change.cause.is_empty());
+    if unnamed.filter(|change| is_argument(&change.what)).count() > 1 {
+        name(
+            changes,
+            "Several arguments in a tool's step are gone or changed.".into(),
+            is_argument,
+        );
     }
 }
 
@@ -110,6 +154,9 @@ fn own_sentence(change: &Change) -> String {
     match &change.what {
         Topic::Field(_) if text.starts_with('`') => format!("The field {text}."),
         Topic::Event(_) if text.starts_with('`') => format!("The event {text}."),
+        Topic::Events if text.starts_with("the list of events") => {
+            "The steps in a stream change their states or their order.".into()
+        }
         Topic::File(path) if text.starts_with(path) => format!("The file {text}."),
         _ if text.starts_with("stdout") || text.starts_with("stderr") => format!("Its {text}."),
         _ => {

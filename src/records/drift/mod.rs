@@ -35,7 +35,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-pub use causes::{Cause, by_cause};
+pub use causes::{Cause, by_cause, rename_without};
 pub use undated::{Placement, undated_between, undated_sentence};
 pub use values::{Values, values_of};
 pub use verdict::DriftVerdict;

@@ -13,8 +13,9 @@ use crate::reports::drift_sections::{
 };
 use crate::support::text::{add_line, counted, one_line, some_of};
 
-/// How many changes of unknown date one screen shows.
+/// How many changes of unknown date one screen shows at most, and how many lines it has for them and the causes.
 const MOST_UNDATED: usize = 10;
+const LINES_FOR_LISTS: usize = 48;
 /// How many additions to the help it names.
 const MOST_ADDITIONS: usize = 4;
 
@@ -23,12 +24,14 @@ pub fn drift(drift: &Drift, detail: Detail) -> String {
     for caveat in &drift.caveats {
         add_line!(text, "{}", one_line(caveat));
     }
+    let causes = cause_lines(drift);
     let mut sections = sections(drift);
     sections.retain(|section| detail == Detail::Everything || is_on_screen(section.heading, drift));
     sections.sort_by_key(|section| position(section.heading));
     for mut section in sections {
         if detail == Detail::Screen && section.heading == Heading::Undated {
-            shorten(&mut section.groups[0].lines);
+            let room = LINES_FOR_LISTS.saturating_sub(causes.len());
+            shorten(&mut section.groups[0].lines, room.clamp(1, MOST_UNDATED));
         }
         add_line!(text, "\n{}", styled_title(section.heading));
         for group in &section.groups {
@@ -36,7 +39,6 @@ pub fn drift(drift: &Drift, detail: Detail) -> String {
         }
     }
 
-    let causes = cause_lines(drift);
     if !causes.is_empty() {
         add_line!(text, "\n{}", style("Breaking").bold().red());
     }
@@ -73,9 +75,9 @@ fn position(heading: Heading) -> u8 {
     }
 }
 
-fn shorten(lines: &mut Vec<String>) {
-    if lines.len() > MOST_UNDATED + 1 {
-        let rest = lines.split_off(MOST_UNDATED);
+fn shorten(lines: &mut Vec<String>, most: usize) {
+    if lines.len() > most + 1 {
+        let rest = lines.split_off(most);
         lines.push(format!("and {} more", rest.len()));
     }
 }
