@@ -12,6 +12,7 @@ use super::{Console, RunOptions, Runner, SubjectTask};
 use crate::records::drift::Drift;
 use crate::records::record::Record;
 use crate::running::subject::{Program, SubjectSpec};
+use crate::suite::outcome::Outcome;
 use crate::suite::scenario::{Filter, Suite};
 use crate::suite::scope::Route;
 
@@ -140,11 +141,19 @@ impl LiveSides {
         let [old, new] = both(first);
         let mut drift = Drift::between(old, new);
 
-        // The fake is deterministic, unless the machine gets in its way.
+        // The fake is deterministic, unless the machine gets in its way. A busy one can make it look hung.
+        let has_hang = |record: &Record| {
+            let mut changed = drift
+                .changes
+                .keys()
+                .filter_map(|id| record.scenarios.get(id));
+            changed.any(|entry| entry.outcome == Some(Outcome::Hung))
+        };
+        let is_fake_steady = !self.runner.is_starved() && !has_hang(old) && !has_hang(new);
         while let Some(index) = self
             .tasks
             .iter()
-            .position(|task| task.subject.is_bundled && !self.runner.is_starved())
+            .position(|task| task.subject.is_bundled && is_fake_steady)
         {
             self.tasks.remove(index);
             self.sides.remove(index);

@@ -111,10 +111,12 @@ impl Runner {
         pacer: &Pacer,
     ) -> PlayedScenario {
         let played = {
-            let cpu = task
-                .subject
-                .startup
-                .map_or(Duration::ZERO, |startup| startup.cpu);
+            let cpu = match task.subject.startup {
+                // The fake never idles as it starts, so its time also tells how busy the machine is.
+                Some(startup) if task.subject.is_bundled => startup.cpu.max(startup.until_request),
+                Some(startup) => startup.cpu,
+                None => Duration::ZERO,
+            };
             let _permit = pacer.admit(cpu, scenario.waits());
             let _beside_others = self.machine.read().unwrap_or_else(PoisonError::into_inner);
             self.play_unskipped(&task.subject, scenario)
