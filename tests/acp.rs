@@ -281,6 +281,30 @@ fn the_absence_of_a_field_proves_nothing_without_its_frame(#[case] path: &str) {
         .says("at all");
 }
 
+/// It does nothing, and gives every request the same reply.
+#[test]
+fn a_subject_that_agrees_to_everything_passes_no_scenario() {
+    let body = r#"
+    case "$*" in *acp*) ;; *) fake "$@"; exit ;; esac
+    while read -r line; do
+      id=${line#*'"id":'}
+      echo '{"jsonrpc":"2.0","result":{"sessionId":"s","stopReason":"end_turn"},"id":'"${id%%,*}}"
+    done"#;
+    let bench = Bench::new();
+    bench.wrapper("null", "1.5.19", &format!("unset FAKE_AGY_JOURNAL{body}"));
+    let words = [
+        "run",
+        "./null",
+        "--filter",
+        "acp",
+        "--deadline",
+        "2s",
+        "--jobs",
+        "8",
+    ];
+    bench.run(&words).exits(1).says(" 0 passed");
+}
+
 #[test]
 fn ones_own_usage_cannot_be_probed() {
     let ran = Bench::new().run(&["diff", "fake@1.5.0", "fake@latest", "--", "agy", "acp"]);

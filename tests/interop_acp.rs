@@ -38,8 +38,8 @@ fn converse(interpreter: &Path, client: &Path) {
     bench.write("script.toml", SCRIPT);
     let mut command = bench.process(&["exec", "--as", "1.5.19", "--script", "script.toml", "--"]);
     let ran = Ran::from(command.arg(interpreter).arg(client).output().unwrap()).exits(0);
-    // Both SDKs only log a frame that does not fit their types.
-    assert_eq!(ran.stderr, "");
+    // Both SDKs only log a frame that does not fit their types, so nothing may precede our own summary.
+    assert!(ran.stderr.starts_with("\nrelease "), "{}", ran.stderr);
     let expected = json!([
         {"stop": "end_turn", "text": "사과.", "status": null},
         {"stop": "end_turn", "text": "Ran.", "status": "completed"},

@@ -5,8 +5,8 @@ import json
 import os
 from typing import Any
 
-from acp import spawn_agent_process, text_block
-from acp.schema import AllowedOutcome, PermissionOption, RequestPermissionResponse
+from acp import spawn_agent_process
+from acp.schema import AllowedOutcome, PermissionOption, RequestPermissionResponse, TextContentBlock
 
 
 class Client:
@@ -31,6 +31,10 @@ class Client:
         texts = [it.content.text for it in updates if it.session_update in ("agent_message_chunk", "user_message_chunk")]
         statuses = [it.status for it in updates if it.session_update == "tool_call_update"]
         return {"stop": stop_reason, "text": "".join(texts), "status": statuses[-1] if statuses else None}
+
+
+def text_block(text: str) -> TextContentBlock:
+    return TextContentBlock(type="text", text=text)
 
 
 async def main() -> None:
