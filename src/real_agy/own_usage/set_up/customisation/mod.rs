@@ -6,12 +6,13 @@
 //!
 //! | File | Holds |
 //! |---|---|
-//! | `search.rs` | The walk over the roots, with their lists |
+//! | `search.rs`, `contents.rs` | The walk over the roots, and over the folders and lists in each |
 //! | `layout.rs` | Where each path stands in a sandbox |
 //! | `hooks.rs`, `tools.rs` | Hook files, and the tools that a matcher means |
 //! | `documents.rs`, `markdown.rs` | Skills, rules and agents, and the stand-in for their text |
 //! | `plugins.rs` | Manifests, and the user's choice of plugins |
 
+mod contents;
 mod documents;
 mod hooks;
 mod layout;
