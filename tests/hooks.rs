@@ -103,7 +103,14 @@ fn a_change_for_hooks_is_breaking(
 ) {
     let sides = [old, new].map(|release| format!("fake@{release}"));
     Bench::new()
-        .run(&["diff", &sides[0], &sides[1], "--filter", scenario])
+        .run(&[
+            "diff",
+            "--verbose",
+            &sides[0],
+            &sides[1],
+            "--filter",
+            scenario,
+        ])
         .exits(1)
         .says(told);
 }
