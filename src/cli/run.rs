@@ -68,12 +68,20 @@ pub fn main(args: Args) -> Result<ExitCode> {
         };
         return job.run(&args.subjects);
     }
-    let whole = Suite::load(selection.scenarios.folder.as_deref())?;
-    if let Some(path) = &args.junit {
-        refuse_to_replace(path, selection.inputs(&args.subjects, &whole))?;
-    }
-    let known_ids = whole.ids();
-    let suite = whole.select(&selection.scenarios.filters)?;
+    let scenario_folder = selection.scenarios.folder.as_deref();
+    let filters = &selection.scenarios.filters;
+    // A baseline may name, and the JUnit file must not replace, what the filters leave out.
+    let mut known_ids = Vec::new();
+    let suite = if selection.baseline.is_some() || args.junit.is_some() {
+        let whole = Suite::load(scenario_folder)?;
+        if let Some(path) = &args.junit {
+            refuse_to_replace(path, selection.inputs(&args.subjects, &whole))?;
+        }
+        known_ids = whole.ids();
+        whole.select(filters)?
+    } else {
+        Suite::load_selected(scenario_folder, filters)?
+    };
     let baseline = Baseline::load(selection.baseline.as_deref())?;
     let folder = args.out.as_deref().map(RecordFolder::create).transpose()?;
     let job = RunJob {
@@ -82,6 +90,7 @@ pub fn main(args: Args) -> Result<ExitCode> {
         suite: &suite,
         options: RunOptions {
             outgrown: folder.is_some(),
+            hashes_fake: folder.is_some() || args.junit.is_some(),
             ..selection.options()
         },
         recorded_in: folder.as_ref().filter(|_| args.skip_recorded),

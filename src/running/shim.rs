@@ -31,9 +31,11 @@ pub struct CannotHoldPrograms {
     source: io::Error,
 }
 
-/// Whether this program's file has one of agy's names.
+/// Whether this program was started under one of agy's names, or its file has one.
 pub fn is_current_program() -> bool {
-    std::env::current_exe().is_ok_and(|program| has_name_of_agy(&program))
+    let started_as = std::env::args_os().next().unwrap_or_default();
+    has_name_of_agy(started_as.as_ref())
+        || std::env::current_exe().is_ok_and(|program| has_name_of_agy(&program))
 }
 
 pub fn has_name_of_agy(program: &Path) -> bool {
@@ -69,6 +71,21 @@ pub fn copy_as_agy(own_exe: &Path, folder: &Path) -> Result<PathBuf> {
         .map_err(|failed| failed.error)
         .with_context(|| format!("cannot write {}", path.display()))?;
     Ok(path)
+}
+
+/// Makes `folder/agy` the fake for a caller that starts it by that very path, which a symbolic link is enough for.
+pub(crate) fn fake_for_own_use(own_exe: &Path, folder: &Path) -> Result<PathBuf> {
+    // The fake would take the settings of a shim that stands beside the link's target.
+    #[cfg(unix)]
+    if !dunce::canonicalize(own_exe)?
+        .with_file_name(launch::FILE_NAME)
+        .exists()
+    {
+        fs_err::create_dir_all(folder)?;
+        fs_err::os::unix::fs::symlink(own_exe, agy_in(folder))?;
+        return Ok(agy_in(folder));
+    }
+    copy_as_agy(own_exe, folder)
 }
 
 /// Writes a user's shim, in place of an earlier one but of nothing else.

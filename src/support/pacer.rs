@@ -11,6 +11,21 @@ use std::time::{Duration, Instant};
 const SHORTEST: Duration = Duration::from_millis(10);
 const LONGEST: Duration = Duration::from_millis(250);
 
+/// What a run is expected to ask of a processor.
+pub struct Demand {
+    pub cpu: Duration,
+    pub idling: Idling,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Idling {
+    Never,
+    /// After it has done its work, as a run does that waits for its deadline.
+    Later,
+    /// So how long it takes says nothing of the machine's load.
+    AtStart,
+}
+
 pub struct Pacer {
     state: Mutex<PacerState>,
     returned: Condvar,
@@ -28,7 +43,7 @@ struct PacerState {
 pub struct Permit<'a> {
     pacer: &'a Pacer,
     index: usize,
-    waits: bool,
+    idling: Idling,
     since: Instant,
     until: Instant,
 }
@@ -49,8 +64,7 @@ impl Default for Pacer {
 }
 
 impl Pacer {
-    /// `cpu` is the processor time that the run is expected to need, and `waits` whether it is known to idle.
-    pub fn admit(&self, cpu: Duration, waits: bool) -> Permit<'_> {
+    pub fn admit(&self, Demand { cpu, idling }: Demand) -> Permit<'_> {
         let _turn = self.queue.lock();
         let mut state = self.state();
         loop {
@@ -59,16 +73,16 @@ impl Pacer {
                 .unwrap_or(0);
             let since = Instant::now();
             let Some(wait) = state.permits[index].checked_duration_since(since) else {
-                let busy_for = if waits {
-                    (state.usual * 2).clamp(SHORTEST, LONGEST)
-                } else {
-                    LONGEST
+                let busy_for = match idling {
+                    Idling::Never => LONGEST,
+                    Idling::Later => (state.usual * 2).clamp(SHORTEST, LONGEST),
+                    Idling::AtStart => (cpu * 6).clamp(SHORTEST, LONGEST),
                 };
                 state.permits[index] = since + busy_for.max(cpu * 3);
                 return Permit {
                     pacer: self,
                     index,
-                    waits,
+                    idling,
                     since,
                     until: state.permits[index],
                 };
@@ -89,7 +103,7 @@ impl Pacer {
 impl Drop for Permit<'_> {
     fn drop(&mut self) {
         let mut state = self.pacer.state();
-        if !self.waits {
+        if self.idling == Idling::Never {
             state.usual = (state.usual * 15 + self.since.elapsed().min(LONGEST)) / 16;
         }
         if state.permits[self.index] == self.until {

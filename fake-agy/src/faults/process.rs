@@ -124,6 +124,9 @@ pub fn after_last_result(step: &ScriptStep, waiter: &Waiter) -> io::Result<()> {
         Some(Fault::HangAfterResult) => hang(waiter),
         Some(Fault::ChildHoldsPipe) => {
             let mut holder = Command::new(env::current_exe()?);
+            // The file may be `agy-conform`, which is the fake only under this name.
+            #[cfg(unix)]
+            std::os::unix::process::CommandExt::arg0(&mut holder, "agy");
             holder
                 .env(HOLDER_VARIABLE, "1")
                 .current_dir(env::temp_dir())

@@ -87,7 +87,7 @@ pub fn outputs(runs: &[RunRecord], has_other_inputs: bool) -> Vec<LabelledText> 
         if has_other_inputs {
             add("command", &command(run));
         }
-        add("stdout", &observed.stdout);
+        add("stdout", &with_short_lines(&observed.stdout));
         if !observed.stderr.is_empty() {
             add("stderr", &observed.stderr);
         }
@@ -98,6 +98,19 @@ pub fn outputs(runs: &[RunRecord], has_other_inputs: bool) -> Vec<LabelledText> 
         }
     }
     outputs
+}
+
+/// A long stream loses the ends of its lines first, so that its last events are still there.
+fn with_short_lines(stream: &str) -> String {
+    const LONGEST_LINE: usize = 450;
+    if stream.len() <= LONGEST_TEXT || stream.lines().count() < 2 {
+        return stream.into();
+    }
+    let lines: Vec<_> = stream
+        .lines()
+        .map(|line| excerpt(line, LONGEST_LINE))
+        .collect();
+    lines.join("\n")
 }
 
 /// How a run ended, for a list of many: the last line of stdout, which holds the result, and stderr.

@@ -46,6 +46,8 @@ pub struct RunOptions {
     pub beyond_core: bool,
     /// Also play the scenarios of earlier releases, unjudged, so that a record shows what is gone since.
     pub outgrown: bool,
+    /// Give the fake's records its hash. That takes longer than a scenario, and the terminal does not show it.
+    pub hashes_fake: bool,
     /// Leave the sandboxes in place.
     pub keep: bool,
     /// Every subject is `fake@…`, so the sandboxes will be small.
@@ -63,6 +65,7 @@ impl RunOptions {
             slow: false,
             beyond_core: false,
             outgrown: false,
+            hashes_fake: true,
             keep: false,
             only_fakes: false,
             jobs: None,
@@ -74,7 +77,7 @@ impl RunOptions {
 pub struct Runner {
     options: RunOptions,
     own_exe: PathBuf,
-    /// The copy of `own_exe` that is named `agy`, and its hash.
+    /// `own_exe` under the name `agy`, and its hash.
     fake: OnceLock<(PathBuf, String)>,
     account: OnceLock<AccountFolder>,
     sandboxes: AtomicUsize,

@@ -19,7 +19,7 @@ use crate::running::subject::{Program, Startup, Subject};
 use crate::suite::scenario::Invocation;
 use crate::suite::scope::{Route, Setting, System};
 use crate::support::hash::file_hash;
-use crate::support::process::{Finished, children_cpu_time};
+use crate::support::process::{Finished, children_cpu_time, children_peak_memory};
 
 /// A real agy has been seen to take 28 s to start.
 const PROBE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -71,9 +71,15 @@ impl Runner {
         if let Some(fake) = self.fake.get() {
             return Ok(fake);
         }
-        let path =
-            crate::running::shim::copy_as_agy(&self.own_exe, &self.scratch.path().join("fake"))?;
-        let hash = file_hash(&path)?;
+        let path = crate::running::shim::fake_for_own_use(
+            &self.own_exe,
+            &self.scratch.path().join("fake"),
+        )?;
+        let hash = if self.options.hashes_fake {
+            file_hash(&path)?
+        } else {
+            String::new()
+        };
         Ok(self.fake.get_or_init(|| (path, hash)))
     }
 
@@ -148,6 +154,7 @@ impl Runner {
         subject.startup = Some(Startup {
             until_request,
             cpu,
+            peak_memory: children_peak_memory(),
             request_bytes,
         });
         Ok(())

@@ -3,6 +3,7 @@
 //! [`Runner::run`] takes a [`SubjectTask`] for each subject, and hands over each record as soon as it is whole.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 use std::sync::PoisonError;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, SystemTime};
@@ -15,12 +16,15 @@ use super::play::{PlayedScenario, skipped};
 use crate::records::record::{FORMAT, Grade, Measurements, Record, ScenarioEntry, SuiteIdentity};
 use crate::running::subject::Subject;
 use crate::suite::scenario::{Scenario, Suite};
-use crate::support::pacer::Pacer;
+use crate::support::pacer::{Demand, Idling, Pacer};
 use crate::support::workers;
 
-/// The most runs at a time. A real agy takes hundreds of megabytes, and the fake a few.
-const MOST_PROGRAMS: usize = 16;
-const MOST_FAKES: usize = 160;
+/// How many runs of a program may go on at a time. Within this range, as many as [`MEMORY_FOR_RUNS`] holds.
+const PROGRAMS_AT_ONCE: RangeInclusive<usize> = 16..=64;
+const MEMORY_FOR_RUNS: u64 = 2 << 30;
+const FAKES_AT_ONCE: usize = 160;
+/// A subject that takes this much longer to start than a busy machine explains is waiting for something.
+const SLOW_START: Duration = Duration::from_millis(300);
 
 /// What to do with one subject.
 pub struct SubjectTask {
@@ -111,13 +115,7 @@ impl Runner {
         pacer: &Pacer,
     ) -> PlayedScenario {
         let played = {
-            let cpu = match task.subject.startup {
-                // The fake never idles as it starts, so its time also tells how busy the machine is.
-                Some(startup) if task.subject.is_bundled => startup.cpu.max(startup.until_request),
-                Some(startup) => startup.cpu,
-                None => Duration::ZERO,
-            };
-            let _permit = pacer.admit(cpu, scenario.waits());
+            let _permit = pacer.admit(demand_of(&task.subject, scenario));
             let _beside_others = self.machine.read().unwrap_or_else(PoisonError::into_inner);
             self.play_unskipped(&task.subject, scenario)
         };
@@ -141,13 +139,45 @@ impl Runner {
         if self.is_starved() || tasks.iter().any(|task| self.uses_account(&task.subject)) {
             return 1;
         }
-        let all_bundled = tasks.iter().all(|task| task.subject.is_bundled);
-        self.options.jobs.unwrap_or(if all_bundled {
-            MOST_FAKES
-        } else {
-            MOST_PROGRAMS
-        })
+        let most = tasks.iter().map(|task| runs_at_once(&task.subject)).min();
+        self.options.jobs.or(most).unwrap_or(1)
     }
+}
+
+/// A real agy takes hundreds of megabytes, and the fake a few.
+fn runs_at_once(subject: &Subject) -> usize {
+    if subject.is_bundled {
+        return FAKES_AT_ONCE;
+    }
+    let each = subject.startup.and_then(|startup| startup.peak_memory);
+    let fitting = each
+        .and_then(|bytes| MEMORY_FOR_RUNS.checked_div(bytes))
+        .unwrap_or(0);
+    (fitting as usize).clamp(*PROGRAMS_AT_ONCE.start(), *PROGRAMS_AT_ONCE.end())
+}
+
+/// What a run will do with a processor, as far as the subject's start and the scenario tell.
+fn demand_of(subject: &Subject, scenario: &Scenario) -> Demand {
+    let mut demand = Demand {
+        cpu: Duration::ZERO,
+        idling: if scenario.waits() {
+            Idling::Later
+        } else {
+            Idling::Never
+        },
+    };
+    match subject.startup {
+        // The fake never idles as it starts, so its time also tells how busy the machine is.
+        Some(startup) if subject.is_bundled => demand.cpu = startup.cpu.max(startup.until_request),
+        Some(startup) => {
+            demand.cpu = startup.cpu;
+            if startup.until_request.saturating_sub(startup.cpu * 10) > SLOW_START {
+                demand.idling = Idling::AtStart;
+            }
+        }
+        None => {}
+    }
+    demand
 }
 
 fn record(subject: &Subject, suite: &Suite, played: BTreeMap<String, PlayedScenario>) -> Record {

@@ -38,6 +38,8 @@ pub struct Subject {
 pub struct Startup {
     pub until_request: Duration,
     pub cpu: Duration,
+    /// In bytes, where the system tells.
+    pub peak_memory: Option<u64>,
     pub request_bytes: usize,
 }
 

@@ -17,12 +17,13 @@ use super::files::{self, SuiteFile};
 use super::lint::{self, sandbox_path};
 use super::problem::{KeyProblem, Problem};
 use super::written::{WrittenFile, WrittenRun};
-use super::{Assertion, Basis, Expectation, Invocation, Run, Scenario, Suite};
+use super::{Assertion, Basis, Expectation, Filter, Invocation, Run, Scenario, Suite};
 use crate::suite::evidence::{Evidence, Sources};
 use crate::suite::hook_stub;
 use crate::suite::scope::Scope;
 use crate::suite::toml_file::TomlFile;
 use crate::support::process::StdinMode;
+use crate::support::workers::in_parallel;
 
 /// The most bytes of standard input.
 const INPUT_LIMIT: usize = 16 << 20;
@@ -35,6 +36,24 @@ impl Suite {
             None => files::bundled(),
         };
         Self::from_files(files, folder)
+    }
+
+    /// Like [`load`](Self::load) and [`select`](Self::select), without parsing the bundled files that no filter can match.
+    pub fn load_selected(folder: Option<&Path>, filters: &[Filter]) -> Result<Self> {
+        if folder.is_none() && !filters.is_empty() {
+            let mut files = files::bundled();
+            let whole = files.len();
+            files.retain(|file| {
+                file.is_source_list() || filters.iter().any(|filter| filter.may_match_in(&file.id))
+            });
+            let is_partial = files.len() < whole;
+            // For a filter that matches nothing, the whole suite gives the better advice.
+            if let Ok(mut suite) = Self::from_files(files, None)?.select(filters) {
+                suite.is_partial |= is_partial;
+                return Ok(suite);
+            }
+        }
+        Self::load(folder)?.select(filters)
     }
 
     /// A user's own suite from the id and the text of each file, as if they were saved in `folder`.
@@ -55,14 +74,17 @@ impl Suite {
             sources.extend(own.toml.parse::<Sources>()?);
         }
 
-        let mut scenarios = Vec::new();
-        for SuiteFile { id, toml } in &files {
+        let loaded = in_parallel(&files, |SuiteFile { id, toml }| {
             let loader = Loader {
                 file: toml,
                 sources: &sources,
                 is_bundled: folder.is_none(),
             };
-            scenarios.extend(loader.scenarios(id)?);
+            loader.scenarios(id)
+        });
+        let mut scenarios = Vec::new();
+        for of_file in loaded {
+            scenarios.extend(of_file?);
         }
         scenarios.sort_by(|a, b| a.id.cmp(&b.id));
         if let Some([a, b]) = scenarios.array_windows().find(|[a, b]| a.id == b.id) {

@@ -28,6 +28,16 @@ impl Filter {
         in_folder || self.0.is_match(id)
     }
 
+    /// Whether it could match the scenario of the file with this id, or one of its cases.
+    pub fn may_match_in(&self, file_id: &str) -> bool {
+        let literal_start = self
+            .text()
+            .split(['*', '?', '[', '{', '\\'])
+            .next()
+            .unwrap_or_default();
+        file_id.starts_with(literal_start) || literal_start.starts_with(file_id)
+    }
+
     /// Whether `id` matches any of `filters`. No filter selects everything.
     pub fn selects(filters: &[Self], id: &str) -> bool {
         filters.is_empty() || filters.iter().any(|filter| filter.matches(id))

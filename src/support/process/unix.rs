@@ -202,3 +202,10 @@ pub fn children_cpu_time() -> Option<Duration> {
             .ok()?,
     ))
 }
+
+/// The most memory that one of them has used, in bytes.
+pub fn children_peak_memory() -> Option<u64> {
+    let unit = if cfg!(target_os = "macos") { 1 } else { 1024 };
+    let usage = getrusage(UsageWho::RUSAGE_CHILDREN).ok()?;
+    u64::try_from(usage.max_rss() * unit).ok()
+}

@@ -95,3 +95,7 @@ pub fn memory_folder() -> Option<&'static std::path::Path> {
 pub fn children_cpu_time() -> Option<Duration> {
     None
 }
+
+pub fn children_peak_memory() -> Option<u64> {
+    None
+}

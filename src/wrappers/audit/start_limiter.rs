@@ -33,7 +33,10 @@ pub struct WrapperRun {
 
 impl StartLimiter {
     pub fn wait_for_permit(&self) -> StartPermit<'_> {
-        StartPermit(self.0.admit(START_UP, true))
+        StartPermit(self.0.admit(Demand {
+            cpu: START_UP,
+            idling: Idling::Later,
+        }))
     }
 }
 
