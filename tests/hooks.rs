@@ -120,6 +120,7 @@ fn a_new_field_for_hooks_is_not_breaking() {
     Bench::new()
         .run(&[
             "diff",
+            "--verbose",
             "fake@1.4.6",
             "fake@1.4.7",
             "--filter",
