@@ -12,7 +12,7 @@ use agy_common::journal::{Call, CallOutcome};
 use agy_common::launch::LONGEST_START_UP;
 
 use super::timeouts::START_UP;
-use crate::support::pacer::{self, Pacer};
+use crate::support::pacer::{self, Demand, Idling, Pacer};
 use crate::support::process::{Finished, Plan, Running};
 use crate::wrappers::shim_pool::ShimEnv;
 
