@@ -45,6 +45,7 @@ impl Turn<'_> {
 
     /// An error ends the turn at once. A refusal ends it once the reply's other calls are shown.
     fn run_call(&mut self, call: &FunctionCall) -> Result<Option<Stop>, Stop> {
+        self.take_chosen_mode();
         let canned = self.services.model.canned_result(&call.id);
         self.outcome.is_blocked_by_hook = false;
         let mut valid = match self.validate(call, canned.is_some()) {
@@ -57,7 +58,6 @@ impl Turn<'_> {
         {
             return self.record_result(pending, Ok(answered)).map(|()| None);
         }
-        self.take_chosen_mode();
 
         let opinion = match self.run_pre_tool_hooks(call, &pending)? {
             Verdict::Proceed(opinion) => opinion,

@@ -4,12 +4,18 @@ use super::agent::Agent;
 use super::outcome::Stop;
 use super::turn::Turn;
 use crate::conversation::{CallKind, Conversation, FunctionCall, Output};
+use crate::permission::Mode;
 use crate::tools::{Effect, ValidCall, numbered_answers};
 
 impl Agent {
     /// For what a caller changes between turns, such as the model.
     pub fn conversation_mut(&mut self) -> &mut Conversation {
         &mut self.conversation
+    }
+
+    /// Before a turn, since the mode has a say in which tools the model is offered.
+    pub fn set_mode(&mut self, mode: Mode) {
+        self.policy.mode = mode;
     }
 }
 
@@ -26,7 +32,7 @@ impl Turn<'_> {
 
     pub(super) fn take_chosen_mode(&mut self) {
         if let Some(mode) = self.feed.front.chosen_mode() {
-            self.agent.policy.mode = mode;
+            self.agent.set_mode(mode);
         }
     }
 

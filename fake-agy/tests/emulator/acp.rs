@@ -234,6 +234,83 @@ fn print_mode_and_acp_share_their_conversations() {
 }
 
 #[test]
+fn a_resumed_session_keeps_its_folder_and_a_loaded_one_moves() {
+    let bench = Bench::script(r#"model = [{ write = "a.txt", content = "x" }]"#);
+    let flags = ["--dangerously-skip-permissions"];
+    let mut client = Client::initialized(&bench, &flags);
+    let session = client.new_session();
+    client.prompt(&session, "hi");
+    client.finish();
+    for (method, folder) in [("session/resume", "work"), ("session/load", "other")] {
+        let mut client = Client::initialized(&bench, &flags);
+        client.call(
+            method,
+            json!({"sessionId": session, "cwd": bench.path("other")}),
+        );
+        client.begin_prompt(&session, "hi");
+        let path = &client.next_update("tool_call")["locations"][0]["path"];
+        assert_eq!(*path, json!(bench.path(folder).join("a.txt")));
+        client.finish();
+    }
+}
+
+#[test]
+fn a_session_has_the_skills_and_agents_of_its_own_folder() {
+    let bench = Bench::new();
+    bench.write(
+        "other/.agents/skills/tidy/SKILL.md",
+        "---\nname: tidy\ndescription: Tidies\n---\nTidy.\n",
+    );
+    bench.write(
+        "other/.agents/agents/critic.md",
+        "---\nname: critic\ndescription: Judges\n---\nJudge.\n",
+    );
+    let mut client = Client::initialized(&bench, &["--agent", "critic"]);
+    let refused = client.call("session/new", json!({"cwd": "."}));
+    assert!(
+        refused["error"].to_string().contains("unknown agent"),
+        "{refused}"
+    );
+    client.call("session/new", json!({"cwd": bench.path("other")}));
+    let commands = client.next_update("available_commands_update")["availableCommands"].take();
+    assert!(
+        commands
+            .as_array()
+            .unwrap()
+            .contains(&json!({"name": "tidy", "description": "Tidies"}))
+    );
+    client.finish();
+}
+
+#[test]
+fn two_flags_move_the_settings_and_the_log() {
+    let bench = Bench::situation("signed-out").with("GEMINI_API_KEY", "key");
+    bench.write(
+        "moved/antigravity-cli/mine/settings.json",
+        r#"{"modelProvider":"gemini"}"#,
+    );
+    let moved = bench.path("moved");
+    let flags = [
+        "--gemini-dir",
+        moved.to_str().unwrap(),
+        "--cli_dir_name",
+        "/mine",
+    ];
+    let mut client = Client::initialized(&bench, &flags);
+    assert!(client.new_session().is_string());
+    client.finish();
+    let log = moved
+        .join("antigravity-cli/mine/log")
+        .read_dir()
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap();
+    assert!(log.file_name().to_string_lossy().starts_with("acp-"));
+    assert!(!bench.path("home/.gemini").exists());
+}
+
+#[test]
 fn the_api_key_is_remembered_until_logout() {
     let bench = Bench::situation("signed-out").with("GEMINI_API_KEY", "key");
     let mut client = Client::initialized(&bench, &[]);
@@ -314,6 +391,44 @@ mod unix {
             client.said(&session)
         );
         assert_eq!(bench.last_call().outcome, CallOutcome::HookBlocked);
+        client.finish();
+    }
+
+    /// The task ends once the test has read the FIFO.
+    #[rstest]
+    fn a_task_outlives_its_prompt_and_the_next_one(#[values("1.5.9", "1.5.10")] release: &str) {
+        let script = r#"model = [
+          { run = "echo hi > held", background = true }, { say = "One." }, { say = "Two." }, { say = "Ended." },
+          { say = "Three." },
+        ]"#;
+        let bench = Bench::script(script).with("FAKE_AGY_VERSION", release);
+        nix::unistd::mkfifo(&bench.path("work/held"), nix::sys::stat::Mode::S_IRWXU).unwrap();
+        let mut client = Client::initialized(&bench, &["--dangerously-skip-permissions"]);
+        let session = client.new_session();
+        client.prompt(&session, "one");
+        client.prompt(&session, "two");
+        assert_eq!(client.said(&session), "One.Two.");
+
+        assert_eq!(bench.read("work/held"), "hi\n");
+        let transcript = format!(
+            "home/.gemini/antigravity-cli/brain/{}/.system_generated/logs/transcript.jsonl",
+            session.as_str().unwrap()
+        );
+        bench.await_call(&mut client.child, |_| {
+            bench.read(&transcript).contains("Ended.")
+        });
+        if release == "1.5.9" {
+            client.call("session/list", json!({}));
+            assert_eq!(client.said(&session), "One.Two.");
+        } else {
+            client.next_update("agent_message_chunk");
+        }
+        client.prompt(&session, "three");
+        assert_eq!(client.said(&session), "One.Two.Ended.Three.");
+        assert_eq!(
+            bench.last_call().earlier_outcomes,
+            [CallOutcome::Answered; 2]
+        );
         client.finish();
     }
 

@@ -11,7 +11,7 @@ use crate::suite::outcome::Outcome;
 pub fn changes(pair: &Pair) -> Vec<Change> {
     let Pair { old, new, .. } = pair;
     let mut found = Vec::from_iter(ending_change(pair));
-    if let (Some(was), Some(is)) = (old.result_text("status"), new.result_text("status"))
+    if let (Some(was), Some(is)) = (old.status(), new.status())
         && was != is
     {
         found.push(Change::breaking(

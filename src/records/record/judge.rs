@@ -150,7 +150,7 @@ impl ScenarioEntry {
         self.outcome = Some(output.classification.outcome);
         self.silent = output.classification.silent;
         self.exit = output.observation.ending.exit_code();
-        self.status = output.result_text("status").map(String::from);
+        self.status = output.status().map(String::from);
         self.response = output.response().map(String::from);
     }
 }

@@ -113,6 +113,14 @@ impl<'a> Output<'a> {
         self.payloads("result").next_back()?.get(field)?.as_str()
     }
 
+    /// Of the last result, or under ACP the last `stopReason`.
+    pub fn status(&self) -> Option<&str> {
+        match &self.acp {
+            Some(acp) => acp.turns.iter().rev().find_map(|turn| turn.stop_reason()),
+            None => self.result_text("status"),
+        }
+    }
+
     pub fn response(&self) -> Option<&str> {
         if let Some(acp) = &self.acp {
             let last = acp.turns.iter().rfind(|turn| turn.stop_reason().is_some());

@@ -128,6 +128,7 @@ impl<'a> Session<'_, 'a> {
         let workspaces = self.agent.policy().workspaces.clone();
         setup.choose_model(self.agent.conversation_mut(), &chosen, &workspaces)?;
         self.agent.name_model_to_hooks(&chosen.id);
+        self.agent.set_mode(self.link.state().choices.mode);
 
         let unscripted = setup.unscripted_model(&chosen);
         let usual: &dyn Model = match &self.scripted_model {
