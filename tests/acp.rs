@@ -220,7 +220,14 @@ fn a_dialogue_that_stops_is_a_failure_and_drift() {
         .exits(1)
         .says("the dialogue stopped at its step 2");
     bench
-        .run(&["diff", "fake@1.5.19", "./new", "--scenarios", "mine"])
+        .run(&[
+            "diff",
+            "fake@1.5.19",
+            "./new",
+            "--scenarios",
+            "mine",
+            "--verbose",
+        ])
         .exits(1)
         .says("the dialogue now stops at its step 2");
 }
