@@ -90,7 +90,7 @@ fn the_wheel_runs_the_pytest_example() {
         &user,
         "agy-conform audit --as 1.3.3 python wrapper.py {prompt} 4",
     )
-    .says("18 pass");
+    .says("20 pass");
 
     let test = "import os\ndef test(fake_agy):\n    print('playing', os.popen(f'\"{fake_agy().path}\" --version').read())\n";
     bench.write("other/test_release.py", test);

@@ -155,6 +155,41 @@ fn each_way_of_ending_is_reproduced(
     record_from(&bench, &ran.stdout, &["--check", "--as", version]).exits(0);
 }
 
+#[rstest]
+#[case::ends("sleep 1; echo built; exit 3", "background = true\nresult = ")]
+#[case::outlasts_the_deadline("sleep 600", "background = true\nunfinished = true")]
+fn a_background_task_is_played_with_no_process(#[case] command: &str, #[case] keys: &str) {
+    let bench = Bench::new();
+    let script = format!(
+        "[[step]]\nmodel = [{{ run = 'touch ran; {command}', background = true }}, {{ run = 'true' }}, \
+         {{ say = 'I will wait.' }}, {{ say = 'It has ended.' }}]"
+    );
+    let deadline = if command.contains("600") { "5s" } else { "5m" };
+    let stream = stream_of(
+        &bench,
+        "1.5.19",
+        &script,
+        &[SKIP, "--print-timeout", deadline],
+    );
+    std::fs::remove_file(bench.path("ran")).unwrap();
+    record_from(&bench, stream, &["--check", "--as", "1.5.19"]).exits(0);
+    assert!(
+        bench
+            .read("run.toml")
+            .contains(&format!("{command}\"\n{keys}")),
+        "{}",
+        bench.read("run.toml")
+    );
+    play(
+        &bench,
+        "1.3.3",
+        "run.toml",
+        &[SKIP, "--print-timeout", "1h"],
+    )
+    .says("I will wait.");
+    assert!(!bench.path("ran").exists());
+}
+
 #[test]
 fn structured_output_is_handed_in_again_even_with_a_null() {
     let bench = Bench::new();

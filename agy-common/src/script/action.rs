@@ -165,4 +165,6 @@ pub enum CannedEnd {
     Failure(String),
     /// Its step stays open, and the model goes on.
     Unfinished,
+    /// A command that goes to the background, and ends with this output once the model has answered, or never.
+    Task(Option<String>),
 }

@@ -245,6 +245,21 @@ impl WrittenReply {
             (Some(output), None) => Some(CannedEnd::Output(output)),
             (None, Some(error)) => Some(CannedEnd::Failure(error)),
         };
+        let end = match (&action, end) {
+            (
+                Action::Run {
+                    background: true, ..
+                },
+                Some(CannedEnd::Output(output)),
+            ) => Some(CannedEnd::Task(Some(output))),
+            (
+                Action::Run {
+                    background: true, ..
+                },
+                Some(CannedEnd::Unfinished),
+            ) => Some(CannedEnd::Task(None)),
+            (_, end) => end,
+        };
         let approved = self.approved.take();
         if approved.is_some() && end.is_none() {
             return Err(InvalidReply::Clash("approved", "a call that really runs"));

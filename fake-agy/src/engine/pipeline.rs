@@ -110,6 +110,9 @@ impl Turn<'_> {
                 Ok(Effect::Done((valid.tool.canned)(&tool_run, &text)))
             }
             Some(CannedEnd::Failure(text)) => Err(ToolError::Failed(text)),
+            Some(CannedEnd::Task(result)) => {
+                crate::tools::RunningCommand::canned(&tool_run, result.as_deref()).map(Effect::Task)
+            }
             Some(CannedEnd::Unfinished) => {
                 self.leave_open(&pending, "It is still running.".into())?;
                 return Ok(None);

@@ -159,6 +159,14 @@ impl Turn<'_> {
             self.feed
                 .front
                 .show_waiting(background.tasks.len(), longest);
+            let mut commands = background
+                .tasks
+                .iter()
+                .map(|task| &background.commands[task.command]);
+            if self.services.model.expires_deadline() && commands.all(|command| command.never_ends)
+            {
+                return Err(Stop::TasksOutlasted);
+            }
             match self.waiter.wait(longest, || background.ended_task()) {
                 Ok(Some((position, code))) => {
                     self.end_task(position, code)?;

@@ -123,6 +123,10 @@ impl Model for TurnModel<'_> {
         !self.auto_refuses
     }
 
+    fn expires_deadline(&self) -> bool {
+        self.expires_deadline
+    }
+
     fn canned_result(&self, call_id: &str) -> Option<Canned> {
         self.inner().canned_result(call_id)
     }

@@ -46,6 +46,11 @@ pub trait Model: Sync {
         true
     }
 
+    /// Whether a wait that can have no end uses up the deadline in no time.
+    fn expires_deadline(&self) -> bool {
+        false
+    }
+
     /// What a script gives for one of this model's calls, in place of running the tool.
     fn canned_result(&self, _call_id: &str) -> Option<Canned> {
         None

@@ -35,8 +35,12 @@ pub enum Permission {
     NotAsked,
 }
 
-pub fn written(call: &Call, permission: Permission) -> Map<String, Value> {
+/// `is_task` says that it is a command which went on in the background.
+pub fn written(call: &Call, permission: Permission, is_task: bool) -> Map<String, Value> {
     let mut written = action(call);
+    if is_task {
+        written.insert("background".into(), true.into());
+    }
     let (key, value) = match (&call.end, permission) {
         (_, Permission::Refused | Permission::NotAsked) => ("result", "".into()),
         (CallEnd::Unfinished, _) => ("unfinished", true.into()),
@@ -84,6 +88,7 @@ pub fn needing(permission: &str) -> Call {
         name: name.into(),
         arguments: object(arguments),
         end: CallEnd::Output(String::new()),
+        seconds: 0.0,
     }
 }
 

@@ -75,7 +75,12 @@ impl Differences {
 
     fn compare_turns(&mut self, name: &str, run: &Run, recorded: &Turn, played: &Turn) {
         if run.format == Format::StreamJson {
-            self.compare_steps(name, steps(run, recorded), steps(run, played));
+            // Whoever publishes a capture may have taken the counts out.
+            let has_counts =
+                |step: &Step| matches!(step, Step::Reply(reply) if usage(&reply.usage).is_some());
+            let with_usage = recorded.steps.iter().flatten().any(has_counts);
+            let [recorded, played] = [recorded, played].map(|turn| steps(run, turn, with_usage));
+            self.compare_steps(name, recorded, played);
         }
         if recorded.result.is_null() {
             return;
@@ -85,9 +90,10 @@ impl Differences {
         };
         compare("outcome", &|turn| turn.outcome.to_string());
         compare("response", &|turn| answer(turn.response(), run));
-        // The details are Go's rendering of a body that is not known.
+        // The details are Go's rendering of a body that is not known, and killed tasks are listed with ids and times.
         compare("error", &|turn| {
             let error = turn.error().split(", Details: ").next();
+            let error = error.and_then(|error| error.split("; terminated ").next());
             error.unwrap_or_default().into()
         });
         if run.format != Format::Text {
@@ -113,7 +119,7 @@ impl Differences {
     }
 }
 
-fn steps(run: &Run, turn: &Turn) -> Vec<String> {
+fn steps(run: &Run, turn: &Turn, with_usage: bool) -> Vec<String> {
     let mut described = Vec::new();
     for step in turn.steps.iter().flatten() {
         described.push(match step {
@@ -121,7 +127,9 @@ fn steps(run: &Run, turn: &Turn) -> Vec<String> {
             Step::Checkpoint if run.is_resumed => continue,
             Step::Reply(reply) => {
                 let state = if reply.has_ended { "" } else { "unfinished " };
-                let counts = usage(&reply.usage).map_or(Value::Null, Value::Object);
+                let counts = usage(&reply.usage)
+                    .filter(|_| with_usage)
+                    .map_or(Value::Null, Value::Object);
                 format!(
                     "{state}reply {:?}, usage {counts}",
                     answer(&reply.text(), run)

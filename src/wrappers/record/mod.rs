@@ -5,7 +5,7 @@
 //! | `live`, `saved` | Where runs come from: a command that is watched, or a file |
 //! | `output`, `transcript`, `run` | What agy printed and what it wrote down, read into one form |
 //! | `privacy` | What must not be in a script |
-//! | `replies`, `calls`, `failures`, `script` | From turns to steps, and to the file |
+//! | `replies`, `calls`, `tasks`, `failures`, `script` | From turns to steps, and to the file |
 //! | `check`, `compare` | The playback, and where it differs |
 
 mod calls;
@@ -19,6 +19,7 @@ mod replies;
 mod run;
 pub mod saved;
 mod script;
+mod tasks;
 pub(super) mod transcript;
 
 use std::path::{Path, PathBuf};

@@ -369,6 +369,7 @@ fn call(earlier: Option<Step>, update: &Value) -> Call {
         name: text(&update["tool_name"]),
         arguments,
         end,
+        seconds: update["duration_seconds"].as_f64().unwrap_or_default(),
     }
 }
 

@@ -6,7 +6,8 @@ use serde_json::{Map, Value, json};
 use super::calls::{self, Permission, object};
 use super::failures;
 use super::run::{Call, CallEnd, Reply, Run, Step, Turn};
-use crate::suite::outcome::Outcome;
+use super::tasks::{self, Tasks};
+use crate::suite::outcome::{Format, Outcome};
 
 /// A text is written as its deltas only if they are this many. Others are cut by the fake, which keeps a script short.
 const DELTAS_KEPT: std::ops::RangeInclusive<usize> = 3..=12;
@@ -26,8 +27,8 @@ struct Exchange {
     calls: Vec<Table>,
     /// The request failed, perhaps after some text.
     has_failed: bool,
-    /// Another request followed, although the reply had no call.
-    was_reminded: bool,
+    /// The reply has no call, and yet the turn of a playback goes on: with a reminder, or by waiting for a task.
+    is_followed: bool,
 }
 
 /// The keys of the script's step for `turn`, but for those that choose the prompt.
@@ -39,7 +40,7 @@ pub fn step(run: &Run, turn: &Turn) -> Table {
     let refused = refused_call(turn, &steps);
     let mut table = Table::new();
     if let Some(Step::Call(call)) = refused.map(|index| &steps[index])
-        && run.format == crate::suite::outcome::Format::StreamJson
+        && run.format == Format::StreamJson
     {
         let has_failed = matches!(call.end, CallEnd::Failure(_));
         let state = if has_failed { "error" } else { "done" };
@@ -48,7 +49,7 @@ pub fn step(run: &Run, turn: &Turn) -> Table {
     if turn.outcome == Outcome::TimedOut {
         table.insert("expire_deadline".into(), true.into());
     }
-    let exchanges = exchanges(run, &steps, refused);
+    let exchanges = exchanges(run, &steps, refused, &tasks::find(&steps, turn.outcome));
     let mut replies = replies(turn, &exchanges);
     if steps.last() == Some(&Step::Checkpoint) && turn.outcome == Outcome::Answered {
         // `/compact` shows nobody its summary.
@@ -105,7 +106,7 @@ fn refused_call(turn: &Turn, steps: &[Step]) -> Option<usize> {
         .or_else(|| first_that(&|_| true))
 }
 
-fn exchanges(run: &Run, steps: &[Step], refused: Option<usize>) -> Vec<Exchange> {
+fn exchanges(run: &Run, steps: &[Step], refused: Option<usize>, tasks: &Tasks) -> Vec<Exchange> {
     let mut exchanges: Vec<Exchange> = Vec::new();
     for (index, step) in steps.iter().enumerate() {
         let is_open =
@@ -117,7 +118,10 @@ fn exchanges(run: &Run, steps: &[Step], refused: Option<usize>) -> Vec<Exchange>
             continue;
         };
         match step {
-            Step::Reply(reply) => exchange.reply = reply.clone(),
+            Step::Reply(reply) => {
+                exchange.reply = reply.clone();
+                exchange.is_followed = tasks.waits.contains(&index);
+            }
             Step::Call(call) => {
                 let permission = match refused {
                     Some(refused) if index == refused => Permission::Refused,
@@ -125,12 +129,16 @@ fn exchanges(run: &Run, steps: &[Step], refused: Option<usize>) -> Vec<Exchange>
                     _ if run.skips_permissions => Permission::Skipped,
                     _ => Permission::Given,
                 };
-                exchange.calls.push(calls::written(call, permission));
+                exchange.calls.push(calls::written(
+                    call,
+                    permission,
+                    tasks.commands.contains(&index),
+                ));
             }
             Step::Question => exchange.calls.push(object(json!({"ask": "Which one?"}))),
             Step::Finish => exchange.take_finish(),
             Step::Error => exchange.has_failed = true,
-            Step::Reminder => exchange.was_reminded = true,
+            Step::Reminder => exchange.is_followed = true,
             Step::Checkpoint => {}
         }
     }
@@ -140,10 +148,10 @@ fn exchanges(run: &Run, steps: &[Step], refused: Option<usize>) -> Vec<Exchange>
     join_answers(exchanges, run.schema.is_some())
 }
 
-/// A task or a subagent wakes a model that has answered. Nothing does in a playback, so there it says both texts at once.
+/// A subagent or a timer wakes a model that has answered. Nothing does in a playback, so there it says both texts at once.
 fn join_answers(exchanges: Vec<Exchange>, has_schema: bool) -> Vec<Exchange> {
     let is_answer = |exchange: &mut Exchange| {
-        exchange.calls.is_empty() && !exchange.has_failed && !exchange.was_reminded && !has_schema
+        exchange.calls.is_empty() && !exchange.has_failed && !exchange.is_followed && !has_schema
     };
     let mut joined: Vec<Exchange> = Vec::new();
     for mut exchange in exchanges {
@@ -178,7 +186,8 @@ fn replies(turn: &Turn, exchanges: &[Exchange]) -> Vec<Value> {
             replies.push(final_reply);
         }
         Outcome::TimedOut | Outcome::Interrupted | Outcome::Crashed | Outcome::Hung => {
-            let is_text = |last: &&Exchange| last.calls.is_empty() && !last.has_failed;
+            let is_text =
+                |last: &&Exchange| last.calls.is_empty() && !last.has_failed && !last.is_followed;
             if let Some(last) = exchanges.last().filter(is_text) {
                 replies.pop();
                 replies.push(json!({"say": last.reply.deltas, "then": "hang"}));

@@ -64,6 +64,8 @@ pub struct Call {
     pub name: String,
     pub arguments: Map<String, Value>,
     pub end: CallEnd,
+    /// How long it took, where that is known.
+    pub seconds: f64,
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -172,6 +172,7 @@ fn add_reply(steps: &mut Vec<Step>, line: &Value) {
                     name: name.into(),
                     arguments,
                     end: CallEnd::Unfinished,
+                    seconds: 0.0,
                 }));
             }
         }

@@ -6,6 +6,7 @@ use crate::conversation::{CallKind, Output};
 use crate::permission::Request;
 use crate::release::{Behaviour, Release};
 use crate::stamp;
+use crate::tools::command::canned::split_result;
 use crate::tools::command::{RunningCommand, output};
 use crate::tools::definition::{Effect, Tool, ToolError, ToolRun};
 use crate::tools::signature::FieldType::{Boolean, Integer, Text};
@@ -87,15 +88,8 @@ fn run(call: &ToolRun) -> Result<Effect, ToolError> {
     }
 }
 
-/// A command that printed this. It succeeded, unless a first line gives its exit code.
 fn canned(call: &ToolRun, result: &str) -> Output {
-    let stated = result
-        .strip_prefix("Command exited with code ")
-        .and_then(|rest| {
-            let (code, printed) = rest.split_once(".\n")?;
-            Some((code.parse().ok()?, printed))
-        });
-    let (code, printed) = stated.unwrap_or((0, result));
+    let (code, printed) = split_result(result);
     let ended = output::Ended {
         code,
         printed: &output::with_line_ends(printed, call.release),

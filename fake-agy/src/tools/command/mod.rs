@@ -1,7 +1,9 @@
 //! A shell command that has been started, and may outlast its call in the background.
 //!
-//! `environment.rs` has the variables that it gets, `output.rs` the forms of what it printed, and `timer.rs` timers.
+//! `environment.rs` has the variables that it gets, `output.rs` the forms of what it printed, `timer.rs` timers, and
+//! `canned.rs` those that a script stands in for.
 
+pub mod canned;
 mod environment;
 pub mod output;
 mod timer;
@@ -43,6 +45,8 @@ pub struct RunningCommand {
     pub keyboard: Option<Keyboard>,
     /// For a timer, what the model is told when it fires.
     pub timer_prompt: Option<String>,
+    /// A script has said so.
+    pub never_ends: bool,
     state: Cell<CommandState>,
     exit: Mailbox<i32>,
     tree: Cell<Option<ProcessTree>>,
@@ -85,6 +89,7 @@ impl RunningCommand {
             created: stamp::rfc3339(),
             keyboard,
             timer_prompt: None,
+            never_ends: false,
             state: Cell::new(CommandState::Running),
             exit,
             tree: Cell::new(Some(tree)),

@@ -27,6 +27,7 @@ impl RunningCommand {
             created: stamp::rfc3339(),
             keyboard: None,
             timer_prompt: Some(prompt.into()),
+            never_ends: false,
             state: Cell::new(CommandState::Running),
             exit: exit.map_err(machine_error)?,
             tree: Cell::new(None),
