@@ -6,7 +6,6 @@
 #![cfg(unix)]
 
 mod common;
-#[allow(dead_code, reason = "only downloads that succeed are needed here")]
 mod mirror;
 
 use std::collections::BTreeMap;
