@@ -385,6 +385,7 @@ fn an_audit_gives_the_same_verdicts_on_both() {
 }
 
 /// A client that gives each of two sessions a prompt, side by side, and answers a request for permission with `option`.
+/// With `cancel` it cancels each turn at its first text.
 fn acp_dialogue(
     bench: &Bench,
     subject: &str,
@@ -430,6 +431,12 @@ fn acp_dialogue(
             send(
                 json!({"id": session, "method": "session/prompt", "params": {"sessionId": session, "prompt": prompt}}),
             );
+        } else if option == "cancel"
+            && message["params"]["update"]["sessionUpdate"] == "agent_message_chunk"
+        {
+            send(
+                json!({"method": "session/cancel", "params": {"sessionId": message["params"]["sessionId"]}}),
+            );
         } else if message["method"] == "session/request_permission" {
             send(
                 json!({"id": message["id"], "result": {"outcome": {"outcome": "selected", "optionId": option}}}),
@@ -458,6 +465,7 @@ fn acp_dialogue(
 #[case("denied", "allow", CallOutcome::Answered)]
 #[case("denied-mcp", "deny", CallOutcome::Denied)]
 #[case("model-error", "deny", CallOutcome::ModelError)]
+#[case("timeout-partial", "cancel", CallOutcome::TimedOut)]
 #[case("signed-out", "deny", CallOutcome::SignedOut)]
 fn acp_sessions_are_journalled_as_on_the_fake(
     #[case] situation: &str,

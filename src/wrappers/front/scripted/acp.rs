@@ -101,7 +101,10 @@ impl AcpDialogue {
             .get(&prompt.session)
             .cloned()
             .unwrap_or_default();
-        let turn = self.stage.begin_turn(&prompt.text, request, &folder)?;
+        // The deadline is the client's own, which cancels the turn.
+        let turn = self
+            .stage
+            .begin_turn(&prompt.text, request, &folder, true)?;
         state.latest_step = turn.step;
         prompt.turn = Some((turn, position));
         Ok(state.latest_step.map(|step| (step, folder)))
@@ -167,6 +170,9 @@ impl OpenPrompt {
             return None;
         };
         let outcome = match turn.latest {
+            _ if is_cancelled && turn.step.is_some_and(|step| step.expire_deadline) => {
+                CallOutcome::TimedOut
+            }
             _ if is_cancelled => CallOutcome::Interrupted,
             Served::Answer | Served::Finish => CallOutcome::Answered,
             Served::Failure => CallOutcome::ModelError,

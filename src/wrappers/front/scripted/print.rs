@@ -104,11 +104,13 @@ impl PrintDialogue {
         journal.hear(&prompt);
         // The last turn's outcome must not pass for this one's, should the caller kill us.
         journal.reach(CallOutcome::Unfinished);
+        let has_deadline = journal.call.deadline_seconds.is_some();
         drop(journal);
         let turn = self.stage.begin_turn(
             &prompt,
             request,
             &std::env::current_dir().unwrap_or_default(),
+            has_deadline,
         )?;
         Ok(state.turn.insert(turn).step)
     }

@@ -98,10 +98,16 @@ impl Stage {
     }
 
     /// Takes the step for a prompt that has just reached the model. Its calls' paths start at `workspace`.
-    pub fn begin_turn(&self, prompt: &str, request: &Value, workspace: &Path) -> Result<Turn> {
+    /// `has_deadline` says that something will end a reply that hangs.
+    pub fn begin_turn(
+        &self,
+        prompt: &str,
+        request: &Value,
+        workspace: &Path,
+        has_deadline: bool,
+    ) -> Result<Turn> {
         let step = self.sequence.step_for(prompt)?;
         let mut journal = self.journal();
-        let has_deadline = journal.call.deadline_seconds.is_some();
         let mut player = None;
         if let Some(step) = step.filter(|step| !step.model.is_empty()) {
             let replies = turn::replies(step, prompt, request, has_deadline)?;
