@@ -190,6 +190,25 @@ fn a_background_task_is_played_with_no_process(#[case] command: &str, #[case] ke
     assert!(!bench.path("ran").exists());
 }
 
+#[cfg(unix)]
+#[test]
+fn an_interrupted_run_of_an_old_release_finds_that_release() {
+    let bench = Bench::new();
+    let step = |index: u8, kind: &str| json!({"event": "step_update", "step_update": {"step_index": index, "state": "DONE", "step_type": kind}});
+    let result =
+        json!({"status": "ERROR", "response": "", "error": "context canceled", "num_turns": 1});
+    let events = [
+        json!({"event": "init"}),
+        step(0, "user_input"),
+        step(1, "checkpoint"),
+        json!({"event": "result", "result": result}),
+    ];
+    let stream: String = events.iter().map(|event| format!("{event}\n")).collect();
+    record_from(&bench, stream, &["--check"])
+        .exits(0)
+        .says("The fake as 1.1.");
+}
+
 #[test]
 fn structured_output_is_handed_in_again_even_with_a_null() {
     let bench = Bench::new();

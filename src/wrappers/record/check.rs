@@ -63,7 +63,15 @@ impl<'a> Playback<'a> {
     /// Tries `releases` in their order, and reports on the first of those that differ least.
     pub fn check(&self, runs: &[Run], releases: &[Version]) -> Result<Checked> {
         let mut best: Option<Checked> = None;
-        for release in releases {
+        let mut releases = releases.to_vec();
+        // Only old releases begin with a checkpoint. A newer one would never show the step at which to interrupt it.
+        let first_step = runs
+            .first()
+            .and_then(|run| run.turns.first()?.steps.as_ref()?.first());
+        if first_step == Some(&Step::Checkpoint) {
+            releases.sort();
+        }
+        for release in &releases {
             let mut differences = Vec::new();
             let mut turns_before = 0;
             let mut has_hung = false;
