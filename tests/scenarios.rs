@@ -13,7 +13,7 @@ use agy_conform::suite::scope::Route;
 use anyhow::{Result, bail};
 use libtest_mimic::{Arguments, Failed, Trial};
 
-/// One release of each series; `tests/releases.rs` runs the rest.
+/// One release of each series; `.ci/run` runs the rest.
 const FAKES: &str = "fake@1.1.18,1.2.14,1.3.3,1.4.7,latest";
 
 fn main() -> Result<std::process::ExitCode> {

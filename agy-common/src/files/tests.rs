@@ -1,3 +1,5 @@
+//! Reading text as people save it, and replacing files without loss.
+
 use std::fs;
 
 use super::*;

@@ -1,3 +1,5 @@
+//! The command line, by Go's grammar.
+
 use proptest::prelude::*;
 use rstest::rstest;
 

@@ -99,7 +99,7 @@ fn print_usage(emulation: &Emulation, name: &str) -> Result<(), Refusal> {
 fn mcp(emulation: &Emulation, args: &Args, rest: &[String]) -> Result<(), Refusal> {
     let home = Home::from_flags(&args.gemini_dir, &args.app_data_dir)?;
     let text = mcp::command(rest, &home.gemini, emulation.release)
-        .map_err(|error| Refusal::new(1, error.to_string()))?;
+        .map_err(|error| Refusal::new(1, error.printed()))?;
     print(text.as_bytes());
     Ok(())
 }

@@ -1,3 +1,5 @@
+//! Go's durations, quoting and JSON, as agy prints and reads them.
+
 use std::time::Duration;
 
 use proptest::prelude::*;

@@ -42,7 +42,7 @@ Flags go before <name>. Put -- before a command that starts with a dash.
 ";
 
 #[derive(Debug, thiserror::Error)]
-enum CommandError {
+pub enum CommandError {
     /// The only error that agy prints without `Error: `.
     #[error("{0}\n{ADD_HELP}")]
     Flags(flags::FlagError),
@@ -71,18 +71,18 @@ enum CommandError {
     Write(#[from] std::io::Error),
 }
 
-/// Runs `agy mcp ARGUMENTS`. Gives standard output for exit code 0, or standard error for 1.
+/// Runs `agy mcp ARGUMENTS`. Gives its standard output.
 pub fn command(
     arguments: &[String],
     gemini_dir: &Path,
     release: Release,
-) -> Result<String, String> {
+) -> Result<String, CommandError> {
     let file = GlobalFile {
         path: &config::global_file(gemini_dir),
         syntax: super::syntax_of(release),
     };
     let words: Vec<_> = arguments.iter().map(String::as_str).collect();
-    let done = match words[..] {
+    match words[..] {
         [] | ["help" | "-h" | "-help" | "--help", ..] => Ok(HELP.into()),
         ["add", ..] => add(&arguments[1..], &file),
         ["list", "-h" | "--help"] => Ok("Usage: agy mcp list\n".into()),
@@ -101,11 +101,17 @@ pub fn command(
             Err(CommandError::Usage(format!("{verb} <name>")))
         }
         [other, ..] => Err(CommandError::UnknownSubcommand(other.into())),
-    };
-    done.map_err(|error| match error {
-        CommandError::Flags(_) => error.to_string(),
-        _ => format!("Error: {error}\n"),
-    })
+    }
+}
+
+impl CommandError {
+    /// As agy prints it, before it exits 1.
+    pub fn printed(&self) -> String {
+        match self {
+            Self::Flags(_) => self.to_string(),
+            _ => format!("Error: {self}\n"),
+        }
+    }
 }
 
 struct AddFlags<'a> {

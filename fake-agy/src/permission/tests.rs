@@ -1,3 +1,5 @@
+//! Decisions by rule, mode and release.
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rstest::rstest;

@@ -1,3 +1,5 @@
+//! Loading, overriding and rewriting the settings.
+
 use rstest::rstest;
 use tempfile::TempDir;
 

@@ -1,3 +1,5 @@
+//! A user's script: its steps, gates, raw output and mistakes.
+
 use agy_common::launch::NOT_EMULATED;
 use agy_common::script::Script;
 use rstest::rstest;
@@ -93,7 +95,8 @@ fn a_recorded_run_is_replayed_with_fresh_values() {
         json!({"observed": {"ending": {"exit": 4}, "stdout": stdout, "stderr": "{id1} at {time}"}});
     let record = json!({"scenarios": {"a/b": {"runs": [first, {"observed": {"ending": "hung"}}]}}});
     bench.write("record.json", record.to_string());
-    let (ran, later) = (bench.run(&JSON), bench.run(&JSON));
+    let ran = bench.run(&JSON);
+    let later = bench.run(&JSON);
     let result = ran.result();
     let id = result["one"].as_str().unwrap();
     assert!(

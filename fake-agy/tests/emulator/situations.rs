@@ -1,3 +1,5 @@
+//! Each ready-made situation comes about, on every kind of release.
+
 use agy_common::journal::CallOutcome;
 use agy_common::script::{situation, situations};
 use rstest::rstest;
@@ -38,7 +40,8 @@ fn each_happens_and_delivers_its_answer(
                 r#"{"type":"object"}"#,
             ]);
         }
-        let (ran, call) = (bench.run(&args), bench.last_call());
+        let ran = bench.run(&args);
+        let call = bench.last_call();
         assert_eq!(
             (call.outcome, call.happened),
             (situation.outcome, true),
@@ -76,7 +79,8 @@ fn each_happens_and_delivers_its_answer(
 #[case("signed-out", &["--settings", r#"{"modelProvider":"gemini"}"#])]
 fn the_callers_flags_can_rule_one_out(#[case] name: &str, #[case] flags: &[&str]) {
     let bench = Bench::situation(name).with("GEMINI_API_KEY", "unused");
-    let (ran, call) = (bench.run(&[&JSON, flags].concat()), bench.last_call());
+    let ran = bench.run(&[&JSON, flags].concat());
+    let call = bench.last_call();
     assert_eq!(
         (ran.exit, call.outcome, call.happened),
         (Some(0), CallOutcome::Answered, false)

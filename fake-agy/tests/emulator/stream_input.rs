@@ -1,3 +1,5 @@
+//! Sessions under stream input, and lines that are not what they should be.
+
 use std::io::{BufRead, BufReader, Write};
 
 use proptest::prelude::*;

@@ -1,3 +1,5 @@
+//! What is printed, and what is hidden.
+
 use rstest::rstest;
 use serde_json::{Value, json};
 

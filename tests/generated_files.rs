@@ -1,4 +1,4 @@
-//! The whole suite on every release of the fake, and the files that are generated from it.
+//! The files that are generated from the suite: the committed reports, and the schema.
 
 mod common;
 
@@ -8,26 +8,8 @@ use agy_conform::records::drift::Drift;
 use agy_conform::records::record::{Record, SubjectKind};
 use agy_conform::reports::markdown;
 use common::Bench;
-use rstest::rstest;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-
-#[rstest]
-#[ignore = "takes minutes in a debug build"]
-fn every_release_passes(#[values("scripted", "account")] route: &str) {
-    let bench = Bench::new();
-    // Left to choose, the harness keeps the fake's sandboxes in memory.
-    let output = bench
-        .command(&["run", "fake@all", "--route", route])
-        .env_remove("AGY_CONFORM_CACHE")
-        .output()
-        .unwrap();
-    let ran = common::Ran::from(output).exits(0);
-    assert_eq!(
-        ran.stdout.matches(" passed, 0 failed").count(),
-        fake_agy::releases().len()
-    );
-}
 
 #[test]
 #[cfg_attr(
