@@ -46,7 +46,7 @@ fn what_a_page_shows_is_what_happens(
 fn type_in(bench: &Bench, shown: &str) -> String {
     let mut script = String::from("exec 2>&1\n");
     for line in shown.lines().filter(|line| line.starts_with("$ ")) {
-        let command = line[2..].replace("cargo run --release --", "agy-conform");
+        let command = line[2..].replace("cargo run --", "agy-conform");
         let quoted = shlex::try_quote(line).unwrap();
         script += &format!("status=$?; printf '%s\\n' {quoted}; (exit $status)\n{command}\n");
     }

@@ -22,6 +22,7 @@ pub fn print(fixture: &Fixture) {
         "run fake@latest --filter answer/normal",
         "run fake@latest",
         "diff fake@1.3.3 fake@1.5.13",
+        "diff fake@1.3.3 fake@1.5.13 -- agy -p {prompt} --print-timeout 10m",
         &guarded,
     ];
     for line in lines {

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use agy_conform::records::record::Record;
+use agy_conform::support::process::children_cpu_time;
 
 use crate::fixture::{Fixture, TURN, python};
 use crate::measure::{heading, median, medians, once, peak_megabytes, ratio, row, shown};
@@ -20,9 +21,19 @@ pub fn print(fixture: &Fixture) {
     heading(&["What", "agy-conform", "Peer", "Ratio"]);
     one_turn(fixture);
     trivial_scenarios(fixture);
-    slow_subject(fixture);
-    every_release(fixture);
     guarded_streams(fixture);
+}
+
+/// The targets that take minutes to measure.
+pub fn print_long(fixture: &Fixture) {
+    heading(&["What", "agy-conform", "Peer", "Ratio"]);
+    every_release(fixture);
+    many_records(fixture);
+}
+
+pub fn print_slow_subject(fixture: &Fixture) {
+    heading(&["What", "agy-conform", "Peer", "Ratio"]);
+    slow_subject(fixture);
 }
 
 fn one_turn(fixture: &Fixture) {
@@ -103,16 +114,19 @@ fn slow_subject(fixture: &Fixture) {
 fn every_release(fixture: &Fixture) {
     let mut all = fixture.ours("run fake@all --out all");
     all.env_remove("AGY_CONFORM_CACHE");
-    row(&[
-        "`run fake@all`",
-        &format!(
-            "{}, {:.0} MB",
-            shown(once(&mut all, &[0])),
-            peak_megabytes(&all)
-        ),
-        "",
-        "",
-    ]);
+    let cpu_before = children_cpu_time().unwrap();
+    let time = once(&mut all, &[0]);
+    let cpu = children_cpu_time().unwrap() - cpu_before;
+    let records = fixture.bench.records("all");
+    let entries = records.iter().flat_map(|record| record.scenarios.values());
+    let played = entries.filter(|entry| !entry.runs.is_empty()).count();
+    drop(records);
+    let figures = format!(
+        "{}; {} of CPU for each of {played} scenarios",
+        shown(time),
+        shown(cpu / played as u32)
+    );
+    row(&["`run fake@all`", &figures, "", ""]);
     let [old, new] = ["1.3.3", "1.5.19"].map(|version| fixture.record_in("all", version));
     row(&[
         "`diff` of two records",
@@ -130,6 +144,28 @@ fn every_release(fixture: &Fixture) {
         "",
         "",
     ]);
+}
+
+/// The records of every release, five times over as other series.
+fn many_records(fixture: &Fixture) {
+    let mut count = 0;
+    for mut record in fixture.bench.records(fixture.all_records()) {
+        for major in 1..=5 {
+            record.subject.setting.version.major = major;
+            record
+                .write(&fixture.bench.path("many"), &record.stem())
+                .unwrap();
+            count += 1;
+        }
+    }
+    let mut report = fixture.ours("report many --out site-of-many");
+    let figures = format!(
+        "{}, {:.0} MB",
+        shown(once(&mut report, &[0])),
+        peak_megabytes(&report)
+    );
+    row(&[&format!("`report` on {count} records"), &figures, "", ""]);
+    std::fs::remove_dir_all(fixture.bench.path("many")).unwrap();
 }
 
 fn guarded_streams(fixture: &Fixture) {

@@ -145,6 +145,11 @@ impl Reporter<'_> {
         } else {
             CallOutcome::Answered
         }));
+        if turn.abandoned_tasks > 0 {
+            report
+                .notices
+                .push(terminating(turn.abandoned_tasks, "background"));
+        }
         // Unlike a tool's own error, a hook's leaves the exit code 0.
         let of_hook = turn
             .hook_error
