@@ -134,8 +134,9 @@ fn own_usage(fixture: &Fixture, count: usize) -> Command {
 }
 
 fn record(fixture: &Fixture, steps: usize) -> Command {
-    let replies = vec![json!({"run": "make test", "result": "3 tests passed"}); steps];
-    let script = json!({"model": [&replies[..], &[json!({"say": "Done."})]].concat()});
+    let mut replies = vec![json!({"run": "make test", "result": "3 tests passed"}); steps];
+    replies.push(json!({"say": "Done."}));
+    let script = json!({"model": replies});
     let script = fixture
         .bench
         .write(&format!("steps-{steps}.json"), script.to_string());
