@@ -75,7 +75,7 @@ fn an_installed_release_is_compared_with_the_latest_and_left_alone() {
     Ran::from(diff.env("PATH", path).output().unwrap())
         .exits(1)
         .says("timeout/one-second")
-        .says("the exit code goes from 0 to 3")
+        .says("now exits 3 in place of 0")
         .says(&format!(
             "Going from 1.3.3 to {} can break a caller",
             newest()

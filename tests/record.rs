@@ -486,6 +486,9 @@ mod live {
 
     #[rstest]
     fn a_signal_arrives_once_and_output_at_once(#[values(false, true)] to_group: bool) {
+        // Tests that a shell starts in the background ignore INT, and so would their children. A handler is not inherited.
+        let always = std::sync::Arc::new(true.into());
+        signal_hook::flag::register_conditional_default(Signal::SIGINT as i32, always).unwrap();
         let bench = Bench::new();
         // USR1 follows INT on the same way, so a second INT would be printed before it.
         let agy = "trap 'echo got INT' INT; trap 'echo got USR1; trap - TERM; kill $$' USR1

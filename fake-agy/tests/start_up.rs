@@ -163,7 +163,10 @@ fn permissions_keep_their_scopes() {
 #[test]
 fn agents_are_listed_by_name_and_plugins_are_refused() {
     let bench = Bench::new();
-    bench.write("work/.agents/agents/rev.md", "");
+    bench.write(
+        "work/.agents/agents/rev.md",
+        "---\nname: rev\ndescription: Reviews.\n---\nReview it.\n",
+    );
     assert_eq!(slash_data(&bench, "/agents"), json!({"agents": ["rev"]}));
     let ran = bench.run(&["-p", "/plugin list", "--output-format", "json"]);
     assert_eq!(ran.exit, Some(NOT_EMULATED.into()));

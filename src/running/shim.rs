@@ -82,8 +82,11 @@ pub(crate) fn fake_for_own_use(own_exe: &Path, folder: &Path) -> Result<PathBuf>
         .exists()
     {
         fs_err::create_dir_all(folder)?;
-        fs_err::os::unix::fs::symlink(own_exe, agy_in(folder))?;
-        return Ok(agy_in(folder));
+        return match fs_err::os::unix::fs::symlink(own_exe, agy_in(folder)) {
+            // Another thread may have been first.
+            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error.into()),
+            _ => Ok(agy_in(folder)),
+        };
     }
     copy_as_agy(own_exe, folder)
 }

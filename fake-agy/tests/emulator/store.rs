@@ -86,8 +86,9 @@ fn parallel_first_starts_each_get_a_summary() {
 
 #[test]
 fn a_conversation_that_was_killed_in_a_turn_is_whole_and_goes_on() {
-    let bench =
-        Bench::script("[[step]]\nmodel = [{ hang = true }]\n[[step]]\nmodel = [{ say = 'Back.' }]");
+    let bench = Bench::script(
+        "[[step]]\ntimes = 1\nmodel = [{ hang = true }]\n[[step]]\nmodel = [{ say = 'Back.' }]",
+    );
     let mut child = bench.start(&EVENTS);
     let lines = BufReader::new(child.stdout.take().unwrap()).lines();
     let prompted = lines
