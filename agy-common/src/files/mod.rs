@@ -153,3 +153,8 @@ fn replace(target: &Path, content: &[u8]) -> io::Result<()> {
     draft.persist(target)?;
     Ok(())
 }
+
+/// Wine reports a failure although it has unlocked the file. Closing it would in any case.
+pub fn unlock(file: &std::fs::File) {
+    let _ = file.unlock();
+}

@@ -96,7 +96,7 @@ impl Recorder {
             let _ = std::fs::remove_file(super::tally_path(path));
         }
         let line = Line::append(&file, &call)?;
-        unlock(&file);
+        crate::files::unlock(&file);
         Ok(Self {
             call,
             journal: Some(Journal { file, line }),
@@ -176,14 +176,9 @@ impl Recorder {
             line.push_stdin(&text);
         }
         let saved = file.lock().and_then(|()| line.save(file, &self.call));
-        unlock(file);
+        crate::files::unlock(file);
         if let Err(error) = saved {
             let _ = writeln!(io::stderr(), "fake-agy: cannot update the journal: {error}");
         }
     }
-}
-
-/// Wine reports a failure although it has unlocked the file. Closing it would in any case.
-fn unlock(file: &File) {
-    let _ = file.unlock();
 }

@@ -141,7 +141,7 @@ impl Conversation {
     pub fn end_turn(&mut self) -> io::Result<()> {
         if self.presence.is_held() {
             self.save()?;
-            self.presence.release()?;
+            self.presence.release();
         }
         Ok(())
     }

@@ -6,6 +6,8 @@ use std::fs::{File, TryLockError};
 use std::io;
 use std::time::Duration;
 
+use agy_common::files;
+
 use crate::abort::Abort;
 use crate::clock::Waiter;
 use crate::home::{self, Home};
@@ -45,8 +47,8 @@ impl Presence {
         Ok(())
     }
 
-    pub fn release(&mut self) -> io::Result<()> {
+    pub fn release(&mut self) {
         self.is_held = false;
-        self.file.unlock()
+        files::unlock(&self.file);
     }
 }
