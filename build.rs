@@ -14,5 +14,7 @@ fn main() {
     let is_static = features.split(',').any(|feature| feature == "crt-static");
     if is_glibc && !is_static {
         println!("cargo::rustc-link-arg-bins=-no-pie");
+        // With the unwinder built in, each start loads one shared library less.
+        println!("cargo::rustc-link-arg-bins=-Wl,--whole-archive,-lgcc_eh,--no-whole-archive");
     }
 }
