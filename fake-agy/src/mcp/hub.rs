@@ -7,23 +7,19 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
-use std::{io, thread};
 
 use agy_common::files::write_atomically;
-use agy_common::mcp::config::{self, Server};
-use agy_common::mcp::{
-    Client, ClientError, ConnectError, ConnectOptions, McpTool, ShouldStop, cache,
-};
+use agy_common::mcp::config::Server;
+use agy_common::mcp::{Client, ClientError, McpTool, ShouldStop, cache};
 use serde_json::{Map, Value, json};
-use url::Url;
 
-use super::plugin_variables;
+use super::connect::connect_all;
+use super::enabled::{Enabled, EnabledServer};
 use crate::discovery::Plugin;
 use crate::go::duration;
 use crate::release::{Behaviour, Release};
 
-/// agy waits 300 s, which would only stall a test. `timeoutSeconds` overrides either.
-const CONNECT_LIMIT: Duration = Duration::from_secs(20);
+/// `timeoutSeconds` overrides it.
 const CALL_LIMIT: Duration = Duration::from_secs(180);
 
 /// A tool that is declared to the model under a name of its own.
@@ -68,13 +64,6 @@ pub enum McpCallError {
     NotSaved(#[from] std::io::Error),
 }
 
-/// A server that is to be started, and the workspace whose file names it.
-struct EnabledServer<'a> {
-    name: String,
-    server: Server,
-    workspace: &'a Path,
-}
-
 struct Connection {
     name: String,
     server: Server,
@@ -111,30 +100,10 @@ impl Hub {
         let mut hub = Self::default();
         hub.app_data = app_data.into();
         hub.release = release;
-        let launch_folder = workspaces.first().map_or(app_data, PathBuf::as_path);
-        let mut servers: Vec<EnabledServer> = Vec::new();
-        for (name, server) in given {
-            if hub.given.insert(name.clone()) {
-                servers.push(EnabledServer {
-                    name,
-                    server,
-                    workspace: launch_folder,
-                });
-            }
-        }
-        hub.read(
-            &config::global_file(gemini_dir),
-            launch_folder,
-            &mut servers,
-        );
-        for workspace in workspaces {
-            for file in config::workspace_files(workspace) {
-                hub.read(&file, workspace, &mut servers);
-            }
-        }
-        for plugin in plugins.iter().filter(|plugin| plugin.is_enabled) {
-            hub.read_plugin(plugin, &mut servers);
-        }
+        hub.given = given.iter().map(|(name, _)| name.clone()).collect();
+        let Enabled { servers, problems } =
+            Enabled::find(gemini_dir, app_data, workspaces, plugins, given, release);
+        hub.dropped = problems;
         hub.configured = !servers.is_empty();
         let clients = connect_all(&servers, release, stop);
         for (EnabledServer { name, server, .. }, client) in servers.into_iter().zip(clients) {
@@ -151,45 +120,6 @@ impl Hub {
             }
         }
         hub
-    }
-
-    /// Adds a file's enabled servers. On a clash of names the first keeps its name.
-    fn read<'a>(&mut self, file: &Path, workspace: &'a Path, servers: &mut Vec<EnabledServer<'a>>) {
-        let entries = match config::open(file, super::syntax_of(self.release)) {
-            Ok(file) => file.entries,
-            Err(error) => return self.dropped.push(error.to_string()),
-        };
-        let is_usable = self.release.has(Behaviour::SkipsMalformedServer)
-            || entries.iter().all(|entry| entry.server.is_ok());
-        for config::ServerEntry { name, server, .. } in entries {
-            let is_taken = servers.iter().any(|earlier| earlier.name == name);
-            match server {
-                Err(error) => self.dropped.push(format!("MCP server {name:?}: {error}")),
-                Ok(server) if !is_usable || server.disabled || is_taken => {}
-                Ok(server) => servers.push(EnabledServer {
-                    name,
-                    server,
-                    workspace,
-                }),
-            }
-        }
-    }
-
-    /// A plugin's servers run in its folder.
-    fn read_plugin<'a>(&mut self, plugin: &'a Plugin, servers: &mut Vec<EnabledServer<'a>>) {
-        let mut own = Vec::new();
-        if let Some(file) = plugin.mcp_file() {
-            self.read(&file, &plugin.folder, &mut own);
-        }
-        for mut enabled in own {
-            if self.release.has(Behaviour::PluginServersArePrefixed) {
-                enabled.name = format!("{}_{}", plugin.name, enabled.name);
-            }
-            plugin_variables::expand(&mut enabled.server, plugin, &self.app_data);
-            if !servers.iter().any(|earlier| earlier.name == enabled.name) {
-                servers.push(enabled);
-            }
-        }
     }
 
     fn note_machine_refusal(&self, error: &ClientError) {
@@ -368,60 +298,6 @@ impl Drop for Hub {
     fn drop(&mut self) {
         self.shutdown();
     }
-}
-
-/// Connects to all servers at once.
-fn connect_all(
-    servers: &[EnabledServer],
-    release: Release,
-    stop: ShouldStop,
-) -> Vec<Result<Client, ConnectError>> {
-    thread::scope(|scope| {
-        let mut threads = Vec::new();
-        for server in servers {
-            threads.push(
-                thread::Builder::new().spawn_scoped(scope, move || connect(server, release, stop)),
-            );
-        }
-        let mut clients = Vec::new();
-        for thread in threads {
-            clients.push(match thread {
-                Ok(thread) => thread
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-                Err(error) => Err(ClientError::NoThread(error).into()),
-            });
-        }
-        clients
-    })
-}
-
-fn connect(
-    enabled: &EnabledServer,
-    release: Release,
-    stop: ShouldStop,
-) -> Result<Client, ConnectError> {
-    let options = ConnectOptions {
-        workspace: enabled.workspace,
-        agent_for: loopback_agent,
-        on_start: None,
-        limit: enabled.server.limit(CONNECT_LIMIT),
-        outlives_client: release.has(Behaviour::ServersOutliveRun),
-        stop,
-    };
-    Client::connect(&enabled.server, &options)
-}
-
-fn loopback_agent(url: &Url) -> io::Result<ureq::Agent> {
-    if !agy_common::loopback::is_loopback(url) {
-        return Err(io::Error::other(
-            "the emulator contacts nothing beyond loopback",
-        ));
-    }
-    Ok(ureq::Agent::config_builder()
-        .proxy(None)
-        .build()
-        .new_agent())
 }
 
 /// The tool's own schema, with the summary that agy asks of every call.

@@ -1,8 +1,10 @@
-//! The fake's use of MCP: the servers of a run (`hub`), and `agy mcp` (`command`).
+//! The fake's use of MCP: the servers of a run (`enabled`, `connect`, `hub`), and `agy mcp` (`command`).
 //!
 //! `grants` lends the permission rules to `mcp-check`. The client itself is in [`agy_common::mcp`].
 
 mod command;
+mod connect;
+mod enabled;
 mod grants;
 mod hub;
 mod plugin_variables;
