@@ -4,10 +4,11 @@
 
 mod common;
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Command, Stdio};
 
 use agy_conform::records::record::{Grade, SubjectKind};
+use agy_conform::support::process::ChildTree;
 use common::Bench;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
@@ -228,6 +229,37 @@ fn a_stopped_run_leaves_nothing_and_the_earlier_record(
     assert!(!run.wait_with_output().unwrap().status.success());
     assert!(bench.is_clean() && has_ended(&bench));
     assert_eq!(bench.records("out"), earlier);
+}
+
+/// Under a shell the run is not its session's leader, and the two cases start their subjects in different ways.
+#[rstest]
+#[case::under_a_shell(r#"trap : INT; "$@"; exit $?"#)]
+#[case::as_the_leader(r#"exec "$@""#)]
+fn on_a_terminal_no_subject_reaches_it_and_ctrl_c_stops_the_run(#[case] line: &str) {
+    let bench = Bench::new();
+    let stall = r#"(: </dev/tty) 2>/dev/null && echo open > "$BENCH/tty" || echo closed > "$BENCH/tty"
+sleep 600 & echo $! > "$BENCH/pid"; echo > "$BENCH/started"; wait"#;
+    bench.wrapper("slow", "1.3.3", &format!("{PASS_PROBES}\n{stall}"));
+    let run = bench.process(&["run", "./slow", "--filter", "answer/normal"]);
+    let mut shell = std::process::Command::new("/bin/sh");
+    shell
+        .args(["-c", line, "sh"])
+        .arg(run.get_program())
+        .args(run.get_args())
+        .current_dir(bench.root())
+        .envs(
+            run.get_envs()
+                .filter_map(|(name, value)| Some((name, value?))),
+        );
+    let (_tree, mut child, mut terminal) = ChildTree::spawn_on_terminal(shell).unwrap();
+    assert!(common::eventually(|| bench.path("started").exists()));
+    terminal.write_all(b"\x03").unwrap();
+    // A terminal reports its closing as an error.
+    let _ = terminal.read_to_end(&mut Vec::new());
+
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+    assert_eq!(bench.read("tty"), "closed\n");
+    assert!(bench.is_clean() && has_ended(&bench));
 }
 
 /// The fake as `version`, passing for a real agy that calls itself `claimed`.

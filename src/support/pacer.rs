@@ -74,10 +74,11 @@ impl Pacer {
             let since = Instant::now();
             let Some(wait) = state.permits[index].checked_duration_since(since) else {
                 let busy_for = match idling {
-                    Idling::Never => LONGEST,
-                    Idling::Later => (state.usual * 2).clamp(SHORTEST, LONGEST),
-                    Idling::AtStart => (cpu * 6).clamp(SHORTEST, LONGEST),
+                    Idling::Never => state.usual * 2,
+                    Idling::Later => state.usual,
+                    Idling::AtStart => cpu * 6,
                 };
+                let busy_for = busy_for.clamp(SHORTEST, LONGEST);
                 state.permits[index] = since + busy_for.max(cpu * 3);
                 return Permit {
                     pacer: self,

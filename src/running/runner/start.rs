@@ -39,6 +39,7 @@ impl Runner {
         if options.route == Route::Account && files > 0 {
             console.confirm_spending(planned_turns(&suite.scenarios, &options) * files)?;
         }
+        crate::support::process::leave_terminal();
         let runner = Self::new(own_exe, options)?;
         let step = console.progress(programs.len(), "starting");
         let mut subjects = Vec::new();

@@ -26,7 +26,9 @@ pub use scratch::Scratch;
 pub use supervise::{Finished, OUTPUT_LIMIT, Plan, Running, Speaker, StdinMode, Trigger};
 #[cfg(unix)]
 pub use system::on_signals;
-pub use system::{children_cpu_time, children_peak_memory, ending_of, has_terminal, on_interrupt};
+pub use system::{
+    children_cpu_time, children_peak_memory, ending_of, has_terminal, leave_terminal, on_interrupt,
+};
 pub use tree::ChildTree;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

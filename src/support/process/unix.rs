@@ -6,7 +6,6 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
-use std::sync::LazyLock;
 use std::time::Duration;
 
 use agy_common::process::{Ending, ProcessTree};
@@ -30,8 +29,24 @@ pub fn kill_group(leader: u32) {
 }
 
 pub fn has_terminal() -> bool {
-    static HAS_TERMINAL: LazyLock<bool> = LazyLock::new(|| File::open("/dev/tty").is_ok());
-    *HAS_TERMINAL
+    File::open("/dev/tty").is_ok()
+}
+
+/// Gives up `/dev/tty` for good, so that [`detach`] need not fork. Our streams stay on the terminal, and Ctrl+C
+/// still arrives.
+pub fn leave_terminal() {
+    // A session's leader would hang up on all the others.
+    #[cfg(target_os = "linux")]
+    if nix::unistd::getsid(None).is_ok_and(|leader| leader != Pid::this())
+        && let Ok(terminal) = File::open("/dev/tty")
+    {
+        use std::os::fd::AsRawFd;
+        #[expect(unsafe_code)]
+        // SAFETY: the descriptor is open, and this request takes no argument.
+        unsafe {
+            nix::libc::ioctl(terminal.as_raw_fd(), nix::libc::TIOCNOTTY)
+        };
+    }
 }
 
 /// Puts the child in a group of its own, out of reach of the user's terminal and its Ctrl+C.
@@ -148,19 +163,13 @@ pub fn kill_marked(variable: &[u8], folder: &Path) {
         else {
             continue;
         };
-        let environment = std::fs::read(process.path().join("environ")).unwrap_or_default();
-        let is_ours = || {
-            process
-                .path()
-                .join("exe")
-                .read_link()
-                .is_ok_and(|program| program.starts_with(folder))
+        // It is the kernel's or another user's, and its environment cannot be read either.
+        let Ok(program) = process.path().join("exe").read_link() else {
+            continue;
         };
-        if environment
-            .split(|byte| *byte == 0)
-            .any(|entry| entry == variable)
-            || is_ours()
-        {
+        let environment = std::fs::read(process.path().join("environ")).unwrap_or_default();
+        let mut variables = environment.split(|byte| *byte == 0);
+        if program.starts_with(folder) || variables.any(|entry| entry == variable) {
             let _ = signal::kill(Pid::from_raw(id), SIGKILL);
         }
     }

@@ -44,6 +44,9 @@ pub fn has_terminal() -> bool {
     true
 }
 
+/// Here a child costs the same with a console as without.
+pub fn leave_terminal() {}
+
 /// Gives the child a hidden console, out of reach of the user's and its Ctrl+C.
 pub fn detach(command: &mut Command) {
     command.creation_flags(CREATE_NO_WINDOW);
