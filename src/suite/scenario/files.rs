@@ -5,12 +5,14 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use include_dir::{Dir, include_dir};
+use include_dir::{Dir, File, include_dir};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::suite::toml_file::TomlFile;
 
 static BUNDLED: Dir = include_dir!("$CARGO_MANIFEST_DIR/scenarios");
+
+const SOURCE_LIST: &str = "sources";
 
 pub struct SuiteFile {
     pub id: String,
@@ -20,12 +22,25 @@ pub struct SuiteFile {
 impl SuiteFile {
     /// It lists the sources of evidence, and is no scenario.
     pub fn is_source_list(&self) -> bool {
-        self.id == "sources"
+        self.id == SOURCE_LIST
     }
 }
 
-pub fn bundled() -> Vec<SuiteFile> {
-    bundled_below(&BUNDLED)
+/// The bundled scenario files whose ids are wanted.
+pub fn bundled(is_wanted: impl Fn(&str) -> bool) -> Vec<SuiteFile> {
+    let wanted = bundled_below(&BUNDLED)
+        .into_iter()
+        .filter(|(id, _)| is_wanted(id));
+    wanted
+        .filter_map(|(id, file)| {
+            let toml = TomlFile::new(format!("scenarios/{id}.toml"), file.contents_utf8()?);
+            Some(SuiteFile { id, toml })
+        })
+        .collect()
+}
+
+pub fn bundled_count() -> usize {
+    bundled_below(&BUNDLED).len()
 }
 
 pub fn bundled_source_list() -> TomlFile {
@@ -42,16 +57,14 @@ pub fn bundled_text(path: &str) -> Option<&'static str> {
         .contents_utf8()
 }
 
-fn bundled_below(folder: &Dir) -> Vec<SuiteFile> {
-    let mut files = Vec::new();
-    for file in folder.files() {
-        if let (Some(id), Some(text)) = (id_of(file.path()), file.contents_utf8()) {
-            let toml = TomlFile::new(format!("scenarios/{id}.toml"), text);
-            files.push(SuiteFile { id, toml });
-        }
-    }
-    files.extend(folder.dirs().flat_map(bundled_below));
-    files
+/// Each scenario file with its id.
+fn bundled_below(folder: &'static Dir) -> Vec<(String, &'static File<'static>)> {
+    let own = folder
+        .files()
+        .filter_map(|file| Some((id_of(file.path())?, file)));
+    own.filter(|(id, _)| id != SOURCE_LIST)
+        .chain(folder.dirs().flat_map(bundled_below))
+        .collect()
 }
 
 pub fn in_folder(folder: &Path) -> Result<Vec<SuiteFile>> {

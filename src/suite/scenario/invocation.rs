@@ -3,15 +3,20 @@
 //! The sandbox stages an [`Invocation`], and the skip rules ask it whether it is safe to run.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
 
 use agy_common::script::{Action, Reply};
 use serde::Serialize;
+use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::lint::sandbox_path;
 use super::{DialogueStep, Expectation, Field, Move, Test};
 use crate::suite::outcome::CommandLine;
 use crate::support::process::{StdinMode, Trigger};
+
+/// The values stay text: as a tree, a long input would take a node for each byte.
+type FieldsAsJson = BTreeMap<String, Box<RawValue>>;
 
 /// Every path starts with a placeholder.
 #[derive(Debug, Default, Clone, Serialize)]
@@ -58,14 +63,17 @@ impl Invocation {
     pub const WORKSPACE_HOOKS_FILE: &str = "{workspace}/.agents/hooks.json";
 
     /// What is not at its default, so that a key added in a later release changes no digest.
-    pub(super) fn given(&self) -> Value {
-        let mut given = json!(self);
-        let defaults = json!(Self::default());
-        if let Some(keys) = given.as_object_mut() {
-            keys.retain(|key, value| defaults[key] != *value);
-            keys.sort_keys();
-        }
+    pub(super) fn given(&self) -> FieldsAsJson {
+        static DEFAULTS: LazyLock<FieldsAsJson> = LazyLock::new(|| Invocation::default().fields());
+        let mut given = self.fields();
+        given.retain(|key, value| DEFAULTS[key].get() != value.get());
         given
+    }
+
+    fn fields(&self) -> FieldsAsJson {
+        serde_json::to_string(self)
+            .and_then(|text| serde_json::from_str(&text))
+            .expect("an invocation is a JSON object")
     }
 
     /// Makes the record hold what the checks of any release look at, and what the script writes.

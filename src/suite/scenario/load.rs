@@ -33,7 +33,7 @@ impl Suite {
     pub fn load(folder: Option<&Path>) -> Result<Self> {
         let files = match folder {
             Some(folder) => files::in_folder(folder)?,
-            None => files::bundled(),
+            None => files::bundled(|_| true),
         };
         Self::from_files(files, folder)
     }
@@ -41,12 +41,8 @@ impl Suite {
     /// Like [`load`](Self::load) and [`select`](Self::select), without parsing the bundled files that no filter can match.
     pub fn load_selected(folder: Option<&Path>, filters: &[Filter]) -> Result<Self> {
         if folder.is_none() && !filters.is_empty() {
-            let mut files = files::bundled();
-            let whole = files.len();
-            files.retain(|file| {
-                file.is_source_list() || filters.iter().any(|filter| filter.may_match_in(&file.id))
-            });
-            let is_partial = files.len() < whole;
+            let files = files::bundled(|id| filters.iter().any(|filter| filter.may_match_in(id)));
+            let is_partial = files.len() < files::bundled_count();
             // For a filter that matches nothing, the whole suite gives the better advice.
             if let Ok(mut suite) = Self::from_files(files, None)?.select(filters) {
                 suite.is_partial |= is_partial;
@@ -196,7 +192,7 @@ impl Loader<'_> {
                 .or(file.needs.clone())
                 .unwrap_or_default(),
             runs,
-            inputs_hash: hex::encode(&Sha256::digest(json!(inputs).to_string())[..8]),
+            inputs_hash: hex::encode(&Sha256::digest(serde_json::to_vec(&inputs)?)[..8]),
         })
     }
 
