@@ -8,6 +8,7 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -117,9 +118,9 @@ impl Launch {
         Ok(launch)
     }
 
-    /// The settings of this call, which is [counted](Self::call_counter): the environment, over the file in `folder`.
-    pub fn for_call(folder: &Path) -> io::Result<Self> {
-        let launch = Self::read(folder)?.with_environment()?;
+    /// The settings of this call, which is [counted](Self::call_counter): the environment, over these.
+    pub fn for_call(&self) -> io::Result<Self> {
+        let launch = self.clone().with_environment()?;
         if let Some(counter) = &launch.call_counter {
             // A shim may outlive the command that was counting.
             let _ = File::options()
@@ -150,18 +151,33 @@ impl Launch {
     }
 }
 
-/// The folder of this executable, where a shim keeps its [`FILE_NAME`], and the executable's file stem.
-pub fn shim_place() -> io::Result<(PathBuf, String)> {
-    // macOS reports the path that was called, links and all.
-    let executable = dunce::canonicalize(env::current_exe()?)?;
-    Ok((
-        executable.with_file_name(""),
-        executable
-            .file_stem()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into(),
-    ))
+/// This executable as a shim, with its file as it was when the process first asked.
+#[derive(Debug)]
+pub struct OwnShim {
+    /// Where it keeps its [`FILE_NAME`].
+    pub folder: PathBuf,
+    /// The executable's name, without `.exe`.
+    pub stem: String,
+    pub in_file: Launch,
+}
+
+impl OwnShim {
+    pub fn get() -> Result<&'static Self, &'static io::Error> {
+        static OWN: LazyLock<io::Result<OwnShim>> = LazyLock::new(OwnShim::find);
+        OWN.as_ref()
+    }
+
+    fn find() -> io::Result<Self> {
+        // macOS reports the path that was called, links and all.
+        let executable = dunce::canonicalize(env::current_exe()?)?;
+        let folder = executable.with_file_name("");
+        let stem = executable.file_stem().unwrap_or_default();
+        Ok(Self {
+            in_file: Launch::read(&folder)?,
+            stem: stem.to_string_lossy().into(),
+            folder,
+        })
+    }
 }
 
 /// Ends this process when the shim in `folder` is removed. Nothing else reaches a hung shim that its

@@ -18,6 +18,8 @@ use crate::abort::Abort;
 
 /// A file gives no notice when it appears.
 const FILE_POLL: Duration = Duration::from_millis(2);
+/// A signal only sets a flag. A thread that woke the waiting one would slow every start of the fake.
+const SIGNAL_POLL: Duration = Duration::from_millis(25);
 
 #[derive(Debug)]
 pub struct Clock {
@@ -72,6 +74,7 @@ impl Clock {
 pub struct Cancellation {
     is_cancelled: Arc<AtomicBool>,
     waiting_thread: Thread,
+    is_set_by_signals: bool,
 }
 
 impl Cancellation {
@@ -79,16 +82,18 @@ impl Cancellation {
         Self {
             is_cancelled: Arc::default(),
             waiting_thread: thread::current(),
+            is_set_by_signals: false,
         }
     }
 
     /// From now on SIGINT and SIGTERM cancel this, in place of ending the process.
     pub fn on_signals() -> io::Result<Self> {
-        let signals = Self::for_this_thread();
-        let handle = signals.clone();
-        crate::sys::on_interrupt(move || handle.cancel()).map_err(|error| {
-            io::Error::other(format!("cannot start a thread for signals: {error}"))
-        })?;
+        let signals = Self {
+            is_set_by_signals: true,
+            ..Self::for_this_thread()
+        };
+        crate::sys::set_on_interrupt(signals.is_cancelled.clone())
+            .map_err(|error| io::Error::other(format!("cannot watch for signals: {error}")))?;
         Ok(signals)
     }
 
@@ -135,7 +140,9 @@ impl Waiter<'_> {
             if end.is_some_and(|end| end <= self.clock.now()) {
                 return Ok(None);
             }
-            match end.into_iter().chain(self.deadline).min() {
+            let poll = self.cancellation.is_set_by_signals.then_some(SIGNAL_POLL);
+            let wakes = [end, self.deadline, self.clock.after(poll)];
+            match wakes.into_iter().flatten().min() {
                 Some(wake) => {
                     thread::park_timeout(wake.saturating_duration_since(self.clock.now()))
                 }

@@ -1,10 +1,9 @@
-//! The fake as a shim: where its executable is, and what the [`Launch`] file beside it says.
+//! The settings of the shim that any part of the fake may ask for.
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use agy_common::launch::Launch;
-pub use agy_common::launch::{end_with_shim, shim_place as place};
+use agy_common::launch::{Launch, OwnShim};
 
 /// The [protected homes](Launch::protected_homes) of this process.
 pub fn protected_homes() -> Vec<PathBuf> {
@@ -20,7 +19,7 @@ pub fn realistic_seed() -> Option<u64> {
 fn checked_settings() -> &'static Launch {
     static SETTINGS: OnceLock<Launch> = OnceLock::new();
     SETTINGS.get_or_init(|| {
-        let in_file = place().and_then(|(folder, _)| Launch::read(&folder));
+        let in_file = OwnShim::get().map(|shim| shim.in_file.clone());
         in_file
             .unwrap_or_default()
             .with_environment()

@@ -22,7 +22,8 @@ const MOST_LINKS: usize = 40;
 pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
     let invalid =
         |why: String| io::Error::new(ErrorKind::InvalidData, format!("{} {why}", path.display()));
-    let mut bytes = Vec::new();
+    // Most files fit, and then take one read.
+    let mut bytes = Vec::with_capacity(8 << 10);
     fs_err::File::open(path)?
         .take(limit + 1)
         .read_to_end(&mut bytes)?;
@@ -110,7 +111,10 @@ pub fn file_uri(path: &Path) -> String {
 
 fn resolve_within(path: &Path, links_left: usize) -> PathBuf {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
-    if let Ok(existing) = dunce::canonicalize(&path) {
+    // One system call says that a path is missing, where canonicalize makes one for each folder in it.
+    if path.exists()
+        && let Ok(existing) = dunce::canonicalize(&path)
+    {
         return existing;
     }
     let Some(parent) = path.parent() else {

@@ -6,6 +6,7 @@ use std::{env, io};
 
 use agy_common::files;
 use agy_common::journal::CallOutcome;
+use agy_common::launch;
 use agy_common::process::Ending;
 use agy_common::script::{ExtraLines, Fault, ScriptStep};
 
@@ -25,8 +26,8 @@ const SIGTERM: i32 = 15;
 
 pub fn hold_pipe_if_asked() {
     if env::var_os(HOLDER_VARIABLE).is_some() {
-        if let Ok((folder, _)) = crate::shim::place() {
-            crate::shim::end_with_shim(&folder);
+        if let Ok(shim) = launch::OwnShim::get() {
+            launch::end_with_shim(&shim.folder);
         }
         std::thread::sleep(HOLDING_TIME);
         std::process::exit(0);

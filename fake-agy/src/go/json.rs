@@ -16,10 +16,17 @@ impl Formatter for Go {
     ) -> io::Result<()> {
         let mut written = 0;
         for (at, character) in text.char_indices() {
-            if matches!(character, '<' | '>' | '&' | '\u{2028}' | '\u{2029}') {
-                write!(out, "{}\\u{:04x}", &text[written..at], u32::from(character))?;
-                written = at + character.len_utf8();
-            }
+            let escape = match character {
+                '<' => br"\u003c",
+                '>' => br"\u003e",
+                '&' => br"\u0026",
+                '\u{2028}' => br"\u2028",
+                '\u{2029}' => br"\u2029",
+                _ => continue,
+            };
+            out.write_all(&text.as_bytes()[written..at])?;
+            out.write_all(escape)?;
+            written = at + character.len_utf8();
         }
         out.write_all(&text.as_bytes()[written..])
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use agy_common::launch::{self, Launch};
+use agy_common::launch::{self, Launch, OwnShim};
 use agy_common::sequence::Sequence;
 
 use crate::journal::Recorder;
@@ -22,10 +22,14 @@ pub struct Emulation {
 impl Emulation {
     /// Also starts the journal, if one is asked for.
     pub fn discover(argv: &[String], journal: &mut Recorder) -> Result<Self, Refusal> {
-        let (folder, stem) = crate::shim::place()?;
-        let launch = Launch::for_call(&folder).map_err(Refusal::set_up)?;
+        let OwnShim {
+            folder,
+            stem,
+            in_file,
+        } = OwnShim::get().map_err(Refusal::set_up)?;
+        let launch = in_file.for_call().map_err(Refusal::set_up)?;
         if launch.situation.is_some() || launch.script.is_some() {
-            crate::shim::end_with_shim(&folder);
+            launch::end_with_shim(folder);
         }
         if let Some(path) = &launch.journal {
             *journal = Recorder::start(path, argv)?;
@@ -33,7 +37,7 @@ impl Emulation {
         let release = Release::named(launch.version.as_deref()).map_err(Refusal::set_up)?;
         journal.call.version = release.to_string();
         let sequence =
-            Sequence::open(&launch, &folder, &release.to_string()).map_err(Refusal::set_up)?;
+            Sequence::open(&launch, folder, &release.to_string()).map_err(Refusal::set_up)?;
         if let Some(situation) = sequence.situation {
             journal.expect(situation.name, situation.outcome);
         }
@@ -41,7 +45,7 @@ impl Emulation {
             program: if stem == "fake-agy" {
                 "agy".into()
             } else {
-                stem
+                stem.clone()
             },
             release,
             sequence,

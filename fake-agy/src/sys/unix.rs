@@ -4,12 +4,14 @@ use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{Signal, raise};
 use nix::unistd::{Uid, User};
 use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::iterator::Signals;
 
 pub const HOME_VARIABLE: &str = "HOME";
 
@@ -24,12 +26,12 @@ pub fn true_home() -> Option<PathBuf> {
     Some(User::from_uid(Uid::current()).ok()??.dir)
 }
 
-/// Calls `notify` on another thread at each SIGINT or SIGTERM.
-pub fn on_interrupt(notify: impl Fn() + Send + 'static) -> io::Result<()> {
-    let mut signals = Signals::new([SIGINT, SIGTERM])?;
-    std::thread::Builder::new()
-        .spawn(move || signals.forever().for_each(|_| notify()))
-        .map(drop)
+/// Sets `flag` at each SIGINT or SIGTERM.
+pub fn set_on_interrupt(flag: Arc<AtomicBool>) -> io::Result<()> {
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register(signal, flag.clone())?;
+    }
+    Ok(())
 }
 
 /// Whether standard input is a terminal or the null device, which Go cannot tell apart.
@@ -39,6 +41,16 @@ pub fn stdin_is_device() -> bool {
         .try_clone_to_owned()
         .and_then(|stdin| std::fs::File::from(stdin).metadata());
     metadata.is_ok_and(|metadata| metadata.file_type().is_char_device())
+}
+
+/// Whether a read of standard input would return at once.
+pub fn stdin_is_ready() -> bool {
+    let stdin = io::stdin();
+    let mut watched = [PollFd::new(stdin.as_fd(), PollFlags::POLLIN)];
+    poll(&mut watched, PollTimeout::ZERO).is_ok()
+        && watched[0]
+            .revents()
+            .is_some_and(|events| events.contains(PollFlags::POLLIN))
 }
 
 /// Ends this process by a signal, without a word. Returns if that signal does not end a process.

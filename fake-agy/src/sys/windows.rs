@@ -2,6 +2,8 @@
 
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub const HOME_VARIABLE: &str = "USERPROFILE";
 
@@ -12,13 +14,18 @@ pub fn true_home() -> Option<PathBuf> {
     dirs::home_dir()
 }
 
-/// Calls `notify` on another thread at each Ctrl+C or Ctrl+Break.
-pub fn on_interrupt(notify: impl Fn() + Send + 'static) -> io::Result<()> {
-    ctrlc::set_handler(notify).map_err(io::Error::other)
+/// Sets `flag` at each Ctrl+C or Ctrl+Break.
+pub fn set_on_interrupt(flag: Arc<AtomicBool>) -> io::Result<()> {
+    ctrlc::set_handler(move || flag.store(true, Ordering::SeqCst)).map_err(io::Error::other)
 }
 
 pub fn stdin_is_device() -> bool {
     io::stdin().is_terminal()
+}
+
+/// Windows has no one way to tell, for a pipe, a file and a console.
+pub fn stdin_is_ready() -> bool {
+    false
 }
 
 /// Ends this process as an access violation does, since there are no signals.

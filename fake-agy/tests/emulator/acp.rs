@@ -5,7 +5,7 @@ use rstest::rstest;
 use serde_json::{Value, json};
 
 use crate::acp_client::{Client, choice};
-use crate::bench::Bench;
+use crate::bench::{Bench, finish};
 
 #[rstest]
 #[case::not_json(b"hello".to_vec(), -32700)]
@@ -30,6 +30,29 @@ fn a_bad_line_gets_an_error_and_the_next_one_works(#[case] line: Vec<u8>, #[case
     client.prompt(&session, "hi");
     assert_eq!(client.said(&session), "The answer is forty-two.");
     assert_eq!(client.finish(), (Some(0), String::new()));
+}
+
+/// A file is there from the start, as the first line of a quick client is.
+#[rstest]
+#[case::short("", 1, "\n")]
+#[case::long_reply("", 5_000, "\n")]
+#[case::long_request("", 50_000, "\r\n")]
+#[case::after_a_blank_line(" \n", 1, "\n")]
+fn input_that_is_already_waiting_is_answered_once_and_in_order(
+    #[case] before: &str,
+    #[case] id_length: usize,
+    #[case] line_end: &str,
+) {
+    let ids = ["a".repeat(id_length), "b".into(), "c".into()];
+    let request = |id: &String| json!({"id": id, "method": "initialize"}).to_string();
+    let lines = ids.each_ref().map(request).join(line_end);
+    let bench = Bench::new();
+    let input = std::fs::File::open(bench.write("input", format!("{before}{lines}"))).unwrap();
+    let ran = finish(bench.command(&["acp"]).stdin(input).spawn().unwrap());
+    let replies = ran.events();
+    let answered: Vec<_> = replies.iter().map(|reply| reply["id"].clone()).collect();
+    assert_eq!((ran.exit, json!(answered)), (Some(0), json!(ids)));
+    assert!(replies.iter().all(|reply| reply["result"].is_object()));
 }
 
 #[test]

@@ -9,9 +9,9 @@ use crate::bench::{Bench, JSON, finish};
 #[test]
 fn a_refused_thread_is_named() {
     // No machine can map a stack of this size.
-    let ran = Bench::new()
+    let ran = Bench::script("model = [{ run = 'echo ran' }, { echo = 'result' }]")
         .with("RUST_MIN_STACK", &(1u64 << 60).to_string())
-        .run(&JSON);
+        .run(&[&JSON[..], &["--dangerously-skip-permissions"]].concat());
     assert_eq!(ran.exit, Some(NOT_EMULATED.into()), "{ran:?}");
     assert!(
         ran.stderr.starts_with("fake-agy: cannot start a thread"),

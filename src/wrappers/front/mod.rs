@@ -14,7 +14,7 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use agy_common::launch::{self, Launch, NOT_EMULATED};
+use agy_common::launch::{NOT_EMULATED, OwnShim};
 
 pub use scripted::UsualModel;
 pub(super) use scripted::{check_script, mark_throw_away};
@@ -24,17 +24,14 @@ use crate::support::process::delegate;
 /// Never returns if this program is a shim in front of another agy.
 pub fn serve_if_asked(usual_model: UsualModel) {
     // The fake says what is wrong with settings that cannot be read.
-    let Ok((folder, _)) = launch::shim_place() else {
-        return;
-    };
-    let Ok(launch) = Launch::read(&folder) else {
+    let Ok(shim) = OwnShim::get() else {
         return;
     };
     let args: Vec<OsString> = std::env::args_os().skip(1).collect();
-    let ending = if let Some(recording) = &launch.recording {
-        recorded::run(recording, &folder, &args)
-    } else if let Some(real) = &launch.real {
-        scripted::run(real, &folder, &args, usual_model)
+    let ending = if let Some(recording) = &shim.in_file.recording {
+        recorded::run(recording, &shim.folder, &args)
+    } else if let Some(real) = &shim.in_file.real {
+        scripted::run(real, shim, &args, usual_model)
     } else {
         return;
     };

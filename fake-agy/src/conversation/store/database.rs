@@ -83,7 +83,9 @@ impl Database {
 fn configure(connection: &Connection) -> rusqlite::Result<()> {
     connection.busy_timeout(BUSY_TIMEOUT)?;
     // A commit still outlives a kill. Only a power cut loses it, and one sync takes longer than a turn.
-    connection.execute_batch("PRAGMA synchronous = OFF")
+    connection.execute_batch("PRAGMA synchronous = OFF")?;
+    // Otherwise each statement that may have to be undone sets 64 KB aside.
+    connection.execute_batch("PRAGMA temp_store = MEMORY")
 }
 
 fn create(path: &Path, content: &[u8]) -> io::Result<()> {

@@ -1,20 +1,36 @@
 //! Reads the client's lines, on a thread of its own.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, Read};
 
 use serde_json::Value;
 
 use super::rpc::Message;
 use crate::clock::Mailbox;
+use crate::sys;
 
 /// The longest line, in bytes. agy's own limit is not known; this one has room for a photograph.
 const LINE_LIMIT: usize = 32 << 20;
 
+/// The first message, if the whole of it is there already. Its answer then need not wait for a thread to start.
+pub fn take_waiting(stdin: &mut impl BufRead) -> Option<Message> {
+    if !sys::stdin_is_ready() {
+        return None;
+    }
+    let waiting = stdin.fill_buf().ok()?;
+    let line = waiting.split_inclusive(|byte| *byte == b'\n').next()?;
+    if !line.ends_with(b"\n") || line.trim_ascii().is_empty() {
+        return None;
+    }
+    let (message, length) = (Message::parse(line), line.len());
+    stdin.consume(length);
+    Some(message)
+}
+
 /// Each message, and then `None`.
-pub fn read(input: impl Read + Send + 'static) -> io::Result<Mailbox<Option<Message>>> {
+pub fn read(input: impl BufRead + Send + 'static) -> io::Result<Mailbox<Option<Message>>> {
     Mailbox::spawn(move |post| {
         // Input that cannot be read has ended.
-        let _ = post_lines(BufReader::new(input), &|message| post(Some(message)));
+        let _ = post_lines(input, &|message| post(Some(message)));
         post(None);
     })
 }

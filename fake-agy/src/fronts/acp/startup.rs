@@ -1,5 +1,6 @@
 //! From the words after `acp` to the exit code.
 
+use std::io::BufReader;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Mutex;
 use std::thread;
@@ -9,7 +10,7 @@ use super::flags::{self, Flags};
 use super::input;
 use super::process::{Ending, Process};
 use super::server::Server;
-use super::wire::Wire;
+use super::wire::{Wire, Writer};
 use crate::clock::{Cancellation, Clock, Waiter};
 use crate::home::Log;
 use crate::journal::Recorder;
@@ -33,10 +34,11 @@ pub fn run(emulation: &Emulation, words: &[String], journal: &mut Recorder) -> R
     // Each session holds several files open. Go raises the limit too.
     sys::raise_file_limit();
     let signals = Cancellation::on_signals()?;
+    let (wire, writer) = Wire::open();
     let process = Process {
         flags: &flags,
         sequence: &emulation.sequence,
-        wire: Wire::open()?,
+        wire,
         clock: Clock::from_environment(),
         log,
         main_thread: thread::current(),
@@ -48,8 +50,11 @@ pub fn run(emulation: &Emulation, words: &[String], journal: &mut Recorder) -> R
     // A signal ends the next wait too.
     let _ = waiter.sleep(pace.start_up());
     let ending = match emulation.sequence.step_before_init()? {
-        Some(step) => Ending::Replaced(step),
-        None => serve(&process, &setup, &waiter).unwrap_or_else(Ending::Refused),
+        Some(step) => {
+            drop(writer);
+            Ending::Replaced(step)
+        }
+        None => serve(&process, &setup, &waiter, writer).unwrap_or_else(Ending::Refused),
     };
     // A session may have failed while it was being closed.
     let ending = process.take_ending().unwrap_or(ending);
@@ -83,14 +88,23 @@ fn serve<'a>(
     process: &Process<'a>,
     setup: &'a Setup<'a>,
     waiter: &Waiter,
+    writer: Writer,
 ) -> Result<Ending<'a>, Refusal> {
-    let messages = input::read(process.journal().stdin())?;
-    let next = || match process.take_ending() {
-        Some(ending) => Some(Err(ending)),
-        None => Some(messages.poll()?.ok_or(Ending::Exit(0))),
-    };
+    let mut stdin = BufReader::new(process.journal().stdin());
     thread::scope(|scope| {
         let mut server = Server::new(scope, process, setup);
+        let first = waiter
+            .check()
+            .ok()
+            .and_then(|()| input::take_waiting(&mut stdin));
+        let taken = first.map_or(Ok(()), |message| server.take(message));
+        writer.start()?;
+        taken?;
+        let messages = input::read(stdin)?;
+        let next = || match process.take_ending() {
+            Some(ending) => Some(Err(ending)),
+            None => Some(messages.poll()?.ok_or(Ending::Exit(0))),
+        };
         loop {
             match waiter.wait(None, next) {
                 Ok(Some(Ok(message))) => server.take(message)?,

@@ -18,6 +18,9 @@ use crate::clock::Waiter;
 use crate::go::json;
 use crate::output::print;
 
+/// So many bytes can be written at first, whether or not the client reads.
+const EMPTY_PIPE_HOLDS: usize = 4096;
+
 pub struct Wire {
     output: Sender<Output>,
     request_count: AtomicU64,
@@ -62,24 +65,41 @@ impl Answer {
     }
 }
 
-impl Wire {
-    pub fn open() -> io::Result<Self> {
-        let (output, queue) = mpsc::channel();
+/// The [`Wire`]'s writing thread, before its start.
+pub struct Writer(Receiver<Output>);
+
+impl Writer {
+    /// Writes a short first line itself, since the client need not wait for a thread to start.
+    pub fn start(self) -> io::Result<()> {
+        let first = match self.0.try_recv() {
+            Ok(Output::Line(line)) if line.len() <= EMPTY_PIPE_HOLDS => {
+                print(line.as_bytes());
+                None
+            }
+            other => other.ok(),
+        };
         machine::spawn(move || {
             let mut write: fn(&[u8]) = print;
-            for output in queue {
+            for output in first.into_iter().chain(self.0) {
                 match output {
                     Output::Line(line) => write(line.as_bytes()),
                     Output::Writer(next) => write = next,
                     Output::Flush(asker) => asker.tell(Value::Null),
                 }
             }
-        })?;
-        Ok(Self {
+        })
+    }
+}
+
+impl Wire {
+    pub fn open() -> (Self, Writer) {
+        let (output, queue) = mpsc::channel();
+        let wire = Self {
             output,
             request_count: AtomicU64::new(0),
             askers: Mutex::default(),
-        })
+        };
+        (wire, Writer(queue))
     }
 
     pub fn send(&self, frame: &Value) {
@@ -129,12 +149,13 @@ impl Wire {
     /// Waits until all that was sent is written, or until `waiter` is cancelled.
     pub fn flush(&self, waiter: &Waiter) {
         let (asker, written) = Asker::new();
-        self.queue(Output::Flush(asker));
-        let _ = written.wait(waiter);
+        if self.output.send(Output::Flush(asker)).is_ok() {
+            let _ = written.wait(waiter);
+        }
     }
 
     fn queue(&self, output: Output) {
-        // The writing thread lives as long as `self`.
+        // Once started, the writing thread lives as long as `self`.
         let _ = self.output.send(output);
     }
 }

@@ -30,7 +30,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use agy_common::journal::Recorder;
-use agy_common::launch::{self, Launch, RealAgy};
+use agy_common::launch::{self, Launch, OwnShim, RealAgy};
 use agy_common::process::Ending;
 use agy_common::script::Response;
 use agy_common::sequence::Sequence;
@@ -70,15 +70,16 @@ const INHERITED: [&str; 7] = [
 
 pub(super) fn run(
     real: &RealAgy,
-    folder: &Path,
+    shim: &OwnShim,
     args: &[OsString],
     usual_model: UsualModel,
 ) -> Result<Ending> {
+    let folder = shim.folder.as_path();
     faults::hold_pipe_if_asked(folder);
     mcp_server::serve_if_asked(args);
-    let mut launch = Launch::for_call(folder)?;
+    let mut launch = shim.in_file.for_call()?;
     // A variable cannot make a real agy another release.
-    launch.version = Launch::read(folder)?.version;
+    launch.version.clone_from(&shim.in_file.version);
     launch::end_with_shim(folder);
     let words = super::as_text(args);
     let mut journal = match &launch.journal {
