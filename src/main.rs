@@ -1,5 +1,9 @@
 //! The one binary: the harness, or a shim when its file is named as agy's is. A shim is the fake unless it stands in
 //! front of another agy.
+#![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
+
+#[cfg(all(target_os = "linux", target_env = "gnu", not(test)))]
+mod quick_start;
 
 use std::process::ExitCode;
 

@@ -59,6 +59,37 @@ fn a_shim_needs_no_environment_and_no_particular_folder() {
 
 #[cfg(unix)]
 #[test]
+fn with_its_streams_closed_a_shim_prints_into_no_file() {
+    let bench = Bench::new();
+    bench.run(&["shim", "bin"]).exits(0);
+    let line = "bin/agy -p hi --output-format json --log-file log <&- >&- 2>&-";
+    let mut shell = Command::new("sh");
+    shell.args(["-c", line]).current_dir(bench.root());
+    let status = shell.env("HOME", bench.path("elsewhere")).status().unwrap();
+    assert_eq!(status.code(), Some(0));
+    let log = bench.read("log");
+    assert!(
+        log.contains("Created conversation") && !log.contains("SUCCESS"),
+        "{log}"
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_reader_that_has_gone_does_not_kill_a_command() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let bench = Bench::new();
+    let status = bench
+        .process(&["situations"])
+        .stdout(writer)
+        .status()
+        .unwrap();
+    assert_eq!(status.code(), Some(0));
+}
+
+#[cfg(unix)]
+#[test]
 fn a_link_to_a_shim_is_the_shim() {
     let bench = Bench::new();
     bench.run(&["shim", "elsewhere", "--as", "1.2.14"]).exits(0);
