@@ -2,7 +2,7 @@
 
 use crate::common::OWN_EXE;
 use crate::fixture::Fixture;
-use crate::measure::{heading, median, medians, once, row, shown};
+use crate::measure::{heading, median, row, shown};
 
 pub fn print(fixture: &Fixture) {
     heading(&["Command", "Time"]);
@@ -18,7 +18,6 @@ pub fn print(fixture: &Fixture) {
         "mcp-check",
         "exec --as 1.3.3 -- agy --version",
         "exec --as all -- agy --version",
-        "run fake@latest --filter answer/normal",
         "run fake@latest",
         "diff fake@1.3.3 fake@1.5.13",
         "diff fake@1.3.3 fake@1.5.13 -- agy -p {prompt} --print-timeout 10m",
@@ -31,17 +30,4 @@ pub fn print(fixture: &Fixture) {
         ]);
     }
     std::fs::remove_dir_all(fixture.bench.path(".agents")).unwrap();
-    new_shims(fixture);
-}
-
-/// Each in a folder of its own, as a test's fixture makes them.
-fn new_shims(fixture: &Fixture) {
-    let mut count = 0;
-    let mut make_shim = || {
-        count += 1;
-        let line = format!("shim shims/{count} --as 1.3.3");
-        once(&mut fixture.ours(&line), &[0])
-    };
-    let [time] = medians(21, [&mut make_shim]);
-    row(&["`shim`, in a new folder", &shown(time)]);
 }

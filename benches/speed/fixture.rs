@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use agy_conform::support::folders::CACHE_VARIABLE;
+
 use crate::common::{Bench, OWN_EXE};
 use crate::measure::once;
 
@@ -12,6 +14,9 @@ pub const TURN: [&str; 4] = [
     "--output-format",
     "json",
 ];
+
+/// Cargo sets it, and every program that starts would search its folders.
+const CARGOS_LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 
 /// One on PATH may stand behind a launcher, or load packages at start, which would flatter us.
 pub fn python() -> &'static str {
@@ -28,6 +33,8 @@ pub struct Fixture {
 impl Fixture {
     pub fn new() -> Self {
         let bench = Bench::new();
+        // The fake looks for customisations up to a repository's root, which would be ours.
+        std::fs::create_dir(bench.path(".git")).unwrap();
         Self {
             agy: agy_conform::running::shim::copy_as_agy(OWN_EXE.as_ref(), &bench.path("bin"))
                 .unwrap(),
@@ -36,7 +43,18 @@ impl Fixture {
     }
 
     pub fn ours(&self, line: &str) -> Command {
-        self.bench.process(&line.split(' ').collect::<Vec<_>>())
+        let mut command = self.bench.process(&line.split(' ').collect::<Vec<_>>());
+        command
+            .env_remove(CACHE_VARIABLE)
+            .env_remove("XDG_CACHE_HOME")
+            .env_remove(CARGOS_LIBRARY_PATH);
+        command
+    }
+
+    /// Has `command` make the fake's sandboxes on disk, where by default they are in memory.
+    pub fn on_disk(&self, mut command: Command) -> Command {
+        command.env(CACHE_VARIABLE, self.bench.path("cache"));
+        command
     }
 
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>, args: &[&str]) -> Command {
@@ -44,7 +62,8 @@ impl Fixture {
         command
             .args(args)
             .current_dir(self.bench.root())
-            .env("HOME", self.bench.path("home"));
+            .env("HOME", self.bench.path("home"))
+            .env_remove(CARGOS_LIBRARY_PATH);
         command
     }
 

@@ -21,6 +21,8 @@ pub fn print(fixture: &Fixture) {
     heading(&["What", "agy-conform", "Peer", "Ratio"]);
     one_turn(fixture);
     trivial_scenarios(fixture);
+    one_scenario(fixture);
+    new_shims(fixture);
     guarded_streams(fixture);
 }
 
@@ -66,18 +68,44 @@ fn trivial_scenarios(fixture: &Fixture) {
     let mut suite = fixture.trivial_suite(500);
     let mut trycmd = fixture.program(std::env::current_exe().unwrap(), &[]);
     trycmd.env(TRYCMD, fixture.bench.path("trycmd"));
-    let [ours, peer] = medians(
-        9,
-        [&mut || once(&mut suite, &[0]), &mut || {
-            once(&mut trycmd, &[0])
-        }],
-    );
+    let mut suite_on_disk = fixture.on_disk(fixture.trivial_suite(500));
+    let mut run_suite = || once(&mut suite, &[0]);
+    let mut run_on_disk = || once(&mut suite_on_disk, &[0]);
+    let mut run_trycmd = || once(&mut trycmd, &[0]);
+    let [usual, on_disk, peer] = medians(9, [&mut run_suite, &mut run_on_disk, &mut run_trycmd]);
+    for (what, ours) in [
+        ("Per trivial scenario, of 500", usual),
+        ("The same on disk", on_disk),
+    ] {
+        row(&[
+            what,
+            &shown(ours / 500),
+            &format!("{}: trycmd", shown(peer / 500)),
+            &format!("{} its time", ratio(ours, peer)),
+        ]);
+    }
+}
+
+fn one_scenario(fixture: &Fixture) {
+    let mut run = fixture.ours("run fake@latest --filter answer/normal");
     row(&[
-        "Per trivial scenario, of 500",
-        &shown(ours / 500),
-        &format!("{}: trycmd", shown(peer / 500)),
-        &format!("{} its time", ratio(ours, peer)),
+        "`run` of one scenario",
+        &shown(median(101, &mut run, &[0])),
+        "",
+        "",
     ]);
+}
+
+/// Each in a folder of its own, as a test's fixture makes them.
+fn new_shims(fixture: &Fixture) {
+    let mut count = 0;
+    let mut make_shim = || {
+        count += 1;
+        let line = format!("shim shims/{count} --as 1.3.3");
+        once(&mut fixture.ours(&line), &[0])
+    };
+    let [time] = medians(101, [&mut make_shim]);
+    row(&["`shim`, in a new folder", &shown(time), "", ""]);
 }
 
 fn slow_subject(fixture: &Fixture) {
@@ -112,21 +140,32 @@ fn slow_subject(fixture: &Fixture) {
 }
 
 fn every_release(fixture: &Fixture) {
-    let mut all = fixture.ours("run fake@all --out all");
-    all.env_remove("AGY_CONFORM_CACHE");
-    let cpu_before = children_cpu_time().unwrap();
-    let time = once(&mut all, &[0]);
-    let cpu = children_cpu_time().unwrap() - cpu_before;
-    let records = fixture.bench.records("all");
-    let entries = records.iter().flat_map(|record| record.scenarios.values());
-    let played = entries.filter(|entry| !entry.runs.is_empty()).count();
-    drop(records);
-    let figures = format!(
-        "{}; {} of CPU for each of {played} scenarios",
-        shown(time),
-        shown(cpu / played as u32)
-    );
-    row(&["`run fake@all`", &figures, "", ""]);
+    let runs = [
+        (
+            "`run fake@all --out`",
+            "all",
+            fixture.ours("run fake@all --out all"),
+        ),
+        (
+            "The same on disk",
+            "on-disk",
+            fixture.on_disk(fixture.ours("run fake@all --out on-disk")),
+        ),
+    ];
+    for (what, folder, mut run) in runs {
+        let cpu_before = children_cpu_time().unwrap();
+        let time = once(&mut run, &[0]);
+        let cpu = children_cpu_time().unwrap() - cpu_before;
+        let records = fixture.bench.records(folder);
+        let entries = records.iter().flat_map(|record| record.scenarios.values());
+        let played = entries.filter(|entry| !entry.runs.is_empty()).count();
+        let figures = format!(
+            "{}; {} of CPU for each of {played} scenarios",
+            shown(time),
+            shown(cpu / played as u32)
+        );
+        row(&[what, &figures, "", ""]);
+    }
     let [old, new] = ["1.3.3", "1.5.19"].map(|version| fixture.record_in("all", version));
     row(&[
         "`diff` of two records",
@@ -140,7 +179,7 @@ fn every_release(fixture: &Fixture) {
     ]);
     row(&[
         "`report` on every release",
-        &shown(median(5, &mut fixture.ours("report all --out site"), &[0])),
+        &shown(median(3, &mut fixture.ours("report all --out site"), &[0])),
         "",
         "",
     ]);
