@@ -3,18 +3,21 @@
 use std::process::{Command, Stdio};
 
 use agy_common::launch::NOT_EMULATED;
+use rstest::rstest;
 
-use crate::bench::{Bench, JSON, finish};
+use crate::bench::{Bench, finish};
 
-#[test]
-fn a_refused_thread_is_named() {
+#[rstest]
+#[case::for_a_command(&["-p", "hi", "--dangerously-skip-permissions"])]
+#[case::for_acp(&["acp"])]
+fn a_refused_thread_is_named(#[case] args: &[&str]) {
     // No machine can map a stack of this size.
     let ran = Bench::script("model = [{ run = 'echo ran' }, { echo = 'result' }]")
         .with("RUST_MIN_STACK", &(1u64 << 60).to_string())
-        .run(&[&JSON[..], &["--dangerously-skip-permissions"]].concat());
+        .run(args);
     assert_eq!(ran.exit, Some(NOT_EMULATED.into()), "{ran:?}");
     assert!(
-        ran.stderr.starts_with("fake-agy: cannot start a thread"),
+        ran.stderr.starts_with("fake-agy: ") && ran.stderr.contains("cannot start a thread"),
         "{ran:?}"
     );
     assert_eq!(ran.stdout, "");
