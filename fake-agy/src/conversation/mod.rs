@@ -161,7 +161,7 @@ impl Conversation {
         self.store.steps()
     }
 
-    /// `None` before the end of its first turn.
+    /// `None` before its first answer.
     pub fn summary(&self) -> io::Result<Option<Summary>> {
         self.summaries.find(&self.id)
     }
@@ -191,6 +191,11 @@ impl Conversation {
 
     pub fn save(&mut self) -> io::Result<()> {
         self.store.end_turn(&self.totals)?;
+        self.save_summary()
+    }
+
+    /// Makes the conversation show in lists.
+    pub fn save_summary(&self) -> io::Result<()> {
         if let Some(prompt) = &self.latest_prompt {
             let workspaces = &self.store.labels.workspace_uris;
             self.summaries

@@ -156,6 +156,8 @@ impl Turn<'_> {
         let background = &self.agent.background;
         if background.has_tasks() && self.release.has(Behaviour::AwaitsTasks) {
             let longest = self.task_wait();
+            // Under ACP the prompt gets its reply now, and the client may list the sessions at once.
+            self.agent.conversation.save_summary()?;
             self.feed
                 .front
                 .show_waiting(background.tasks.len(), longest);

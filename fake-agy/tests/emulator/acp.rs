@@ -240,6 +240,19 @@ fn a_thought_is_no_part_of_the_answer_and_a_cancelled_reply_counts() {
     client.finish();
 }
 
+#[cfg(unix)]
+#[test]
+fn a_session_is_listed_once_its_prompt_has_a_reply_although_a_task_goes_on() {
+    let bench =
+        Bench::script("model = [{ run = 'sleep 600', background = true }, { say = 'Started.' }]");
+    let mut client = Client::initialized(&bench, &["--dangerously-skip-permissions"]);
+    let session = client.new_session();
+    client.prompt(&session, "hi");
+    let listed = client.call("session/list", json!({}));
+    assert_eq!(listed["result"]["sessions"][0]["sessionId"], json!(session));
+    assert_eq!(client.finish().0, Some(0));
+}
+
 #[test]
 fn print_mode_and_acp_share_their_conversations() {
     let bench = Bench::script(r#"model = [{ echo = "prompts" }]"#);
