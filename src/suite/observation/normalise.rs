@@ -39,6 +39,7 @@ static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
         r"(?<secret>client_id|code_challenge|&state)=[-_.%<>a-zA-Z0-9]+",
         r"(?<log>[IWEF])[0-9]{4} [0-9:]{8}\.[0-9]{6} +[0-9]+ ",
         r"(?mR:^Usage of (?<program>[^\r\n]+):$)",
+        r"(?mR:^Usage: (?<acp_program>[^\r\n]+) acp \[flags\]$)",
     ];
     Regex::new(&parts.join("|")).unwrap()
 });
@@ -171,6 +172,8 @@ impl Normaliser {
         } else if let Some(program) = group("program") {
             // agy names its own file, which the user may have renamed.
             (program != "update").then(|| "Usage of agy:".into())
+        } else if group("acp_program").is_some() {
+            Some("Usage: agy acp [flags]".into())
         } else {
             group("time").map(|_| "{time}".into())
         }
@@ -248,6 +251,7 @@ mod tests {
         "I0102 19:03:11.482913   4711 log.go:9] up",
         "I0101 00:00:00.000000 1 log.go:9] up"
     )]
+    #[case("Usage: antigravity acp [flags]\n", "Usage: agy acp [flags]\n")]
     #[case("Usage of antigravity:", "Usage of agy:")]
     #[case("bad flag\nUsage of old-1.3.3:\n", "bad flag\nUsage of agy:\n")]
     #[case(r#"{"a":"Usage of x","b":"agy:"}"#, r#"{"a":"Usage of x","b":"agy:"}"#)]
