@@ -1,5 +1,5 @@
 //! `cargo bench`: the speed targets against their peers, every other command, and growth with size.
-//! Name a table (`targets`, `slow`, `releases`, `acp`, `commands`, `growth`) to run it alone.
+//! Name a table (`targets`, `acp`, `slow`, `releases`, `commands`, `growth`) to run it alone.
 
 #[cfg(unix)]
 mod acp;
@@ -32,9 +32,9 @@ fn main() {
     let fixture = fixture::Fixture::new();
     for (name, table) in [
         ("targets", targets::print as fn(&_)),
+        ("acp", acp::print),
         ("slow", targets::print_slow_subject),
         ("releases", targets::print_long),
-        ("acp", acp::print),
         ("commands", commands::print),
         ("growth", growth::print),
     ] {

@@ -34,6 +34,7 @@ mod release_page;
 mod render;
 mod scenario_page;
 mod search;
+mod site_file;
 mod streams;
 mod text;
 
@@ -50,14 +51,15 @@ pub use self::publish::publish;
 use self::release_page::ReleasePage;
 use self::render::{ASSETS, HTML, HTML_AND_MARKDOWN, Renderer};
 use self::scenario_page::ScenarioPage;
+use self::site_file::SiteFile;
 use super::collection::{Collection, SharedRecord};
 use super::markdown;
 use super::summary::EMULATED_NOTICE;
 use crate::records::record::SubjectKind;
 use crate::support::workers::in_parallel;
 
-/// Content by path, which is relative and has `/` between its parts.
-pub type SiteFiles = BTreeMap<String, String>;
+/// By path, which is relative and has `/` between its parts.
+pub type SiteFiles = BTreeMap<String, SiteFile>;
 
 /// What every template may use, as `site`.
 #[derive(Serialize)]
@@ -141,10 +143,10 @@ pub fn build(records: &[SharedRecord]) -> Result<SiteFiles> {
     }
     files.extend(in_parallel(&named_records, |named| {
         let path = format!("results/{}.md", named.name);
-        (path, markdown::record(named.record))
+        (path, SiteFile::new(&markdown::record(named.record)))
     }));
     for (name, content) in ASSETS {
-        files.insert(format!("assets/{name}"), content.into());
+        files.insert(format!("assets/{name}"), SiteFile::new(content));
     }
     Ok(files)
 }

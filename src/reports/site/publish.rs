@@ -8,7 +8,6 @@ use std::path::{Component, Path};
 
 use agy_common::files::{read_text, write_atomically};
 use anyhow::{Result, ensure};
-use sha2::{Digest, Sha256};
 
 use super::SiteFiles;
 use crate::support::hash::file_hash;
@@ -39,8 +38,8 @@ pub fn publish(files: &SiteFiles, folder: &Path) -> Result<()> {
     let mut new_manifest = String::new();
     let mut to_write = Vec::new();
     let mut in_the_way = Vec::new();
-    for (name, content) in files {
-        let new_line = manifest_line(&hex::encode(Sha256::digest(content)), name);
+    for (name, file) in files {
+        let new_line = manifest_line(&file.sha256, name);
         add_line!(new_manifest, "{new_line}");
         let is_free = folder.join(name).symlink_metadata().is_err();
         if is_free {
@@ -70,7 +69,7 @@ pub fn publish(files: &SiteFiles, folder: &Path) -> Result<()> {
     write_atomically(&manifest_path, both_manifests.as_bytes())?;
 
     let written = in_parallel(&to_write, |&name| {
-        write_atomically(&folder.join(name), files[name].as_bytes())
+        write_atomically(&folder.join(name), &files[name].content()?)
     });
     for result in written {
         result?;

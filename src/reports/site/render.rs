@@ -9,7 +9,7 @@ use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior, Value, context, escape_formatter};
 use serde::Serialize;
 
-use super::{SiteFacts, SiteFiles};
+use super::{SiteFacts, SiteFile, SiteFiles};
 use crate::reports::markdown;
 use crate::support::text::{counted, inert};
 
@@ -90,7 +90,7 @@ impl Renderer {
                 .get_template(&format!("{template}.{ending}"))?
                 .render(variables.clone())
                 .with_context(|| format!("cannot make {path}"))?;
-            files.insert(path, content + "\n");
+            files.insert(path, SiteFile::new(&(content + "\n")));
         }
         Ok(files)
     }
