@@ -1,5 +1,5 @@
-//! The binary's entry on Linux with glibc. It leaves out two steps of a usual start, which take a sixth of the fake's
-//! shortest run.
+//! The binary's entry on Linux with glibc. To start the fake sooner, it neither reads `/proc/self/maps` nor needs the
+//! system's maths library.
 #![expect(unsafe_code)]
 
 use std::os::fd::{AsRawFd, IntoRawFd};

@@ -17,6 +17,21 @@ fn json_of(path: impl AsRef<std::path::Path>) -> Value {
     serde_json::from_str(&std::fs::read_to_string(path).unwrap()).unwrap()
 }
 
+fn record_of_old_scenarios() -> Record {
+    let bench = Bench::new();
+    bench
+        .run(&[
+            "run",
+            "fake@1.3.3",
+            "--scenarios",
+            &format_1("scenarios"),
+            "--out",
+            "out",
+        ])
+        .exits(0);
+    bench.records("out").remove(0)
+}
+
 #[test]
 fn a_record_loses_nothing_in_being_read() {
     let path = format_1("record.json");
@@ -73,18 +88,7 @@ fn a_new_record_has_every_field_of_the_old() {
             assert_has_fields(first, &new[0], path);
         }
     }
-    let bench = Bench::new();
-    bench
-        .run(&[
-            "run",
-            "fake@1.3.3",
-            "--scenarios",
-            &format_1("scenarios"),
-            "--out",
-            "out",
-        ])
-        .exits(0);
-    let mut new = json!(bench.records("out")[0]);
+    let mut new = json!(record_of_old_scenarios());
     let mut old = json_of(format_1("record.json"));
     old["scenarios"] = json!({"one-second": old["scenarios"]["timeout/one-second"]});
     old["sources"] = json!({"headless-article": old["sources"]["headless-article"]});
@@ -95,18 +99,7 @@ fn a_new_record_has_every_field_of_the_old() {
 
 #[test]
 fn scenarios_run_with_the_inputs_that_they_had() {
-    let bench = Bench::new();
-    bench
-        .run(&[
-            "run",
-            "fake@1.3.3",
-            "--scenarios",
-            &format_1("scenarios"),
-            "--out",
-            "out",
-        ])
-        .exits(0);
-    let record = bench.records("out").remove(0);
+    let record = record_of_old_scenarios();
     let recorded = json_of(format_1("record.json"));
     assert_eq!(
         record.scenarios["one-second"].inputs_hash,

@@ -1,4 +1,4 @@
-//! Reads the client's lines, on a thread of its own.
+//! Reads the client's lines: the first at once if it is waiting, and the rest on a thread of its own.
 
 use std::io::{self, BufRead, Read};
 

@@ -1,6 +1,6 @@
 //! The lines to the client, in the order in which any thread sends them, and the answers to our own requests.
 //!
-//! One thread writes them all, so that a client which has stopped reading holds up nothing else.
+//! One thread writes all but a short first line, so that a client which has stopped reading holds up nothing else.
 
 use std::collections::HashMap;
 use std::io;
